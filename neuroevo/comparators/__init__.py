@@ -1,0 +1,1 @@
+"""The ways to make a controller other than NEAT."""

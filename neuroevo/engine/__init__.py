@@ -1,0 +1,1 @@
+"""Plays controllers through episodes, on threads, processes or a cluster."""

@@ -1,0 +1,1 @@
+"""NEAT as ask and tell. The only importer of neat-python."""

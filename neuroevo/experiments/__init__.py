@@ -1,0 +1,1 @@
+"""The config, the generation loop, comparisons and sweeps."""

@@ -1,0 +1,1 @@
+"""The array form of a network, and its forward pass."""

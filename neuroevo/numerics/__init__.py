@@ -1,0 +1,1 @@
+"""Vectorised maths and random streams, for all kernels."""

@@ -1,0 +1,27 @@
+"""Array types, and the memory that kernels work on. Importable without the compiler."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+Structs: TypeAlias = NDArray[Any]
+
+LANES = 8
+"""Episodes that advance together. Eight doubles fill one AVX-512 register, or two of AVX2."""
+
+
+def zero_rows(*shape: int) -> Floats:
+    """Zeros of shape [*shape, LANES], placed so that no row straddles a cache line."""
+    size = math.prod(shape) * LANES
+    padded = np.zeros(size + LANES)
+    start = -padded.ctypes.data // padded.itemsize % LANES
+    return padded[start : start + size].reshape(*shape, LANES)
+
+
+def blocks_for(episodes: int) -> int:
+    return -(-episodes // LANES)

@@ -1,0 +1,244 @@
+"""`Row`: one number per lane, held in a SIMD register.
+
+Left to itself, LLVM vectorises a loop over lanes only when it can rule out aliasing, and runs short
+loops as scalar code. An explicit vector type always vectorises, and each lane gets the IEEE result
+that it would get alone. Rows take Python's arithmetic and comparisons; comparisons give masks, which
+combine with `&`, `|` and `~` and count as 0 or 1 in arithmetic. The functions here also take plain numbers.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typeconv import Conversion
+from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
+
+from neuroevo.numerics.arrays import LANES
+
+# These exist only inside compiled code, so a type checker has nothing to hold them to.
+Row: TypeAlias = Any
+Mask: TypeAlias = Any
+
+DOUBLE, INT32, INT64 = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
+VECTOR = ir.VectorType(DOUBLE, LANES)
+SCALARS = (types.Number, types.Boolean)
+
+
+class MaskType(types.Type):
+    pass
+
+
+class RowType(types.Type):
+    def can_convert_from(self, _context: Any, other: Any) -> Any:
+        return Conversion.safe if isinstance(other, (*SCALARS, MaskType)) else None
+
+    def unify(self, _context: Any, other: Any) -> Any:
+        return self if isinstance(other, SCALARS) else None
+
+
+ROW, MASK = RowType("Row"), MaskType("Mask")
+register_model(RowType)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
+register_model(MaskType)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(ir.IntType(1), LANES))
+)
+
+
+@lower_cast(types.Number, RowType)
+@lower_cast(types.Boolean, RowType)
+def _broadcast(context: Any, builder: Any, source: Any, _target: Any, value: Any) -> Any:
+    number = context.cast(builder, value, source, types.float64)
+    vector = builder.insert_element(VECTOR(ir.Undefined), number, INT32(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(INT32, LANES)(None))
+
+
+@lower_cast(MaskType, RowType)
+def _count(_context: Any, builder: Any, _source: Any, _target: Any, mask: Any) -> Any:
+    return builder.select(mask, VECTOR(1.0), VECTOR(0.0))
+
+
+def _widest(*kinds: Any) -> Any:
+    return ROW if ROW in kinds or MASK in kinds else types.float64
+
+
+def _cast_all(context: Any, builder: Any, kinds: Any, values: Any, target: Any) -> list[Any]:
+    return [context.cast(builder, value, kind, target) for kind, value in zip(kinds, values, strict=True)]
+
+
+def _define_binary(operation: Any, result: Any, emit: Callable[..., Any]) -> None:
+    def typer(left: Any, right: Any) -> Any:
+        numeric = all(isinstance(kind, (*SCALARS, RowType, MaskType)) for kind in (left, right))
+        return result if numeric and _widest(left, right) == ROW else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *_cast_all(context, builder, signature.args, values, ROW))
+
+    type_callable(operation)(lambda _context: typer)
+    for wide in (RowType, MaskType):
+        for other in (RowType, MaskType, *SCALARS):
+            lower_builtin(operation, wide, other)(lower)
+        for scalar in SCALARS:
+            lower_builtin(operation, scalar, wide)(lower)
+
+
+def _define_closed(operation: Any, kind: Any, arity: int, emit: Callable[..., Any]) -> None:
+    typers = {1: lambda a: kind if a == kind else None, 2: lambda a, b: kind if a == b == kind else None}
+    type_callable(operation)(lambda _context: typers[arity])
+    lower_builtin(operation, *[type(kind)] * arity)(lambda _c, builder, _s, values: emit(builder, *values))
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *values: Any) -> Any:
+        kind = values[0].type
+        suffix = f"v{LANES}f64" if kind == VECTOR else "f64"
+        signature = ir.FunctionType(kind, [kind] * len(values))
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), values
+        )
+
+    return emit
+
+
+def _comparison(symbol: str) -> Callable[..., Any]:
+    compare = ir.IRBuilder.fcmp_unordered if symbol == "!=" else ir.IRBuilder.fcmp_ordered
+    return lambda builder, left, right: compare(builder, symbol, left, right)
+
+
+def _define_operators() -> None:
+    for name, instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+        for variant in (name, f"i{name}"):
+            _define_binary(getattr(operator, variant), ROW, getattr(ir.IRBuilder, instruction))
+    for name, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+        _define_binary(getattr(operator, name), MASK, _comparison(symbol))
+    for name, instruction in {"and_": "and_", "iand": "and_", "or_": "or_", "ior": "or_"}.items():
+        _define_closed(getattr(operator, name), MASK, 2, getattr(ir.IRBuilder, instruction))
+    _define_closed(operator.invert, MASK, 1, ir.IRBuilder.not_)
+    _define_closed(operator.neg, ROW, 1, ir.IRBuilder.fneg)
+    _define_closed(abs, ROW, 1, _llvm("fabs"))
+
+
+_define_operators()
+
+
+def elementwise(emit: Callable[..., Any], *kinds: Any) -> Any:
+    """An intrinsic's signature and code, given the instructions for operands of one common width."""
+    result = _widest(*kinds)
+
+    def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return emit(builder, *_cast_all(context, builder, kinds, values, result))
+
+    return result(*kinds), lower
+
+
+def integers_like(value: Any) -> Any:
+    return ir.VectorType(INT64, LANES) if value.type == VECTOR else INT64
+
+
+@intrinsic
+def sqrt(_typing: Any, x: Any) -> Any:
+    return elementwise(_llvm("sqrt"), x)
+
+
+@intrinsic
+def floor(_typing: Any, x: Any) -> Any:
+    return elementwise(_llvm("floor"), x)
+
+
+@intrinsic
+def nearest(_typing: Any, x: Any) -> Any:
+    """The nearest whole number."""
+    return elementwise(_llvm("rint"), x)
+
+
+@intrinsic
+def multiply_add(_typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, in one instruction where the processor has it."""
+    return elementwise(_llvm("fmuladd"), a, b, c)
+
+
+@intrinsic
+def minimum(_typing: Any, a: Any, b: Any) -> Any:
+    """As Python's `min`: the first operand, unless the second is less."""
+    return elementwise(lambda code, x, y: code.select(code.fcmp_ordered("<", y, x), y, x), a, b)
+
+
+@intrinsic
+def maximum(_typing: Any, a: Any, b: Any) -> Any:
+    """As Python's `max`: the first operand, unless the second is greater."""
+    return elementwise(lambda code, x, y: code.select(code.fcmp_ordered(">", y, x), y, x), a, b)
+
+
+@intrinsic
+def power_of_two(_typing: Any, exponent: Any) -> Any:
+    """2 ** exponent, for whole exponents from -1022 to 1023."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        # Adding 2^52 leaves the biased exponent in the low bits of the mantissa.
+        integers = integers_like(value)
+        bits = builder.bitcast(builder.fadd(value, value.type(2.0**52 + 1023)), integers)
+        return builder.bitcast(builder.shl(bits, integers(52)), value.type)
+
+    return elementwise(emit, exponent)
+
+
+@intrinsic
+def binary_exponent(_typing: Any, x: Any) -> Any:
+    """floor(log2(x)), for positive normal x."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        integers = integers_like(value)
+        biased = builder.lshr(builder.bitcast(value, integers), integers(52))
+        return builder.sitofp(builder.sub(biased, integers(1023)), value.type)
+
+    return elementwise(emit, x)
+
+
+@intrinsic
+def where(_typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """Lane by lane, `chosen if condition else otherwise`."""
+    result = _widest(condition, chosen, otherwise)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(values[0], *_cast_all(context, builder, signature.args[1:], values[1:], result))
+
+    return result(MASK if condition == MASK else types.boolean, chosen, otherwise), lower
+
+
+@intrinsic
+def lane_bits(_typing: Any, _mask: Any) -> Any:
+    """A mask as an integer, with lane 0 in the lowest bit."""
+
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), INT64)
+
+    return types.int64(MASK), lower
+
+
+@intrinsic
+def lowest_bit(_typing: Any, _bits: Any) -> Any:
+    """The position of an integer's lowest set bit."""
+    return types.int64(types.int64), lambda _c, code, _s, values: code.cttz(values[0], cgutils.false_bit)
+
+
+@intrinsic
+def lane_numbers(_typing: Any) -> Any:
+    """The row 0, 1, 2, ..."""
+    return ROW(), lambda *_: VECTOR([float(lane) for lane in range(LANES)])
+
+
+@intrinsic
+def least(_typing: Any, _row: Any) -> Any:
+    """The smallest number in a row."""
+
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        row, distance = values[0], LANES // 2
+        while distance:
+            partners = ir.VectorType(INT32, LANES)([lane ^ distance for lane in range(LANES)])
+            other = builder.shuffle_vector(row, row, partners)
+            row = builder.select(builder.fcmp_ordered("<", other, row), other, row)
+            distance //= 2
+        return builder.extract_element(row, INT32(0))
+
+    return types.float64(ROW), lower

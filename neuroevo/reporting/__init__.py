@@ -1,0 +1,1 @@
+"""Curves, drawings, replays and pages, made from results."""

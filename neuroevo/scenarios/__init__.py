@@ -1,0 +1,1 @@
+"""The scenario contract, and a folder or module per game."""

@@ -1,0 +1,1 @@
+"""Reading what users write: YAML files, validated into models, with mistakes explained."""
