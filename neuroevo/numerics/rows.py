@@ -8,6 +8,7 @@ combine with `&`, `|` and `~` and count as 0 or 1 in arithmetic. The functions h
 
 import operator
 from collections.abc import Callable
+from itertools import product
 from typing import Any, TypeAlias
 
 from llvmlite import ir
@@ -28,7 +29,8 @@ SCALARS = (types.Number, types.Boolean)
 
 
 class MaskType(types.Type):
-    pass
+    def unify(self, _context: Any, other: Any) -> Any:
+        return self if other == types.boolean else None
 
 
 class RowType(types.Type):
@@ -48,9 +50,10 @@ register_model(MaskType)(
 
 @lower_cast(types.Number, RowType)
 @lower_cast(types.Boolean, RowType)
-def _broadcast(context: Any, builder: Any, source: Any, _target: Any, value: Any) -> Any:
-    number = context.cast(builder, value, source, types.float64)
-    vector = builder.insert_element(VECTOR(ir.Undefined), number, INT32(0))
+@lower_cast(types.Boolean, MaskType)
+def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    item = context.cast(builder, value, source, types.float64) if target == ROW else value
+    vector = builder.insert_element(ir.VectorType(item.type, LANES)(ir.Undefined), item, INT32(0))
     return builder.shuffle_vector(vector, vector, ir.VectorType(INT32, LANES)(None))
 
 
@@ -67,26 +70,24 @@ def _cast_all(context: Any, builder: Any, kinds: Any, values: Any, target: Any) 
     return [context.cast(builder, value, kind, target) for kind, value in zip(kinds, values, strict=True)]
 
 
-def _define_binary(operation: Any, result: Any, emit: Callable[..., Any]) -> None:
+def _define_binary(operation: Any, operand: Any, result: Any, emit: Callable[..., Any]) -> None:
+    wide, plain = ((RowType, MaskType), SCALARS) if operand == ROW else ((MaskType,), (types.Boolean,))
+
     def typer(left: Any, right: Any) -> Any:
-        numeric = all(isinstance(kind, (*SCALARS, RowType, MaskType)) for kind in (left, right))
-        return result if numeric and _widest(left, right) == ROW else None
+        known = isinstance(left, wide + plain) and isinstance(right, wide + plain)
+        return result if known and _widest(left, right) == ROW else None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return emit(builder, *_cast_all(context, builder, signature.args, values, ROW))
+        return emit(builder, *_cast_all(context, builder, signature.args, values, operand))
 
     type_callable(operation)(lambda _context: typer)
-    for wide in (RowType, MaskType):
-        for other in (RowType, MaskType, *SCALARS):
-            lower_builtin(operation, wide, other)(lower)
-        for scalar in SCALARS:
-            lower_builtin(operation, scalar, wide)(lower)
+    for pair in {*product(wide, wide + plain), *product(plain, wide)}:
+        lower_builtin(operation, *pair)(lower)
 
 
-def _define_closed(operation: Any, kind: Any, arity: int, emit: Callable[..., Any]) -> None:
-    typers = {1: lambda a: kind if a == kind else None, 2: lambda a, b: kind if a == b == kind else None}
-    type_callable(operation)(lambda _context: typers[arity])
-    lower_builtin(operation, *[type(kind)] * arity)(lambda _c, builder, _s, values: emit(builder, *values))
+def _define_unary(operation: Any, kind: Any, emit: Callable[..., Any]) -> None:
+    type_callable(operation)(lambda _context: lambda operand: kind if operand == kind else None)
+    lower_builtin(operation, type(kind))(lambda _c, builder, _s, values: emit(builder, *values))
 
 
 def _llvm(name: str) -> Callable[..., Any]:
@@ -109,14 +110,14 @@ def _comparison(symbol: str) -> Callable[..., Any]:
 def _define_operators() -> None:
     for name, instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
         for variant in (name, f"i{name}"):
-            _define_binary(getattr(operator, variant), ROW, getattr(ir.IRBuilder, instruction))
+            _define_binary(getattr(operator, variant), ROW, ROW, getattr(ir.IRBuilder, instruction))
     for name, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
-        _define_binary(getattr(operator, name), MASK, _comparison(symbol))
+        _define_binary(getattr(operator, name), ROW, MASK, _comparison(symbol))
     for name, instruction in {"and_": "and_", "iand": "and_", "or_": "or_", "ior": "or_"}.items():
-        _define_closed(getattr(operator, name), MASK, 2, getattr(ir.IRBuilder, instruction))
-    _define_closed(operator.invert, MASK, 1, ir.IRBuilder.not_)
-    _define_closed(operator.neg, ROW, 1, ir.IRBuilder.fneg)
-    _define_closed(abs, ROW, 1, _llvm("fabs"))
+        _define_binary(getattr(operator, name), MASK, MASK, getattr(ir.IRBuilder, instruction))
+    _define_unary(operator.invert, MASK, ir.IRBuilder.not_)
+    _define_unary(operator.neg, ROW, ir.IRBuilder.fneg)
+    _define_unary(abs, ROW, _llvm("fabs"))
 
 
 _define_operators()

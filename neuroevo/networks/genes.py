@@ -1,0 +1,74 @@
+"""Genomes as arrays: the form that is packed, speciated, sent to workers and stored."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from neuroevo.numerics.arrays import Ints, Structs
+
+NODE = np.dtype(
+    [
+        ("key", "<i8"),
+        ("bias", "<f8"),
+        ("response", "<f8"),
+        ("time_constant", "<f8"),
+        ("activation", "<i8"),
+        ("aggregation", "<i8"),
+    ]
+)
+LINK = np.dtype(
+    [("source", "<i8"), ("target", "<i8"), ("weight", "<f8"), ("enabled", "<i8"), ("innovation", "<i8")]
+)
+
+
+class Genes(NamedTuple):
+    """Genomes end to end. Genome g has nodes[node_starts[g]:node_starts[g + 1]], and links likewise.
+
+    Keys are neat-python's: input i is -(i + 1), output i is i, and hidden nodes follow. Genes keep
+    their order, which decides the order of sums and of random draws.
+    """
+
+    nodes: Structs
+    links: Structs
+    node_starts: Ints
+    link_starts: Ints
+
+    @property
+    def size(self) -> int:
+        return len(self.node_starts) - 1
+
+    def between(self, start: int, stop: int) -> "Genes":
+        node_starts, link_starts = self.node_starts[start : stop + 1], self.link_starts[start : stop + 1]
+        return Genes(
+            self.nodes[node_starts[0] : node_starts[-1]],
+            self.links[link_starts[0] : link_starts[-1]],
+            node_starts - node_starts[0],
+            link_starts - link_starts[0],
+        )
+
+    def take(self, indices: Iterable[int]) -> "Genes":
+        return concatenate([self.between(index, index + 1) for index in indices])
+
+
+def starts(lengths: Sequence[int] | Ints) -> Ints:
+    result = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=result[1:])
+    return result
+
+
+def single(nodes: Structs, links: Structs) -> Genes:
+    return Genes(nodes, links, starts([len(nodes)]), starts([len(links)]))
+
+
+def concatenate(parts: Sequence[Genes]) -> Genes:
+    def joined(arrays: list[Structs], dtype: np.dtype) -> Structs:
+        # As bytes, because numpy's own concatenate compares structured dtypes slowly, part by part.
+        return np.frombuffer(bytearray().join(array.tobytes() for array in arrays), dtype)
+
+    return Genes(
+        joined([part.nodes for part in parts], NODE),
+        joined([part.links for part in parts], LINK),
+        starts([length for part in parts for length in np.diff(part.node_starts).tolist()]),
+        starts([length for part in parts for length in np.diff(part.link_starts).tolist()]),
+    )
