@@ -1,0 +1,1 @@
+"""Standard tasks that tie our results to published ones."""

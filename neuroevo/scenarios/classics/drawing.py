@@ -1,0 +1,34 @@
+"""How a cart with poles looks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from neuroevo.scenarios.canvas import FAINT, GOAL, INK, PLAYER, RIVAL, box, caption, disc, series, set_field
+from neuroevo.scenarios.contract import CompiledScenario, Frame
+from abc import abstractmethod
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class CartDrawing(CompiledScenario):
+    @abstractmethod
+    def poles(self, frame: Frame) -> list[tuple[float, float]]:
+        """Each pole's length and angle."""
+
+    def draw(self, axes: Axes, frame: Frame) -> None:
+        set_field(axes, (-2.7, 2.7), (-0.6, 1.6))
+        axes.plot([-2.4, 2.4], [-0.2, -0.2], color=FAINT)
+        box(axes, ((frame.x - 0.25, -0.2), (frame.x + 0.25, 0)), PLAYER, 1)
+        for (length, angle), colour in zip(self.poles(frame), (INK, RIVAL), strict=False):
+            axes.plot([frame.x, frame.x + length * np.sin(angle)], [0, length * np.cos(angle)], color=colour, lw=2)
+        caption(axes, f"step {frame.steps:.0f}")
+
+    def draw_paths(self, axes: Axes, frames: Sequence[Frame]) -> None:
+        length, angle = np.transpose([self.poles(frame)[0] for frame in frames])
+        axes.plot(series(frames, "x") + length * np.sin(angle), length * np.cos(angle), color=GOAL, linewidth=0.8)
+        self.draw(axes, frames[-1])

@@ -1,0 +1,51 @@
+"""XOR, as in Stanley and Miikkulainen 2002. An episode shows the four patterns in turn."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from neuroevo.numerics.compiler import kernel
+from neuroevo.numerics.records import Record, Rows
+from neuroevo.numerics.rows import Row
+from neuroevo.scenarios.contract import CompiledScenario, EpisodeCounts, EpisodeState
+
+PATTERNS = 4
+
+
+class XorState(EpisodeState):
+    correct: Row
+    solved: Row
+    error: Row
+
+
+@kernel
+def reset(_state: XorState, _constants: Record) -> None:
+    pass
+
+
+@kernel
+def observe(state: XorState, _constants: Record, observations: Rows) -> None:
+    observations[0] = state.steps >= 2
+    observations[1] = (state.steps == 1) | (state.steps == 3)
+
+
+@kernel
+def step(state: XorState, _constants: Record, actions: Rows) -> None:
+    error = abs((actions[0] + 1) / 2 - ((state.steps == 2) | (state.steps == 3)))
+    state.error += error
+    state.correct += error < 0.5
+    state.solved = state.correct == PATTERNS
+
+
+class Xor(CompiledScenario):
+    """Compute exclusive or, which needs a hidden node."""
+
+    name = "xor"
+    observations, actions = ("a", "b"), ("answer",)
+    metrics = ("solved", "error")
+    default_episodes = EpisodeCounts(1, 1, 1)
+    max_steps = PATTERNS
+    State = XorState
+    reset, observe, step = reset, observe, step
+
+    def fitness(self, metrics: Mapping[str, Any]) -> Any:
+        return (PATTERNS - metrics["error"]) ** 2

@@ -1,0 +1,131 @@
+"""What every game provides. Subclass `PythonScenario` or `CompiledScenario`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from neuroevo.numerics.arrays import Floats
+from neuroevo.numerics.records import Record
+from neuroevo.numerics.rows import Row
+from neuroevo.settings.model import Settings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Frame: TypeAlias = SimpleNamespace
+"""One moment of one episode: `observations` and `actions` as [agent, index], and the game's state fields."""
+
+
+class EpisodeCounts(NamedTuple):
+    train: int
+    validation: int
+    test: int
+
+
+class Scenario(ABC):
+    """A game with its fitness function. Attributes that depend on parameters can be set in `__init__`."""
+
+    name: str
+    version: int = 1
+    """Raise it with any change that moves scores."""
+    Params: ClassVar[type[Settings]] = Settings
+    observations: Sequence[str]
+    actions: Sequence[str]
+    """Names, per agent. Every action lies in [-1, 1]."""
+    agents: int = 1
+    metrics: Sequence[str]
+    """What each episode reports. The first is the headline metric."""
+    higher_is_better: bool = True
+    shaping: Sequence[str] = ()
+    """Further measures of an episode, which fitness functions see and reports do not."""
+    scripted: Mapping[str, Callable[..., Any]] = {}
+    """Scripted controllers by name, the best teacher first. Every scenario also has `idle`."""
+    privileged: Sequence[str] = ()
+    """The scripted controllers that read more than the observations."""
+    default_episodes = EpisodeCounts(16, 200, 1000)
+    steps_per_second: float = 60
+    """How fast replays and `play` run."""
+
+    def __init__(self, params: Settings | None = None) -> None:
+        self.params: Any = self.Params() if params is None else params
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}-v{self.version}"
+
+    @property
+    def headline(self) -> str:
+        return self.metrics[0]
+
+    @property
+    def measures(self) -> list[str]:
+        return [*self.metrics, *self.shaping]
+
+    def fitness(self, metrics: Mapping[str, Any]) -> Any:
+        """Finite, and higher is better. A compiled scenario gets and returns arrays, an item per episode."""
+        return metrics[self.headline] if self.higher_is_better else -metrics[self.headline]
+
+    def draw(self, axes: Axes, frame: Frame) -> None:
+        """Draws one moment. Without this, replays plot the observations and actions."""
+        raise NotImplementedError
+
+    def draw_paths(self, axes: Axes, frames: Sequence[Frame]) -> None:
+        """Draws a whole episode as one still."""
+        self.draw(axes, frames[-1])
+
+
+class Act(Protocol):
+    def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> list[float]: ...
+
+    def show(self, **state: Any) -> None:
+        """Adds fields to the frame of the latest action, for `draw`."""
+
+
+class PythonScenario(Scenario):
+    """A game in plain Python. A scripted controller is a function from an observation to actions."""
+
+    default_episodes = EpisodeCounts(4, 20, 100)
+
+    @abstractmethod
+    def play(self, act: Act, rng: np.random.Generator) -> Mapping[str, float]:
+        """Plays one episode, with all its randomness from `rng`, and returns its metrics."""
+
+
+class EpisodeState(Record):
+    """The fields that the engine keeps for every compiled game. Subclass it to add the game's own."""
+
+    seed: Row
+    steps: Row
+    """0 in `reset`, and 1 in the first `step`."""
+    done: Row
+    """Set it to end the episode. A lane that enters `step` done holds no episode, and may be skipped."""
+    _episode: Row
+    _bad_observation: Row
+    _bad_action: Row
+
+
+class CompiledScenario(Scenario):
+    """A game as kernels that advance eight episodes at once. Each metric is a field of `State`.
+
+    Observations and actions are rows, agent after agent. A scripted controller is a kernel
+    `(state, constants, observations, actions)`.
+    """
+
+    State: ClassVar[type[EpisodeState]]
+    Constants: ClassVar[type[Record]] = Record
+    max_steps: int
+    reset: ClassVar[Callable[..., None]]
+    """(state, constants): fills in a zeroed state."""
+    observe: ClassVar[Callable[..., None]]
+    """(state, constants, observations)"""
+    step: ClassVar[Callable[..., None]]
+    """(state, constants, actions)"""
+
+    def constants(self) -> Mapping[str, Any]:
+        """A value for each field of `Constants`. By default, the parameter of the same name."""
+        return dict(self.params)

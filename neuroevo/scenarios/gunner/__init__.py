@@ -1,0 +1,52 @@
+"""The gunner, after the saucer in Ron Jeffries' Python Asteroids articles."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import Field
+
+from neuroevo.scenarios.contract import CompiledScenario
+from neuroevo.scenarios.gunner import rules
+from neuroevo.scenarios.gunner.drawing import GunnerDrawing
+from neuroevo.settings.model import Settings
+
+NEAR_MISS_REWARD = 0.3
+
+
+class Gunner(GunnerDrawing):
+    """Lead a coasting ship with a slow shot."""
+
+    class Params(Settings):
+        inputs: Literal["sight", "world"] = "sight"
+        """`sight` works along the line of sight; `world`, in the field's axes, is harder."""
+        shots: int = Field(32, ge=1, le=10_000)
+        """Separate situations in an episode."""
+        max_ship_speed: float = Field(200, ge=0, le=2000)
+        """Each situation draws the ship's speed up to this."""
+
+    name = "gunner"
+    metrics = ("hit", "closest")
+    shaping = ("near_miss",)
+    scripted = {
+        "exact": rules.exact,
+        "quadratic": rules.quadratic,
+        "distance": rules.distance,
+        "one-second": rules.one_second,
+        "direct": rules.direct,
+    }
+    State, Constants = rules.State, rules.Constants
+    reset, observe, step = rules.reset, rules.observe, rules.step
+
+    def __init__(self, params: Settings | None = None) -> None:
+        super().__init__(params)
+        self.max_steps = self.params.shots
+        if self.params.inputs == "world":
+            self.observations, self.actions = ("ship_x", "ship_y", "ship_vx", "ship_vy"), ("aim_x", "aim_y")
+        else:
+            self.observations, self.actions = ("distance", "speed_along", "speed_across"), ("lead",)
+
+    def constants(self) -> Mapping[str, Any]:
+        return {"max_ship_speed": self.params.max_ship_speed, "world": self.params.inputs == "world"}
+
+    def fitness(self, metrics: Mapping[str, Any]) -> Any:
+        return metrics["hit"] + NEAR_MISS_REWARD * metrics["near_miss"]

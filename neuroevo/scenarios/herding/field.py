@@ -1,0 +1,107 @@
+"""Herding's state and constants, and the geometry of fences. The field is 300 x 300, y down."""
+
+from typing import Annotated
+
+from neuroevo.numerics.compiler import kernel
+from neuroevo.numerics.records import Numbers, Record, Rows
+from neuroevo.numerics.rows import Mask, Row, minimum, where
+from neuroevo.scenarios.contract import EpisodeState
+from neuroevo.scenarios.herding.course import MAX_FENCES, MAX_WAYPOINTS
+
+SHEEP = 20
+BOUNDARY_FENCES = 4
+"""The first fences are the boundary, which no line of sight inside the field can cross."""
+
+
+class State(EpisodeState):
+    dog_x: Row
+    dog_y: Row
+    dog_heading: Row
+    x: Annotated[Rows, SHEEP]
+    y: Annotated[Rows, SHEEP]
+    vx: Annotated[Rows, SHEEP]
+    vy: Annotated[Rows, SHEEP]
+    free: Annotated[Rows, SHEEP]
+    """1 until the sheep is penned."""
+    flock: Row
+    """How many are free."""
+    centre_x: Row
+    centre_y: Row
+    stray_x: Row
+    stray_y: Row
+    """The farthest sheep's offset from the centre."""
+    waypoint: Row
+    waypoint_distance: Row
+    ahead_x: Row
+    ahead_y: Row
+    """The unit vector from the centre to the waypoint."""
+    penned: Row
+    all_penned: Row
+    progress: Row
+
+
+class Constants(Record):
+    inputs: float
+    feelers: float
+    start: Annotated[Numbers, 4]
+    pen: Annotated[Numbers, 4]
+    fences: float
+    fence_x: Annotated[Numbers, MAX_FENCES]
+    fence_y: Annotated[Numbers, MAX_FENCES]
+    fence_along_x: Annotated[Numbers, MAX_FENCES]
+    fence_along_y: Annotated[Numbers, MAX_FENCES]
+    fence_length: Annotated[Numbers, MAX_FENCES]
+    waypoints: float
+    waypoint_x: Annotated[Numbers, MAX_WAYPOINTS]
+    waypoint_y: Annotated[Numbers, MAX_WAYPOINTS]
+    way_left: Annotated[Numbers, MAX_WAYPOINTS]
+    """The route's length from each waypoint to the pen."""
+    route_length: float
+
+
+@kernel
+def in_frame(x: Row, y: Row, axis_x: Row, axis_y: Row) -> tuple[Row, Row]:
+    """A vector's parts along and across a unit axis."""
+    return x * axis_x + y * axis_y, y * axis_x - x * axis_y
+
+
+@kernel
+def from_fence(constants: Constants, fence: int, x: Row, y: Row) -> tuple[Row, Row]:
+    """A point's distance along a fence from its start, and its signed distance from its line."""
+    axis_x, axis_y = constants.fence_along_x[fence], constants.fence_along_y[fence]
+    return in_frame(x - constants.fence_x[fence], y - constants.fence_y[fence], axis_x, axis_y)
+
+
+@kernel
+def crosses(constants: Constants, fence: int, x: Row, y: Row, move_x: Row, move_y: Row) -> Mask:
+    """Whether a straight move meets a fence."""
+    along, across = from_fence(constants, fence, x, y)
+    end_along, end_across = from_fence(constants, fence, x + move_x, y + move_y)
+    # The move meets the line at `moment / gap` along it; comparing products spares the division.
+    gap = across - end_across
+    moment = where(gap < 0, -1.0, 1.0) * (across * end_along - end_across * along)
+    within = (moment >= -1e-9) & (moment <= constants.fence_length[fence] * abs(gap) + 1e-9)
+    return (across * end_across <= 0) & (gap != 0) & within
+
+
+@kernel
+def sees(constants: Constants, x: Row, y: Row, offset_x: Row, offset_y: Row) -> Mask:
+    visible = True
+    for fence in range(BOUNDARY_FENCES, int(constants.fences)):
+        visible &= ~crosses(constants, fence, x, y, offset_x, offset_y)
+    return visible
+
+
+@kernel
+def clear_distance(constants: Constants, x: Row, y: Row, ray_x: Row, ray_y: Row, reach: float) -> Row:
+    """How far a unit ray runs before a fence, up to `reach`."""
+    nearest = reach
+    for fence in range(int(constants.fences)):
+        along, across = from_fence(constants, fence, x, y)
+        axis_x, axis_y = constants.fence_along_x[fence], constants.fence_along_y[fence]
+        ray_along, ray_across = in_frame(ray_x, ray_y, axis_x, axis_y)
+        distance = -across / ray_across
+        meeting = along + distance * ray_along
+        met = (distance >= 0) & (meeting >= 0) & (meeting <= constants.fence_length[fence])
+        nearest = where(met, minimum(nearest, distance), nearest)
+    return nearest

@@ -1,0 +1,186 @@
+"""Herding's rules and scripted dogs."""
+
+import math
+
+from neuroevo.numerics.arrays import LANES
+from neuroevo.numerics.compiler import kernel
+from neuroevo.numerics.maths import any_lane, atan2, clip, length, sin_cos, wrap
+from neuroevo.numerics.records import Rows, lane, skip
+from neuroevo.numerics.rows import Row, floor, maximum, minimum, sqrt, where
+from neuroevo.numerics.streams import uniform
+from neuroevo.scenarios.herding.course import SIZE
+from neuroevo.scenarios.herding.field import SHEEP, Constants, State, clear_distance, in_frame, sees
+from neuroevo.scenarios.herding.flock import move_flock
+
+MAX_STEPS = 3000
+DOG_START, DOG_SPEED, DOG_TURN, DOG_LOW, DOG_HIGH = 10.0, 1.3, math.radians(30), 3.0, 297.0
+FLOCK_SCALE, FEELER_REACH = 100.0, 60.0
+SECTORS, SECTOR_DEPTH = 63, 140.0
+FLOCK_INPUTS, ARTICLE_INPUTS, SECTOR_INPUTS = range(3)
+BEHIND = 55.0
+STRAYED, FETCH_FROM, DRIVE_FROM = 30.0, 30.0, 50.0
+"""The distances of `collect`, tuned on validation episodes of courses 1 and 2."""
+
+
+@kernel
+def reset(state: State, constants: Constants) -> None:
+    state.dog_x = state.dog_y = DOG_START
+    left, top, right, bottom = constants.start[0], constants.start[1], constants.start[2], constants.start[3]
+    for sheep in range(SHEEP):
+        state.x[sheep] = left + (right - left) * uniform(state.seed, sheep, 0)
+        state.y[sheep] = top + (bottom - top) * uniform(state.seed, sheep, 1)
+        state.free[sheep] = 1.0
+    _survey_flock(state)
+    _choose_waypoint(state, constants)
+
+
+@kernel
+def observe(state: State, constants: Constants, observations: Rows) -> None:
+    dog_x, dog_y = state.dog_x - state.centre_x, state.dog_y - state.centre_y
+    if constants.inputs == FLOCK_INPUTS:
+        dog = in_frame(dog_x, dog_y, state.ahead_x, state.ahead_y)
+        stray = in_frame(state.stray_x, state.stray_y, state.ahead_x, state.ahead_y)
+        observations[0], observations[1] = dog[0] / FLOCK_SCALE, dog[1] / FLOCK_SCALE
+        observations[2], observations[3] = stray[0] / FLOCK_SCALE, stray[1] / FLOCK_SCALE
+        observations[4], written = state.waypoint_distance / SIZE, 5
+    else:
+        if constants.inputs == ARTICLE_INPUTS:
+            observations[0], observations[1], written = -dog_x / SIZE, -dog_y / SIZE, 3
+        else:
+            _observe_sectors(state, observations)
+            written = SECTORS + 1
+        observations[written - 1] = atan2(state.ahead_y, state.ahead_x) / math.pi
+    _observe_feelers(state, constants, skip(observations, written))
+
+
+@kernel
+def _observe_sectors(state: State, observations: Rows) -> None:
+    for sector in range(SECTORS):
+        observations[sector] = 0.0
+    for sheep in range(SHEEP):
+        x, y = state.x[sheep] - state.dog_x, state.y[sheep] - state.dog_y
+        sectors = floor(atan2(y, x) * (SECTORS / (2 * math.pi)) + 0.5)
+        share = where(length(x, y) <= SECTOR_DEPTH, state.free[sheep] / maximum(state.flock, 1.0), 0.0)
+        for episode in range(LANES):
+            lane(observations, episode)[int(sectors[episode]) % SECTORS] += share[episode]
+
+
+@kernel
+def _observe_feelers(state: State, constants: Constants, observations: Rows) -> None:
+    for feeler in range(int(constants.feelers)):
+        sine, cosine = sin_cos(2 * math.pi * feeler / constants.feelers)
+        ray_x, ray_y = in_frame(state.ahead_x, state.ahead_y, cosine, -sine)
+        clear = clear_distance(constants, state.centre_x, state.centre_y, ray_x, ray_y, FEELER_REACH)
+        observations[feeler] = 1 - clear / FEELER_REACH
+
+
+@kernel
+def step(state: State, constants: Constants, actions: Rows) -> None:
+    if constants.inputs == FLOCK_INPUTS:
+        x, y = in_frame(FLOCK_SCALE * actions[0], FLOCK_SCALE * actions[1], state.ahead_x, -state.ahead_y)
+    else:
+        x, y = SIZE * actions[0], SIZE * actions[1]
+    _move_dog(state, state.centre_x + x - state.dog_x, state.centre_y + y - state.dog_y)
+    ended_before = state.done != 0
+    move_flock(state, constants)
+    _pen(state, constants)
+    _survey_flock(state)
+    _choose_waypoint(state, constants)
+    state.penned = (SHEEP - state.flock) / SHEEP
+    state.all_penned = state.done = state.flock == 0
+    ending = ~ended_before & ((state.flock == 0) | (state.steps >= MAX_STEPS))
+    if any_lane(ending):
+        state.progress = where(ending, _progress(state, constants), state.progress)
+
+
+@kernel
+def _move_dog(state: State, to_x: Row, to_y: Row) -> None:
+    distance = length(to_x, to_y)
+    turn = clip(wrap(atan2(to_y, to_x) - state.dog_heading, 2 * math.pi), -DOG_TURN, DOG_TURN)
+    state.dog_heading += where(distance > 0, turn, 0.0)
+    sine, cosine = sin_cos(state.dog_heading)
+    state.dog_x = clip(state.dog_x + minimum(distance, DOG_SPEED) * cosine, DOG_LOW, DOG_HIGH)
+    state.dog_y = clip(state.dog_y + minimum(distance, DOG_SPEED) * sine, DOG_LOW, DOG_HIGH)
+
+
+@kernel
+def _pen(state: State, constants: Constants) -> None:
+    left, top, right, bottom = constants.pen[0], constants.pen[1], constants.pen[2], constants.pen[3]
+    for sheep in range(SHEEP):
+        x, y = state.x[sheep], state.y[sheep]
+        state.free[sheep] = where((x >= left) & (x <= right) & (y >= top) & (y <= bottom), 0.0, state.free[sheep])
+
+
+@kernel
+def _survey_flock(state: State) -> None:
+    flock = sum_x = sum_y = 0.0
+    for sheep in range(SHEEP):
+        flock += state.free[sheep]
+        sum_x, sum_y = sum_x + state.free[sheep] * state.x[sheep], sum_y + state.free[sheep] * state.y[sheep]
+    state.flock = flock
+    state.centre_x = where(flock > 0, sum_x / flock, state.centre_x)
+    state.centre_y = where(flock > 0, sum_y / flock, state.centre_y)
+    farthest = stray_x = stray_y = 0.0
+    for sheep in range(SHEEP):
+        x, y = state.x[sheep] - state.centre_x, state.y[sheep] - state.centre_y
+        squared = state.free[sheep] * (x * x + y * y)
+        farther = squared > farthest
+        farthest, stray_x, stray_y = maximum(farthest, squared), where(farther, x, stray_x), where(farther, y, stray_y)
+    state.stray_x, state.stray_y = stray_x, stray_y
+
+
+@kernel
+def _choose_waypoint(state: State, constants: Constants) -> None:
+    current, farthest = state.waypoint, -1.0
+    to_x = to_y = 0.0
+    for index in range(int(constants.waypoints)):
+        if not any_lane(current <= index):
+            continue
+        x, y = constants.waypoint_x[index] - state.centre_x, constants.waypoint_y[index] - state.centre_y
+        squared = x * x + y * y
+        better = (current <= index) & (squared > farthest) & sees(constants, state.centre_x, state.centre_y, x, y)
+        farthest, state.waypoint = where(better, squared, farthest), where(better, index, state.waypoint)
+        chosen = state.waypoint == index
+        to_x, to_y = where(chosen, x, to_x), where(chosen, y, to_y)
+    state.waypoint_distance = distance = length(to_x, to_y)
+    state.ahead_x, state.ahead_y = where(distance > 0, to_x / distance, 1.0), where(distance > 0, to_y / distance, 0.0)
+
+
+@kernel
+def _progress(state: State, constants: Constants) -> Row:
+    """The mean share of the route that the sheep have behind them, going by the waypoints that each sees."""
+    total = 0.0
+    for sheep in range(SHEEP):
+        left = state.free[sheep] * constants.route_length
+        for index in range(int(constants.waypoints)):
+            x, y = constants.waypoint_x[index] - state.x[sheep], constants.waypoint_y[index] - state.y[sheep]
+            visible = sees(constants, state.x[sheep], state.y[sheep], x, y)
+            left = where(visible, minimum(left, length(x, y) + constants.way_left[index]), left)
+        total += 1 - left / constants.route_length
+    return total / SHEEP
+
+
+@kernel
+def head_for(state: State, constants: Constants, actions: Rows, x: Row, y: Row) -> None:
+    """The action that names the point at (x, y) from the flock's centre, or the nearest in that direction."""
+    scale = SIZE
+    if constants.inputs == FLOCK_INPUTS:
+        x, y = in_frame(x, y, state.ahead_x, state.ahead_y)
+        scale = FLOCK_SCALE
+    divisor = maximum(maximum(abs(x), abs(y)), scale)
+    actions[0], actions[1] = x / divisor, y / divisor
+
+
+@kernel
+def behind(state: State, constants: Constants, _observations: Rows, actions: Rows) -> None:
+    head_for(state, constants, actions, -BEHIND * state.ahead_x, -BEHIND * state.ahead_y)
+
+
+@kernel
+def collect(state: State, constants: Constants, _observations: Rows, actions: Rows) -> None:
+    """Strömbom et al. 2014: get beyond a stray to fetch it, or else behind the flock to drive it."""
+    stray = maximum(sqrt(state.stray_x * state.stray_x + state.stray_y * state.stray_y), 1e-9)
+    fetching = stray > STRAYED
+    x = where(fetching, state.stray_x * (1 + FETCH_FROM / stray), -DRIVE_FROM * state.ahead_x)
+    y = where(fetching, state.stray_y * (1 + FETCH_FROM / stray), -DRIVE_FROM * state.ahead_y)
+    head_for(state, constants, actions, x, y)

@@ -1,0 +1,80 @@
+"""Intercept, after aimlfun's "You call that a MISSile? I call mine a HITile"."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from neuroevo.scenarios.contract import CompiledScenario, EpisodeCounts
+from neuroevo.scenarios.intercept import rules
+from neuroevo.scenarios.intercept.drawing import InterceptDrawing
+from neuroevo.settings.model import Settings
+
+NEAR_MISS_REWARD, NEAR_MISS_DISTANCE = 0.2, 20.0
+
+
+class Intercept(InterceptDrawing):
+    """Steer a rocket through wind onto a falling target."""
+
+    class Params(Settings):
+        sectors: int = Field(17, ge=3, le=rules.MAX_SECTORS)
+        """The sensor's sectors, an odd number."""
+        sweep: float = Field(100, gt=0, le=240)
+        """Degrees between the centres of the outermost sectors."""
+        launch: Literal["upright", "aimed"] = "upright"
+        """`aimed` starts the rocket pointing at the target, within 45 degrees of upright."""
+        max_wind: float = Field(12, ge=0, le=1000)
+        """Each episode draws its wind's strength up to this."""
+        max_wander: float = Field(30, ge=0, le=360)
+        """Each episode draws up to this how many degrees its wind can turn in a step."""
+        wind: float | None = Field(None, ge=0, le=1000)
+        """Fixes the wind's strength."""
+        wind_direction: float | None = Field(None, ge=-360, le=360)
+        """Fixes the wind's first direction, in degrees anticlockwise from +x."""
+        wander: float | None = Field(None, ge=0, le=360)
+        """Fixes the wander, in degrees."""
+        gusty: bool | None = None
+        """Fixes whether the wind is gusty or steady."""
+
+        @field_validator("sectors")
+        @classmethod
+        def _odd(cls, sectors: int) -> int:
+            if sectors % 2 == 0:
+                raise ValueError(f"must be odd, so that one sector is dead ahead. Try {sectors + 1}")
+            return sectors
+
+    name = "intercept"
+    actions = ("turn",)
+    metrics = ("hit", "steps", "closest")
+    default_episodes = EpisodeCounts(64, 1000, 2000)
+    max_steps = rules.MAX_STEPS
+    State, Constants = rules.State, rules.Constants
+    reset, observe, step = rules.reset, rules.observe, rules.step
+
+    def __init__(self, params: Settings | None = None) -> None:
+        super().__init__(params)
+        side = range(1, self.params.sectors // 2 + 1)
+        self.observations = [*(f"left_{n}" for n in reversed(side)), "ahead", *(f"right_{n}" for n in side)]
+        article = {"article": rules.article} if self.params.sectors == len(rules.ARTICLE_TURNS) else {}
+        self.scripted = {**article, "table": rules.table}
+
+    def constants(self) -> Mapping[str, Any]:
+        def span(fixed: float | None, most: float) -> tuple[float, float]:
+            return (0, most) if fixed is None else (fixed, fixed)
+
+        params = self.params
+        return {
+            "sectors": params.sectors,
+            "sector_width": math.radians(params.sweep) / (params.sectors - 1),
+            "aimed": params.launch == "aimed",
+            "gusty_chance": 0.5 if params.gusty is None else params.gusty,
+            "wind": span(params.wind, params.max_wind),
+            "wind_direction": np.radians(span(params.wind_direction, 360)),
+            "wander": np.radians(span(params.wander, params.max_wander)),
+        }
+
+    def fitness(self, metrics: Mapping[str, Any]) -> Any:
+        nearness = NEAR_MISS_REWARD / (1 + metrics["closest"] / NEAR_MISS_DISTANCE)
+        return np.where(metrics["hit"], 1.0, nearness)

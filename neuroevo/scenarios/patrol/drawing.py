@@ -1,0 +1,42 @@
+"""How patrol looks: both sides, Blue's sight, Red's sight and reach, and the flag."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from neuroevo.scenarios.canvas import FAINT, GOAL, INK, PLAYER, RIVAL, box, caption, disc, series, set_field
+from neuroevo.scenarios.contract import CompiledScenario, Frame
+from neuroevo.scenarios.patrol.grid import FLAG, GRID, RED_REACH, RED_SIGHT
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class PatrolDrawing(CompiledScenario):
+    steps_per_second = 30
+
+    def draw(self, axes: Axes, frame: Frame) -> None:
+        set_field(axes, (0, GRID), (GRID, 0))
+        axes.plot(FLAG, FLAG, "*", color=GOAL, markersize=12)
+        positions = np.stack([frame.x, frame.y], axis=1)
+        blues, reds = positions[: self.agents], positions[self.agents : self.agents + self.params.red]
+        blues = blues[blues[:, 0] >= 0]
+        for x, y in reds:
+            disc(axes, x, y, RED_SIGHT, RIVAL, 0.06)
+            disc(axes, x, y, RED_REACH, RIVAL, 0.18)
+        for x, y in blues:
+            disc(axes, x, y, self.params.sensor_range, PLAYER, 0.04)
+        axes.plot(*reds.T, "s", color=RIVAL, markersize=3)
+        axes.plot(*blues.T, "o", color=PLAYER, markersize=3)
+        caption(axes, f"lost {frame.losses:.0f} of {self.agents}   step {frame.steps:.0f}")
+
+    def draw_paths(self, axes: Axes, frames: Sequence[Frame]) -> None:
+        x, y = (np.where(path >= 0, path, np.nan) for path in (series(frames, "x"), series(frames, "y")))
+        for agent in range(self.agents + self.params.red):
+            axes.plot(x[:, agent], y[:, agent], color=PLAYER if agent < self.agents else RIVAL, linewidth=0.5)
+        step, agent = np.nonzero(np.isnan(x[1:]) & ~np.isnan(x[:-1]))
+        axes.plot(x[step, agent], y[step, agent], "x", color=INK, markersize=5)
+        self.draw(axes, frames[-1])

@@ -1,0 +1,156 @@
+"""Moving every agent once, in random order, with one agent to a cell."""
+
+import math
+
+from neuroevo.numerics.arrays import LANES
+from neuroevo.numerics.compiler import kernel
+from neuroevo.numerics.maths import length
+from neuroevo.numerics.records import Numbers, Rows, lane
+from neuroevo.numerics.rows import Mask, Row, floor, lane_bits, least, lowest_bit, maximum, minimum, where
+from neuroevo.numerics.streams import uniform
+from neuroevo.scenarios.patrol.grid import (
+    FLAG,
+    GRID,
+    RED_SIGHT,
+    Constants,
+    State,
+    blue_penalty,
+    direction_penalty,
+    kind_penalty,
+    neighbours,
+)
+
+LEAST_ACTION, TIE = 0.1, 1e-9
+ORDER_DRAW, AIMLESS_DRAW, CELL_DRAW, SHOT_DRAW = range(4)
+NO_TURN = 2.0
+OWN_CELL = LANES
+
+
+@kernel
+def draw(state: State, agent: int, purpose: int) -> Row:
+    return uniform(state.seed, state.steps, 4 * agent + purpose)
+
+
+@kernel
+def remember_positions(state: State, constants: Constants) -> None:
+    for agent in range(int(constants.blue + constants.red)):
+        state.seen_x[agent], state.seen_y[agent] = state.x[agent], state.y[agent]
+
+
+@kernel
+def move_all(state: State, constants: Constants, actions: Rows) -> None:
+    """Most Reds wander alone, where order cannot matter, and move in all lanes at once. The rest queue."""
+    blue, agents = int(constants.blue), int(constants.blue + constants.red)
+    remember_positions(state, constants)
+    for agent in range(blue):
+        state.turn[agent] = where(state.x[agent] >= 0, draw(state, agent, ORDER_DRAW), NO_TURN)
+        _to_grid_frame(state, actions, agent)
+    for red in range(blue, agents):
+        alone = _look_around(state, constants, red)
+        state.turn[red] = where(alone, NO_TURN, draw(state, red, ORDER_DRAW))
+        cell = floor(9 * draw(state, red, CELL_DRAW))
+        move_x, move_y = _move_to(where(cell == OWN_CELL, 4.0, cell + (cell >= 4)))
+        state.x[red] += where(alone, move_x, 0.0)
+        state.y[red] += where(alone, move_y, 0.0)
+    waiting = _form_queues(state, agents)
+    for place in range(int(-least(-waiting))):
+        # Episodes are the inner loop, so that the processor overlaps their independent moves.
+        for episode in range(LANES):
+            if place < waiting[episode]:
+                one = lane(state, episode)
+                _take_turn(one, constants, lane(actions, episode), int(one.queue[place]))
+
+
+@kernel
+def _move_to(cell: Row) -> tuple[Row, Row]:
+    row = floor(cell * (1 / 3) + 0.1)
+    return cell - 3 * row - 1, row - 1
+
+
+@kernel
+def flag_frame(state: State, agent: int) -> tuple[Row, Row, Row]:
+    """The unit vector from an agent to the flag, and the distance."""
+    x, y = FLAG - state.x[agent], FLAG - state.y[agent]
+    distance = length(x, y)
+    inverse = 1 / maximum(distance, 1.0)
+    return x * inverse, y * inverse, distance
+
+
+@kernel
+def _to_grid_frame(state: State, actions: Rows, agent: int) -> None:
+    ahead_x, ahead_y, _ = flag_frame(state, agent)
+    along, across = actions[2 * agent], actions[2 * agent + 1]
+    moving = along * along + across * across >= LEAST_ACTION**2
+    actions[2 * agent] = where(moving, along * ahead_x - across * ahead_y, 0.0)
+    actions[2 * agent + 1] = where(moving, along * ahead_y + across * ahead_x, 0.0)
+
+
+@kernel
+def _look_around(state: State, constants: Constants, red: int) -> Mask:
+    """Decides whether a Red hunts, and returns whether it instead wanders with all nine cells free."""
+    x, y, blue = state.seen_x[red], state.seen_y[red], int(constants.blue)
+    nearest = math.inf
+    for other in range(blue + int(constants.red)):
+        if other == blue:
+            sees_blue = nearest <= RED_SIGHT**2
+            state.hunting[red] = sees_blue & (draw(state, red, AIMLESS_DRAW) >= constants.red_aimless)
+        if other != red:
+            gap_x, gap_y = state.seen_x[other] - x, state.seen_y[other] - y
+            nearest = minimum(nearest, gap_x * gap_x + gap_y * gap_y)
+    inside = (minimum(x, y) > 0) & (maximum(x, y) < GRID - 1)
+    return inside & (state.hunting[red] == 0) & (nearest > 8)
+
+
+@kernel
+def _form_queues(state: State, agents: int) -> Row:
+    """Lists each episode's agents by turn, and returns how many of them have one."""
+    waiting = 0.0
+    for agent in range(agents):
+        turn = state.turn[agent]
+        queued = lane_bits((turn < NO_TURN) & (state.done == 0))
+        if not queued:
+            continue
+        place = 0.0
+        for other in range(agent):
+            place = where(state.turn[other] <= turn, place + 1, place)
+        for other in range(agent + 1, agents):
+            place = where(state.turn[other] < turn, place + 1, place)
+        for episode in range(LANES):
+            lane(state, episode).queue[int(place[episode])] = agent
+        waiting += (turn < NO_TURN) & (state.done == 0)
+    return waiting
+
+
+@kernel
+def _take_turn(one: Numbers, constants: Constants, actions: Numbers, agent: int) -> None:
+    if agent >= constants.blue:
+        penalty = direction_penalty(0.0, 0.0)
+        if one.hunting[agent]:
+            penalty = kind_penalty(one, constants, constants.red_rule, agent, range(int(constants.blue)), RED_SIGHT)
+    elif one.blue_rule:
+        penalty = blue_penalty(one, constants, one.blue_rule, agent)
+    elif actions[2 * agent] or actions[2 * agent + 1]:
+        penalty = direction_penalty(actions[2 * agent], actions[2 * agent + 1])
+    else:
+        return
+    move_x, move_y = neighbours()
+    x, y = one.x[agent] + move_x, one.y[agent] + move_y
+    free = (minimum(x, y) >= 0) & (maximum(x, y) < GRID)
+    for other in range(int(constants.blue + constants.red)):
+        free &= (x != one.x[other]) | (y != one.y[other])
+    cell = _best_cell(one, agent, where(free, penalty, math.inf))
+    if cell != OWN_CELL:
+        one.x[agent], one.y[agent] = x[cell], y[cell]
+
+
+@kernel
+def _best_cell(one: Numbers, agent: int, penalty: Row) -> int:
+    best = min(least(penalty), 0.0)
+    tied = lane_bits(penalty <= best + TIE) | (best >= -TIE) << OWN_CELL
+    if tied & (tied - 1):
+        count = 0
+        for cell in range(OWN_CELL + 1):
+            count += tied >> cell & 1
+        for _ in range(int(count * draw(one, agent, CELL_DRAW))):
+            tied &= tied - 1
+    return int(lowest_bit(tied))

@@ -1,0 +1,55 @@
+"""Pong, after MonMog's "deep-learning-pong"."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from neuroevo.scenarios.contract import CompiledScenario
+from neuroevo.scenarios.pong import rules
+from neuroevo.scenarios.pong.drawing import PongDrawing
+from neuroevo.settings.model import Settings
+
+Measure = Literal["won", "lost", "returns", "steps", "aligned_steps", "stalled"]
+WEIGHTS: dict[str, dict[str, float]] = {
+    "score": {"won": 5, "lost": -0.5, "returns": 0.5},
+    "article": {"won": 1, "lost": -0.5, "returns": 0.5, "steps": 0.1, "aligned_steps": 0.1, "stalled": -20},
+}
+BALL = ("ball_x", "ball_y", "ball_vx", "ball_vy")
+INPUTS = {
+    "fair": (rules.FAIR, (*BALL, "paddle", "ball_offset")),
+    "article": (rules.ARTICLE, (*BALL, "ball_offset", "to_paddle", "to_top", "to_bottom")),
+    "leaky": (rules.LEAKY, (*BALL, "paddle", "opponent", "opponent_velocity")),
+}
+
+
+class Pong(PongDrawing):
+    """Play the bottom paddle against one that follows the ball."""
+
+    class Params(Settings):
+        inputs: Literal["fair", "article", "leaky"] = "fair"
+        """What the player sees. `leaky` includes the opponent, which a network can copy."""
+        opponent_inputs: Literal["live", "frozen"] = "live"
+        """`frozen` holds the two opponent inputs of `leaky` at zero."""
+        fitness: Literal["score", "article"] = "score"
+        """The set of fitness weights."""
+        weights: dict[Measure, float] = {}
+        """Replaces single weights of that set."""
+
+    name = "pong"
+    actions = ("move",)
+    metrics = ("won", "returns", "lost", "steps")
+    shaping = ("aligned_steps", "stalled")
+    scripted = {"follow": rules.follow}
+    max_steps = rules.MAX_STEPS
+    State, Constants = rules.State, rules.Constants
+    reset, observe, step = rules.reset, rules.observe, rules.step
+
+    def __init__(self, params: Settings | None = None) -> None:
+        super().__init__(params)
+        self.observations = INPUTS[self.params.inputs][1]
+
+    def constants(self) -> Mapping[str, Any]:
+        return {"inputs": INPUTS[self.params.inputs][0], "opponent_visible": self.params.opponent_inputs == "live"}
+
+    def fitness(self, metrics: Mapping[str, Any]) -> Any:
+        weights = WEIGHTS[self.params.fitness] | self.params.weights
+        return sum(weight * metrics[name] for name, weight in sorted(weights.items()))
