@@ -73,7 +73,15 @@ def _decide(game: Game, policy: Policy, network: int, lanes: Lanes, blocks: int)
     if policy.script == NO_SCRIPT:
         slots = lanes.memory.shape[1] // game.agents
         observations, actions = as_rows(lanes.observations), as_rows(lanes.actions)
-        forward(policy.programs, network, as_rows(lanes.memory), slots, observations, actions, blocks * game.agents)
+        forward(
+            policy.programs,
+            network,
+            as_rows(lanes.memory),
+            slots,
+            observations,
+            actions,
+            blocks * game.agents,
+        )
         return
     for block in range(blocks):
         state, observations = _block(lanes.state, block), _block(lanes.observations, block)

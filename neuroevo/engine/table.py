@@ -51,14 +51,21 @@ class Table:
 
 def levels_of(observations: Floats, edges: tuple[tuple[float, ...], ...]) -> Ints:
     """The cell of each observation, as [sample, observation]."""
-    columns = [np.searchsorted(row, column, "right") for row, column in zip(edges, observations.T, strict=True)]
+    columns = [
+        np.searchsorted(row, column, "right") for row, column in zip(edges, observations.T, strict=True)
+    ]
     return np.stack(columns, axis=1)
 
 
 @kernel
 def look_up(_state: Rows, data: Numbers, observations: Rows, actions: Rows) -> None:
     """A table as a scripted controller. It overwrites the observations with their levels."""
-    inputs, outputs, levels, rows = int(data[_INPUTS]), int(data[_OUTPUTS]), int(data[_LEVELS]), int(data[_ROWS])
+    inputs, outputs, levels, rows = (
+        int(data[_INPUTS]),
+        int(data[_OUTPUTS]),
+        int(data[_LEVELS]),
+        int(data[_ROWS]),
+    )
     edges = skip(data, _HEADER)
     cells = skip(edges, inputs * levels)
     entries = skip(cells, rows * inputs)

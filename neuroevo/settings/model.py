@@ -104,7 +104,9 @@ def _explain(model: type[BaseModel], problems: Sequence[Mapping[str, Any]], home
         return str(first["ctx"]["error"]).rstrip(".") + ("" if first["msg"].endswith("?") else ".")
     if first["type"] in ("model_type", "dict_type"):
         return f"expected 'key: value' lines, not {_shown(first['input'])}."
-    wanted = " or ".join(dict.fromkeys(problem["msg"].removeprefix("Input should be ") for problem in problems))
+    wanted = " or ".join(
+        dict.fromkeys(problem["msg"].removeprefix("Input should be ") for problem in problems)
+    )
     wanted = wanted.partition(", unable to")[0]
     if first["msg"].startswith("Input should be "):
         return f"must be {wanted}, not {_shown(first['input'])}."

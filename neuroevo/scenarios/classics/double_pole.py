@@ -64,7 +64,14 @@ def _rates(motion: Motion, force: Row) -> Motion:
     long_force, long_mass, long_fall, long_lever = _pole(long_angle, long_spin, LONG_MASS, LONG_HALF)
     short_force, short_mass, short_fall, short_lever = _pole(short_angle, short_spin, SHORT_MASS, SHORT_HALF)
     push = (force + long_force + short_force) / (CART_MASS + long_mass + short_mass)
-    return velocity, long_spin, short_spin, push, long_fall - long_lever * push, short_fall - short_lever * push
+    return (
+        velocity,
+        long_spin,
+        short_spin,
+        push,
+        long_fall - long_lever * push,
+        short_fall - short_lever * push,
+    )
 
 
 @kernel

@@ -73,8 +73,12 @@ def observe(state: State, constants: Constants, observations: Rows) -> None:
     else:
         distance = length(state.ship_x, state.ship_y)
         observations[0] = distance / (SIZE / 2)
-        observations[1] = (state.ship_x * state.ship_vx + state.ship_y * state.ship_vy) / (distance * SHOT_SPEED)
-        observations[2] = (state.ship_x * state.ship_vy - state.ship_y * state.ship_vx) / (distance * SHOT_SPEED)
+        observations[1] = (state.ship_x * state.ship_vx + state.ship_y * state.ship_vy) / (
+            distance * SHOT_SPEED
+        )
+        observations[2] = (state.ship_x * state.ship_vy - state.ship_y * state.ship_vx) / (
+            distance * SHOT_SPEED
+        )
 
 
 @kernel

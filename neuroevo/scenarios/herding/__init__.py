@@ -17,7 +17,10 @@ from neuroevo.settings.model import Settings, validate
 
 PROGRESS_REWARD, SPEED_REWARD = 1.0, 0.1
 INPUTS = {
-    "flock": (rules.FLOCK_INPUTS, ("dog_along", "dog_across", "stray_along", "stray_across", "waypoint_distance")),
+    "flock": (
+        rules.FLOCK_INPUTS,
+        ("dog_along", "dog_across", "stray_along", "stray_across", "waypoint_distance"),
+    ),
     "article": (rules.ARTICLE_INPUTS, ("flock_x", "flock_y", "direction")),
     "sectors": (rules.SECTOR_INPUTS, (*(f"sector_{n}" for n in range(rules.SECTORS)), "direction")),
 }
@@ -76,7 +79,9 @@ class Herding(HerdingDrawing):
     def _constants(self) -> Mapping[str, Any]:
         origins, ends = np.array(self.course.segments()).transpose(1, 2, 0)
         lengths = np.hypot(*(ends - origins))
-        route = np.array([np.mean(self.course.start, axis=0), *self.course.waypoints, np.mean(self.course.pen, axis=0)])
+        route = np.array(
+            [np.mean(self.course.start, axis=0), *self.course.waypoints, np.mean(self.course.pen, axis=0)]
+        )
         way_left = np.cumsum(np.hypot(*np.diff(route, axis=0).T)[::-1])[::-1]
         return {
             "inputs": INPUTS[self.params.inputs][0],

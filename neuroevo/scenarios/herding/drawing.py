@@ -30,7 +30,9 @@ class HerdingDrawing(CompiledScenario):
             x, y = self.course.waypoints[int(frame.waypoint)]
             axes.plot([frame.centre_x, x], [frame.centre_y, y], ":", color=GOAL, linewidth=1)
             axes.plot(frame.centre_x, frame.centre_y, "+", color=RIVAL, markersize=9, zorder=3)
-        axes.plot(frame.x, frame.y, "o", color="white", markeredgecolor=INK, markersize=3.5, markeredgewidth=0.7)
+        axes.plot(
+            frame.x, frame.y, "o", color="white", markeredgecolor=INK, markersize=3.5, markeredgewidth=0.7
+        )
         axes.plot(frame.dog_x, frame.dog_y, "o", color=PLAYER, markersize=6)
         caption(axes, f"penned {SHEEP - frame.flock:.0f} of {SHEEP}   step {frame.steps:.0f}")
 

@@ -108,7 +108,9 @@ def _pen(state: State, constants: Constants) -> None:
     left, top, right, bottom = constants.pen[0], constants.pen[1], constants.pen[2], constants.pen[3]
     for sheep in range(SHEEP):
         x, y = state.x[sheep], state.y[sheep]
-        state.free[sheep] = where((x >= left) & (x <= right) & (y >= top) & (y <= bottom), 0.0, state.free[sheep])
+        state.free[sheep] = where(
+            (x >= left) & (x <= right) & (y >= top) & (y <= bottom), 0.0, state.free[sheep]
+        )
 
 
 @kernel
@@ -125,7 +127,11 @@ def _survey_flock(state: State) -> None:
         x, y = state.x[sheep] - state.centre_x, state.y[sheep] - state.centre_y
         squared = state.free[sheep] * (x * x + y * y)
         farther = squared > farthest
-        farthest, stray_x, stray_y = maximum(farthest, squared), where(farther, x, stray_x), where(farther, y, stray_y)
+        farthest, stray_x, stray_y = (
+            maximum(farthest, squared),
+            where(farther, x, stray_x),
+            where(farther, y, stray_y),
+        )
     state.stray_x, state.stray_y = stray_x, stray_y
 
 
@@ -138,12 +144,17 @@ def _choose_waypoint(state: State, constants: Constants) -> None:
             continue
         x, y = constants.waypoint_x[index] - state.centre_x, constants.waypoint_y[index] - state.centre_y
         squared = x * x + y * y
-        better = (current <= index) & (squared > farthest) & sees(constants, state.centre_x, state.centre_y, x, y)
+        better = (
+            (current <= index) & (squared > farthest) & sees(constants, state.centre_x, state.centre_y, x, y)
+        )
         farthest, state.waypoint = where(better, squared, farthest), where(better, index, state.waypoint)
         chosen = state.waypoint == index
         to_x, to_y = where(chosen, x, to_x), where(chosen, y, to_y)
     state.waypoint_distance = distance = length(to_x, to_y)
-    state.ahead_x, state.ahead_y = where(distance > 0, to_x / distance, 1.0), where(distance > 0, to_y / distance, 0.0)
+    state.ahead_x, state.ahead_y = (
+        where(distance > 0, to_x / distance, 1.0),
+        where(distance > 0, to_y / distance, 0.0),
+    )
 
 
 @kernel

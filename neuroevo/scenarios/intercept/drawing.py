@@ -28,7 +28,13 @@ class InterceptDrawing(CompiledScenario):
         _wedge(axes, frame, -sectors / 2 * width, sectors / 2 * width, 0.1)
         for lit in np.flatnonzero(frame.observations[0]) - sectors // 2:
             _wedge(axes, frame, (lit - 0.5) * width, (lit + 0.5) * width, 0.45)
-        disc(axes, frame.target_x, frame.target_y, HIT_RADIUS * (1 + 2 * frame.hit), GOAL if frame.hit else RIVAL)
+        disc(
+            axes,
+            frame.target_x,
+            frame.target_y,
+            HIT_RADIUS * (1 + 2 * frame.hit),
+            GOAL if frame.hit else RIVAL,
+        )
         tail = frame.x - 9 * np.sin(frame.heading), frame.y - 9 * np.cos(frame.heading)
         axes.plot([tail[0], frame.x], [tail[1], frame.y], color=PLAYER, linewidth=3)
         blow = 2.5 * frame.wind * np.array([np.cos(frame.wind_direction), np.sin(frame.wind_direction)])

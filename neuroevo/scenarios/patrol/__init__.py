@@ -43,7 +43,15 @@ class Patrol(PatrolDrawing):
             return self
 
     name = "patrol"
-    observations = ("flag_distance", "off_diagonal", "nearest_along", "nearest_across", "pull_along", "pull_across", "seen")
+    observations = (
+        "flag_distance",
+        "off_diagonal",
+        "nearest_along",
+        "nearest_across",
+        "pull_along",
+        "pull_across",
+        "seen",
+    )
     actions = ("along", "across")
     metrics = ("casualties", "losses", "arrived", "steps")
     higher_is_better = False
@@ -60,7 +68,9 @@ class Patrol(PatrolDrawing):
         self.agents = self.params.blue
 
     def constants(self) -> Mapping[str, Any]:
-        return dict(self.params) | {"red_rule": grid.RELATIVE if self.params.red_rule == "relative" else grid.STANDARD}
+        return dict(self.params) | {
+            "red_rule": grid.RELATIVE if self.params.red_rule == "relative" else grid.STANDARD
+        }
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
         time_spent = metrics["steps"] / self.max_steps

@@ -81,7 +81,9 @@ def _approach(constants: Constants, rule: float, x: float, y: float) -> Row:
 
 
 @kernel
-def kind_penalty(one: Numbers, constants: Constants, rule: float, agent: int, members: range, sight: float) -> Row:
+def kind_penalty(
+    one: Numbers, constants: Constants, rule: float, agent: int, members: range, sight: float
+) -> Row:
     """The penalty, at weight 1, for those of `members` that an agent sees."""
     total, seen = 0.0, 0
     for member in members:

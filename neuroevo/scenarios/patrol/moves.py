@@ -126,7 +126,9 @@ def _take_turn(one: Numbers, constants: Constants, actions: Numbers, agent: int)
     if agent >= constants.blue:
         penalty = direction_penalty(0.0, 0.0)
         if one.hunting[agent]:
-            penalty = kind_penalty(one, constants, constants.red_rule, agent, range(int(constants.blue)), RED_SIGHT)
+            penalty = kind_penalty(
+                one, constants, constants.red_rule, agent, range(int(constants.blue)), RED_SIGHT
+            )
     elif one.blue_rule:
         penalty = blue_penalty(one, constants, one.blue_rule, agent)
     elif actions[2 * agent] or actions[2 * agent + 1]:

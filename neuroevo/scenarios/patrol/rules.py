@@ -36,7 +36,10 @@ def reset(state: State, constants: Constants) -> None:
         while any_lane(waiting):
             x = corner + floor(spread * uniform(state.seed, 0, 2 * (attempt * 64 + agent)))
             y = corner + floor(spread * uniform(state.seed, 0, 2 * (attempt * 64 + agent) + 1))
-            state.x[agent], state.y[agent] = where(waiting, x, state.x[agent]), where(waiting, y, state.y[agent])
+            state.x[agent], state.y[agent] = (
+                where(waiting, x, state.x[agent]),
+                where(waiting, y, state.y[agent]),
+            )
             refused = minimum(x, y) >= (GRID if agent < constants.blue else RED_FREE_CORNER)
             for other in range(agent):
                 refused |= (x == state.x[other]) & (y == state.y[other])
@@ -70,7 +73,10 @@ def _observe_agent(state: State, constants: Constants, agent: int, observations:
     ahead_x, ahead_y, distance = flag_frame(state, agent)
     observations[0] = where(state.x[agent] >= 0, distance * (1 / GRID), 0.0)
     observations[1] = (state.x[agent] - state.y[agent]) * (1 / 141.4)
-    observations[2], observations[3] = near_x * ahead_x + near_y * ahead_y, near_y * ahead_x - near_x * ahead_y
+    observations[2], observations[3] = (
+        near_x * ahead_x + near_y * ahead_y,
+        near_y * ahead_x - near_x * ahead_y,
+    )
     observations[4], observations[5] = sum_x * ahead_x + sum_y * ahead_y, sum_y * ahead_x - sum_x * ahead_y
     observations[6] = seen * (1 / 5)
 

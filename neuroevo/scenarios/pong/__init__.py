@@ -48,7 +48,10 @@ class Pong(PongDrawing):
         self.observations = INPUTS[self.params.inputs][1]
 
     def constants(self) -> Mapping[str, Any]:
-        return {"inputs": INPUTS[self.params.inputs][0], "opponent_visible": self.params.opponent_inputs == "live"}
+        return {
+            "inputs": INPUTS[self.params.inputs][0],
+            "opponent_visible": self.params.opponent_inputs == "live",
+        }
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
         weights = WEIGHTS[self.params.fitness] | self.params.weights

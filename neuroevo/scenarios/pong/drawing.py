@@ -19,14 +19,22 @@ class PongDrawing(CompiledScenario):
     def draw(self, axes: Axes, frame: Frame) -> None:
         set_field(axes, (0, SIZE), (SIZE, 0))
         axes.plot([0, SIZE], [SIZE / 2] * 2, ":", color=FAINT, linewidth=1)
-        for x, y, colour in (frame.paddle, PLAYER_LINE + 18, PLAYER), (frame.opponent, OPPONENT_LINE - 18, RIVAL):
+        for x, y, colour in (
+            (frame.paddle, PLAYER_LINE + 18, PLAYER),
+            (frame.opponent, OPPONENT_LINE - 18, RIVAL),
+        ):
             box(axes, ((x - HALF_PADDLE, y - 8), (x + HALF_PADDLE, y + 8)), colour, 1)
         disc(axes, frame.ball_x, frame.ball_y, RADIUS, INK)
         caption(axes, f"won {frame.won:.0f}   returns {frame.returns:.0f}" + "   lost" * int(frame.lost))
 
     def draw_paths(self, axes: Axes, frames: Sequence[Frame]) -> None:
         new_serve = np.diff(series(frames, "won"), prepend=0) > 0
-        axes.plot(np.where(new_serve, np.nan, series(frames, "ball_x")), series(frames, "ball_y"), color=FAINT, lw=0.8)
+        axes.plot(
+            np.where(new_serve, np.nan, series(frames, "ball_x")),
+            series(frames, "ball_y"),
+            color=FAINT,
+            lw=0.8,
+        )
         self.draw(axes, frames[-1])
 
     def towards(self, frame: Frame, x: float, y: float) -> list[float]:

@@ -1,0 +1,99 @@
+"""Jobs in worker processes, which are replaced when they die and never outlive their parent."""
+
+import ctypes
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from logging.handlers import QueueHandler
+from typing import Any
+
+from multiprocessing_logging import MultiProcessingHandler
+
+from neuroevo.engine.backends import Result
+from neuroevo.engine.backends.remote import ATTEMPTS, hung, keeps_killing, run_sealed, seal
+
+log = logging.getLogger(__name__)
+worker_log = logging.getLogger("neuroevo.workers")
+PR_SET_PDEATHSIG = 1
+
+
+class _ToWorkerLog(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        worker_log.handle(record)
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
+def _start_worker(queue: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    if sys.platform == "linux":  # This works even when the worker hangs in C code that holds the GIL.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    # A forked worker inherits the parent's handlers, and would write to its files.
+    logging.getLogger("neuroevo").handlers = []
+    logging.getLogger().handlers = [QueueHandler(queue)]
+    logging.getLogger().setLevel(logging.INFO)
+
+
+class Processes:
+    worthwhile_seconds = 0.02
+
+    def __init__(self, workers: int, timeout: float | None) -> None:
+        self.workers, self._timeout = workers, timeout
+        self._busy = False
+        self._start()
+
+    def _start(self) -> None:
+        # One handler per pool, which only workers log through: one that is killed can keep its queue locked.
+        self._logs = MultiProcessingHandler("worker-logs", _ToWorkerLog())
+        self._pool = ProcessPoolExecutor(
+            self.workers, initializer=_start_worker, initargs=(self._logs.queue,)
+        )
+
+    def run(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[tuple[int, Result]]:
+        waiting, fruitless_attempts = {index: seal(job) for index, job in enumerate(jobs)}, 0
+        self._busy = True
+        while waiting:
+            try:
+                indices = {self._pool.submit(run_sealed, job): index for index, job in waiting.items()}
+                while indices:
+                    finished, _ = wait(indices, self._timeout, FIRST_COMPLETED)
+                    if not finished:
+                        raise hung(self._timeout)
+                    for future in sorted(finished, key=lambda future: future.exception() is not None):
+                        result, index = future.result(), indices.pop(future)
+                        del waiting[index]
+                        fruitless_attempts = 0
+                        yield index, result
+            except BrokenProcessPool:
+                fruitless_attempts += 1
+                if fruitless_attempts == ATTEMPTS:
+                    raise keeps_killing() from None
+                log.warning("A worker died. Its work is being redone.")
+                self.close()
+                self._start()
+        self._busy = False
+
+    def close(self) -> None:
+        if self._busy:
+            for worker in list((self._pool._processes or {}).values()):
+                worker.kill()
+            # A worker killed halfway through a result would leave the pool's reader waiting for the rest.
+            if results := getattr(self._pool, "_result_queue", None):
+                results._writer.close()
+        self._pool.shutdown(cancel_futures=True)
+        # As `close` would, but the queue may be broken for good, and then that waits five seconds.
+        self._logs._is_closed = True
+        self._logs._receive_thread.join(0.5)

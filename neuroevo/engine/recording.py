@@ -1,0 +1,105 @@
+"""Episodes kept step by step: frames for replays, and a teacher's actions for learners."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+from neuroevo.engine.agent import Player
+from neuroevo.engine.batch import Batch
+from neuroevo.engine.controllers import Controller
+from neuroevo.engine.episodes import Request, play_episode
+from neuroevo.numerics.arrays import Floats
+from neuroevo.scenarios.contract import CompiledScenario, Frame, PythonScenario, Scenario
+
+MAX_FRAMES = 5000
+
+
+class _Recorder(Player):
+    """Plays with one controller, and keeps a frame of each call with the actions of `teacher`."""
+
+    def __init__(self, scenario: Scenario, controller: Controller, teacher: Controller) -> None:
+        super().__init__(scenario, controller)
+        self._teacher = Player(scenario, teacher)
+        self.frames: list[Frame] = []
+
+    def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> list[float]:
+        actions, label = super().__call__(observation, agent), self._teacher(observation, agent)
+        memory = self._memories[agent][0, :, 0].copy() if agent in self._memories else None
+        self.frames.append(
+            Frame(observations=np.array([observation], float), actions=np.array([label]), _memory=memory)
+        )
+        return actions
+
+    def show(self, **state: Any) -> None:
+        if self.frames:
+            vars(self.frames[-1]).update(deepcopy(state))
+
+
+def _python_frames(scenario: Scenario, driver: Controller, teacher: Controller, seed: float) -> list[Frame]:
+    assert isinstance(scenario, PythonScenario)
+    recorder = _Recorder(scenario, driver, teacher)
+    play_episode(scenario, recorder, seed)
+    return recorder.frames
+
+
+def record(scenario: Scenario, controller: Controller, seed: float) -> list[Frame]:
+    """One episode's frames, up to MAX_FRAMES. A compiled game's last frame is its final state."""
+    Request(scenario, controller, np.array([seed]))()  # So that a faulty scenario is reported as usual.
+    if not isinstance(scenario, CompiledScenario):
+        return _python_frames(scenario, controller, controller, seed)[:MAX_FRAMES]
+    batch, frames = Batch(scenario, np.array([seed]), controller), []
+    for _ in range(MAX_FRAMES):
+        frames.append(batch.frame(batch.observe(), batch.decide()))
+        if not batch.live[0]:
+            break
+        batch.step()
+    return frames
+
+
+def demonstrate(
+    scenario: Scenario,
+    teacher: Controller,
+    driver: Controller,
+    seeds: Floats,
+    rows: int,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """Observations that `driver` meets and the teacher's actions there: an even sample of at most `rows`."""
+    if isinstance(scenario, CompiledScenario):
+        observations, labels = _compiled_rows(scenario, teacher, driver, seeds, rows, rng)
+    else:
+        frames = [frame for seed in seeds for frame in _python_frames(scenario, driver, teacher, seed)]
+        observations, labels = (
+            np.concatenate([vars(frame)[key] for frame in frames]) for key in ("observations", "actions")
+        )
+    chosen = rng.permutation(len(labels))[:rows]
+    return observations[chosen], labels[chosen]
+
+
+def _compiled_rows(
+    scenario: CompiledScenario,
+    teacher: Controller,
+    driver: Controller,
+    seeds: Floats,
+    rows: int,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    # The teacher works on a copy of the state, because a privileged one writes to it.
+    played, watched = Batch(scenario, seeds, driver), Batch(scenario, seeds, teacher)
+    kept: list[Floats] = []
+    share, count = 1.0, 0
+    while played.live.any():
+        watched.lanes.state[:] = played.lanes.state
+        samples = np.concatenate([watched.observe(), watched.decide()], axis=2)[played.live]
+        kept.append(samples[rng.random(samples.shape[:2]) < share])
+        count += len(kept[-1])
+        if count > 4 * rows:
+            kept = [np.concatenate(kept)[rng.random(count) < 0.5]]
+            share, count = share / 2, len(kept[0])
+        played.observe()
+        played.decide()
+        played.step()
+    observations, labels = np.split(np.concatenate(kept), [len(scenario.observations)], axis=1)
+    return observations, labels

@@ -1,0 +1,95 @@
+"""From a name in a config to a scenario."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from neuroevo.errors import InputError, NeuroevoError
+from neuroevo.numerics.records import fields_of
+from neuroevo.scenarios.contract import CompiledScenario, PythonScenario, Scenario
+from neuroevo.settings.model import validate
+from neuroevo.settings.plugins import Registry, describe
+
+GYM_PREFIX = "gym:"
+EVAL_GENOME = "eval-genome"
+"""Stands for a user's neat-python fitness function. The experiments package builds it."""
+SCENARIOS = Registry(
+    "scenario",
+    {
+        "pong": "neuroevo.scenarios.pong:Pong",
+        "intercept": "neuroevo.scenarios.intercept:Intercept",
+        "gunner": "neuroevo.scenarios.gunner:Gunner",
+        "herding": "neuroevo.scenarios.herding:Herding",
+        "patrol": "neuroevo.scenarios.patrol:Patrol",
+        "xor": "neuroevo.scenarios.classics.xor:Xor",
+        "cartpole": "neuroevo.scenarios.classics.cartpole:Cartpole",
+        "double-pole": "neuroevo.scenarios.classics.double_pole:DoublePole",
+    },
+)
+
+
+def resolve_scenario(reference: str, folder: Path = Path()) -> str:
+    if reference.lower().startswith(GYM_PREFIX):
+        return GYM_PREFIX + reference[len(GYM_PREFIX) :].strip()
+    return (
+        EVAL_GENOME
+        if reference.lower().replace("_", "-") == EVAL_GENOME
+        else SCENARIOS.resolve(reference, folder)
+    )
+
+
+def is_outside_code(reference: str) -> bool:
+    """Whether loading a resolved reference imports code that is not ours. `gym:module:Id` does."""
+    if reference.startswith(GYM_PREFIX):
+        return reference.count(":") > 1
+    return reference not in (*SCENARIOS.built_in, EVAL_GENOME)
+
+
+def load_scenario(
+    reference: str, params: Mapping[str, Any], source: str, at: Sequence[str] = (), folder: Path = Path()
+) -> Scenario:
+    """Builds the scenario of a resolved reference. Mistakes in `params` are reported at `at` in `source`."""
+    if reference == EVAL_GENOME:
+        raise InputError(
+            "Only its own eval_genome can judge this network. `neuroevo.load` and `export` work with it."
+        )
+    if reference.startswith(GYM_PREFIX):
+        from neuroevo.scenarios.gym_scenario import GymScenario
+
+        return GymScenario(reference.removeprefix(GYM_PREFIX), params)
+    kind = SCENARIOS.load(reference)
+    if not (inspect.isclass(kind) and issubclass(kind, PythonScenario | CompiledScenario)):
+        raise InputError(
+            f"{reference} must be a subclass of neuroevo.PythonScenario or neuroevo.CompiledScenario."
+        )
+    homes = {
+        key: "Put it beside `params`." for key in ("episodes", "neat") if key not in kind.Params.model_fields
+    }
+    settings = validate(kind.Params, params, source, at, homes, folder)
+    try:
+        scenario = kind(settings)
+    except NeuroevoError:
+        raise
+    except Exception as error:
+        raise InputError(f"{reference} could not be built: {describe(error)}") from error
+    if not hasattr(scenario, "name"):
+        scenario.name = kind.__name__
+    _refuse_incomplete(scenario, reference)
+    return scenario
+
+
+def _refuse_incomplete(scenario: Scenario, reference: str) -> None:
+    for attribute in ("observations", "actions", "metrics"):
+        names = getattr(scenario, attribute, None)
+        if not (isinstance(names, list | tuple) and names and all(isinstance(name, str) for name in names)):
+            raise InputError(f"{reference}: `{attribute}` must be a list of names, with at least one.")
+        if len(set(names)) < len(names):
+            raise InputError(f"{reference}: `{attribute}` holds a name twice.")
+    if isinstance(scenario, CompiledScenario):
+        for attribute in ("State", "max_steps", "reset", "observe", "step"):
+            if not hasattr(scenario, attribute):
+                raise InputError(f"{reference}: a compiled scenario needs `{attribute}`.")
+        for metric in scenario.measures:
+            if metric not in fields_of(scenario.State):
+                raise InputError(f"{reference}: the metric '{metric}' must be a field of `State`.")
