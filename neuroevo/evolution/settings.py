@@ -1,0 +1,167 @@
+"""The `neat` section of a config: neat-python's own keys, flat, and a few of ours."""
+
+import re
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import Field, create_model, field_validator, model_validator
+
+from neuroevo.errors import suggest
+from neuroevo.networks.names import Activation, Aggregation
+from neuroevo.settings.model import Probability, Settings
+
+MAX_HIDDEN = 1000
+CONNECTIONS = ("unconnected", "fs_neat_nohidden", "fs_neat_hidden", "full_nodirect", "full_direct")
+PARTIAL_CONNECTIONS = ("partial_nodirect", "partial_direct")
+OLD_CONNECTIONS = {"fs_neat": "fs_neat_nohidden", "full": "full_nodirect", "partial": "partial_nodirect"}
+CHOICES = {"activation": Activation, "aggregation": Aggregation}
+
+Value = Annotated[float, Field(ge=-1e100, le=1e100)]
+Spread = Annotated[float, Field(ge=0, le=1e100)]
+NUMBER_KEYS: dict[str, tuple[Any, str]] = {
+    "init_mean": (Value, "The mean of new values."),
+    "init_stdev": (Spread, "The standard deviation of new values."),
+    "init_type": (Literal["gaussian", "normal", "uniform"], "The distribution of new values."),
+    "mutate_rate": (Probability, "The chance that a value is nudged."),
+    "mutate_power": (Spread, "The standard deviation of a nudge."),
+    "replace_rate": (Probability, "The chance that a value is drawn anew."),
+    "min_value": (Value, "The lowest value."),
+    "max_value": (Value, "The highest value."),
+}
+NUMBER_DEFAULTS = {
+    "weight": (0.0, 1.0, "gaussian", 0.6, 0.3, 0.02, -30.0, 30.0),
+    "bias": (0.0, 0.3, "gaussian", 0.4, 0.15, 0.02, -30.0, 30.0),
+    "response": (1.0, 0.0, "gaussian", 0.0, 0.0, 0.0, -30.0, 30.0),
+    "time_constant": (1.0, 0.0, "gaussian", 0.0, 0.0, 0.0, 0.01, 10.0),
+}
+
+if TYPE_CHECKING:
+    _NumberSettings = Settings
+else:
+    _NumberSettings = create_model(
+        "_NumberSettings",
+        __base__=Settings,
+        **{
+            f"{attribute}_{key}": (kind, Field(default, description=meaning))
+            for attribute, defaults in NUMBER_DEFAULTS.items()
+            for (key, (kind, meaning)), default in zip(NUMBER_KEYS.items(), defaults, strict=True)
+        },
+    )
+
+
+class NeatSettings(_NumberSettings):
+    feed_forward: bool = True
+    """`false` allows loops, and makes networks recurrent."""
+    num_hidden: int = Field(0, ge=0, le=MAX_HIDDEN)
+    """Hidden nodes in the first genomes."""
+    initial_connection: str = "full_direct"
+    """`unconnected`, `fs_neat_nohidden`, `fs_neat_hidden`, `full_nodirect`, `full_direct`, or
+    `partial_nodirect` or `partial_direct` and a share, such as `partial_direct 0.5`."""
+    conn_add_prob: Probability = 0.3
+    """The chance that a child gains a link."""
+    conn_delete_prob: Probability = 0.05
+    """The chance that a child loses a link."""
+    node_add_prob: Probability = 0.08
+    """The chance that a child gains a node."""
+    node_delete_prob: Probability = 0.03
+    """The chance that a child loses a node."""
+    single_structural_mutation: bool = False
+    """Allows a child at most one of those four."""
+    structural_mutation_surer: bool | Literal["default"] = "default"
+    """Whether a failed addition enables or adds a link instead. `default` follows the key above."""
+    activation_default: str = "tanh"
+    """New nodes' activation, or `random` for any of the options."""
+    activation_options: tuple[str, ...] = ()
+    """The activations to draw from. If empty, just the default one."""
+    activation_mutate_rate: Probability = 0.0
+    """The chance that a node draws its activation anew."""
+    aggregation_default: str = "sum"
+    """New nodes' aggregation, or `random` for any of the options."""
+    aggregation_options: tuple[str, ...] = ()
+    """The aggregations to draw from. If empty, just the default one."""
+    aggregation_mutate_rate: Probability = 0.0
+    """The chance that a node draws its aggregation anew."""
+    enabled_default: bool | Literal["random"] = True
+    """Whether new links are enabled."""
+    enabled_mutate_rate: Probability = 0.01
+    """The chance that a link is enabled or disabled by the toss of a coin."""
+    enabled_rate_to_true_add: Probability = 0.0
+    """Added to that chance for disabled links."""
+    enabled_rate_to_false_add: Probability = 0.0
+    """Added to that chance for enabled links."""
+    crossover: bool = True
+    """`false` gives each child one parent."""
+    speciation: bool = True
+    """`false` keeps everyone in one species."""
+    target_species: int | None = Field(8, ge=1, le=10_000)
+    """The threshold adapts towards this many species. `null` holds it fixed."""
+    compatibility_threshold: float = Field(3.0, gt=0, le=1e100)
+    """Genomes nearer than this share a species. With a target, the first value."""
+    compatibility_disjoint_coefficient: Spread = 1.0
+    """The weight of unshared genes in the distance."""
+    compatibility_weight_coefficient: Spread = 0.5
+    """The weight of differences between shared genes in the distance."""
+    species_fitness_func: Literal["max", "mean", "median", "median2", "min"] = "max"
+    """A species' fitness, for judging stagnation."""
+    max_stagnation: int = Field(20, ge=1)
+    """Generations without improvement before a species is removed."""
+    species_elitism: int = Field(2, ge=0)
+    """How many of the best species are never removed. With 0, all can die, and evolution then restarts."""
+    elitism: int = Field(1, ge=0)
+    """How many of each species' best pass unchanged."""
+    population_elitism: float = Field(1, ge=0)
+    """How many of the population's best pass unchanged, whatever befalls their species. Below 1, a fraction."""
+    survival_threshold: Probability = 0.2
+    """The share of each species that breeds."""
+    min_species_size: int = Field(2, ge=1)
+    """The fewest places that a species gets."""
+
+    @field_validator("initial_connection")
+    @classmethod
+    def _connection(cls, text: str) -> str:
+        kind, share = re.findall(r"\s*(\S*)\s*(.*?)\s*$", text.lower())[0]
+        kind = OLD_CONNECTIONS.get(kind, kind)
+        if kind in PARTIAL_CONNECTIONS:
+            if not re.fullmatch(r"0?\.\d+|0\.?|1\.?0*", share):
+                raise ValueError(f"add the share of links, from 0 to 1, as in '{kind} 0.5'")
+            return f"{kind} {float(share):f}".rstrip("0").rstrip(".")
+        if kind not in CONNECTIONS or share:
+            raise ValueError(f"unknown choice '{text}'. {suggest(kind, CONNECTIONS + PARTIAL_CONNECTIONS)}")
+        return str(kind)
+
+    @field_validator("activation_options", "aggregation_options", mode="before")
+    @classmethod
+    def _split(cls, options: Any) -> Any:
+        return options.replace(",", " ").split() if isinstance(options, str) else options
+
+    @field_validator("activation_default", "aggregation_default", "activation_options", "aggregation_options")
+    @classmethod
+    def _known(cls, value: str | tuple[str, ...], info: Any) -> str | tuple[str, ...]:
+        attribute, _, key = info.field_name.partition("_")
+        known = [*CHOICES[attribute].__members__, *["random"] * (key == "default")]
+        names = tuple(name.lower() for name in ([value] if isinstance(value, str) else value))
+        for name in set(names) - set(known):
+            raise ValueError(f"unknown {attribute} '{name}'. {suggest(name, known)}")
+        return names[0] if isinstance(value, str) else names
+
+    @field_validator("population_elitism")
+    @classmethod
+    def _count_or_fraction(cls, elites: float) -> float:
+        if elites > 1 and not elites.is_integer():
+            raise ValueError(f"give a whole number, or a fraction below 1, not {elites}")
+        return elites
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for attribute in NUMBER_DEFAULTS:
+            if getattr(self, f"{attribute}_min_value") > getattr(self, f"{attribute}_max_value"):
+                raise ValueError(f"{attribute}_min_value must not be above {attribute}_max_value")
+        for attribute in CHOICES:
+            default, options = getattr(self, f"{attribute}_default"), getattr(self, f"{attribute}_options")
+            if default == "random" and not options:
+                raise ValueError(f"a random {attribute}_default needs {attribute}_options")
+        return self
+
+    def population_elites(self, population: int) -> int:
+        if 0 < self.population_elitism < 1:
+            return min(max(1, round(self.population_elitism * population)), population - 1)
+        return int(self.population_elitism)
