@@ -60,7 +60,9 @@ def slots_needed(programs: Programs) -> int:
 
 
 @compiled
-def _pack(genes: Genes, inputs: Ints, outputs: Ints, visits: Structs, order: Ints, programs: Programs) -> None:
+def _pack(
+    genes: Genes, inputs: Ints, outputs: Ints, visits: Structs, order: Ints, programs: Programs
+) -> None:
     for genome in range(len(programs.spans)):
         first = genes.node_starts[genome]
         for node in range(first, genes.node_starts[genome + 1]):

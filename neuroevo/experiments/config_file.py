@@ -1,0 +1,132 @@
+"""From what a user wrote, with their overrides, to a validated config."""
+
+import re
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from neuroevo.errors import InputError, suggest
+from neuroevo.experiments.config import Config, homes
+from neuroevo.settings.model import validate
+from neuroevo.settings.yaml_file import parse_yaml, read_bytes
+
+_PACKAGE = Path(__file__).parents[1]
+SHIPPED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+"""In the wheel, or in a checkout."""
+LABEL = re.compile(r"\w[\w-]{0,99}")
+_INI_SECTION = re.compile(rb"^\W{0,3}\[(NEAT|DefaultGenome|phenotype|genetic)\]", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A config that has not been validated yet."""
+
+    data: dict[str, Any]
+    source: str
+    folder: Path = Path()
+    """Where its relative paths start."""
+
+    def changed(self, changes: Mapping[str, Any] | None) -> "Draft":
+        """With values set at dotted keys."""
+        if not changes:
+            return self
+        data = deepcopy(self.data)
+        for dotted, value in changes.items():
+            set_at(data, dotted, deepcopy(value))
+            data = _in_long_form(data, self.source)
+        return replace(self, data=data, source=f"{self.source} with {', '.join(changes)} set")
+
+    def validated(self) -> Config:
+        if not self.data.get("scenarios"):
+            validate(Config, {**self.data, "scenarios": {"any": {"use": ""}}}, self.source, homes=homes())
+            raise InputError(
+                f"{self.source}: scenarios: this is required. Add a line such as `scenarios: [pong]`."
+            )
+        return validate(Config, self.data, self.source, homes=homes())
+
+
+def set_at(data: dict[str, Any], dotted: str, value: Any) -> None:
+    *sections, last = dotted.split(".")
+    for section in sections:
+        section = _existing(data, section)
+        if data.get(section) is None:
+            data[section] = {}
+        data = data[section]
+        if not isinstance(data, dict):
+            raise InputError(f"{dotted} cannot be set: `{section}` holds a value, not keys.")
+    data[_existing(data, last)] = value
+
+
+def _existing(data: dict[str, Any], key: str) -> str:
+    return key if key in data else next((known for known in data if str(known).lower() == key.lower()), key)
+
+
+def shipped_names() -> list[str]:
+    return sorted(path.stem for path in SHIPPED.glob("*.yaml"))
+
+
+def read_draft(config: str | Path | Mapping[str, Any]) -> Draft:
+    """From a file, the name of a shipped config, or a dict of the same shape."""
+    if isinstance(config, Mapping):
+        return Draft(_in_long_form(deepcopy(dict(config)), "the config"), "the config")
+    path = _find(Path(config))
+    content = read_bytes(path)
+    if _INI_SECTION.search(content.replace(b"\0", b"")):
+        raise InputError(f"{path} is a neat-python INI file. Convert it with `neuroevo import-neat`.")
+    data = parse_yaml(content, str(path))
+    if not isinstance(data, dict):
+        found = "the file is empty" if data is None else "expected 'key: value' lines"
+        raise InputError(f"{path}: {found}. The least that a config needs is `scenarios: [pong]`.")
+    return Draft(_in_long_form({"name": path.stem[:100], **data}, str(path)), str(path), path.parent)
+
+
+def _find(path: Path) -> Path:
+    name = str(path).lower().removesuffix(".yaml")
+    if path.exists() and not path.is_dir():
+        return path
+    if name in shipped_names():
+        return SHIPPED / f"{name}.yaml"
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, not a config. To continue a run, use `neuroevo resume`.")
+    raise InputError(f"{path} is neither a file nor a shipped config. {suggest(name, shipped_names())}")
+
+
+def _in_long_form(data: dict[str, Any], source: str) -> dict[str, Any]:
+    """Scenarios and comparators as {label: {use: ..., ...}}, however they were written."""
+    for section in ("scenarios", "comparators"):
+        if data.get(section):
+            entries: dict[str, Any] = {}
+            for key, settings in _entries(data[section], f"{source}: {section}"):
+                label = key if "use" in settings else _label_of(key)
+                if label.lower() in map(str.lower, entries):
+                    raise InputError(
+                        f"{source}: {section}: '{label}' appears twice. Give one a key of its own, with `use: {key}`."
+                    )
+                if section == "scenarios" and not LABEL.fullmatch(label):
+                    raise InputError(
+                        f"{source}: scenarios: '{label}' names files, so keep it to letters, digits, - and _."
+                    )
+                entries[label] = {"use": key, **settings}
+            data[section] = entries
+    return data
+
+
+def _entries(section: Any, place: str) -> list[tuple[str, dict[str, Any]]]:
+    entries = []
+    for item in section if isinstance(section, list | tuple) else [section]:
+        if not isinstance(item, str | Mapping):
+            raise InputError(f"{place}: expected names, not {item!r}.")
+        for key, settings in (dict.fromkeys(item.split(",")) if isinstance(item, str) else item).items():
+            if not isinstance(settings, Mapping | None):
+                home = homes().get(key, f"Write `{key}: {{key: value}}`, or the name alone.")
+                raise InputError(f"{place}.{key}: expected 'key: value' lines, not {settings!r}. {home}")
+            entries.append((str(key).strip(), dict(settings or {})))
+    return entries
+
+
+def _label_of(reference: str) -> str:
+    if ":" in reference:
+        return re.sub(r"[^\w-]", "-", reference.rpartition(":")[2])
+    return re.sub(r"[^\w-]", "-", reference.lower().replace("_", "-")).lstrip("-")

@@ -1,0 +1,209 @@
+"""A config with its scenarios loaded and every default filled in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from neuroevo.errors import InputError
+from neuroevo.evolution.settings import NeatSettings
+from neuroevo.experiments.config import MAX_EPISODES_AT_ONCE, MAX_FIRST_LINKS, Config, ScenarioSettings, homes
+from neuroevo.experiments.config_file import Draft
+from neuroevo.experiments.eval_genome import EvalGenome, EvalGenomeFunction
+from neuroevo.experiments.problem import Problem
+from neuroevo.networks.network import Wiring, generalist_wirings
+from neuroevo.numerics.seeds import Split
+from neuroevo.scenarios.contract import Scenario
+from neuroevo.scenarios.registry import EVAL_GENOME, is_outside_code, load_scenario, resolve_scenario
+from neuroevo.settings.model import validate
+from neuroevo.settings.plugins import load_object, locate
+
+GENERALIST = "generalist"
+
+
+@dataclass(frozen=True)
+class Design:
+    """One population: the games that its genomes play, and their inputs and outputs."""
+
+    name: str
+    problems: list[Problem]
+    size: int
+    neat: NeatSettings
+    wirings: list[Wiring]
+    inputs: list[str]
+    outputs: list[str]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    config: Config
+    designs: list[Design]
+    input_files: list[Path]
+    """Data files that parameters name. Their content is in the config."""
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [problem for design in self.designs for problem in design.problems]
+
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        return self.config.model_dump(mode="json")
+
+
+def outside_code(config: Config) -> list[str]:
+    """What preparing a resolved config would import, other than this package."""
+    scenarios = [settings.use for settings in config.scenarios.values() if is_outside_code(settings.use)]
+    return scenarios + [settings.fitness for settings in config.scenarios.values() if settings.fitness]
+
+
+def prepare(draft: Draft, eval_genome: EvalGenomeFunction | None = None) -> Experiment:
+    config = draft.validated()
+    problems = [_problem(draft, config, label, eval_genome) for label in config.scenarios]
+    if eval_genome and not any(isinstance(problem.scenario, EvalGenome) for problem in problems):
+        raise InputError(
+            f"{draft.source}: an eval_genome needs the scenario '{EVAL_GENOME}', as import-neat writes it."
+        )
+    named = [
+        value
+        for settings in config.scenarios.values()
+        for key, value in settings.params.items()
+        if key == "course"
+    ]
+    input_files = [
+        draft.folder / Path(name).expanduser()
+        for name in named
+        if isinstance(name, str) and not name.isdecimal()
+    ]
+    warm_start = [str((draft.folder / Path(source).expanduser()).resolve()) for source in config.warm_start]
+    scenarios = {problem.label: problem.settings for problem in problems}
+    config = config.model_copy(update={"scenarios": scenarios, "warm_start": warm_start})
+    if config.mode == GENERALIST:
+        designs = [_generalist(draft, config, problems)]
+    else:
+        designs = [_specialist(draft, config, problem) for problem in problems]
+    _refuse_oversized(draft, config, designs)
+    return Experiment(config, designs, input_files)
+
+
+@contextmanager
+def _reported_at(draft: Draft, key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(draft.source):
+            raise
+        raise InputError(f"{draft.source}: {key}: {error}") from error.__cause__
+
+
+def _problem(draft: Draft, config: Config, label: str, eval_genome: EvalGenomeFunction | None) -> Problem:
+    settings, at = config.scenarios[label], ("scenarios", label, "params")
+    with _reported_at(draft, f"scenarios.{label}.fitness"):
+        fitness_reference, fitness = _own_fitness(settings, draft.folder)
+    with _reported_at(draft, f"scenarios.{label}"):
+        use = resolve_scenario(settings.use, draft.folder)
+        if use == EVAL_GENOME:
+            if not (eval_genome or fitness):
+                raise InputError(
+                    "name your function with `fitness: script.py:eval_genome`, or pass `eval_genome=` in Python."
+                )
+            params = validate(EvalGenome.Params, settings.params, draft.source, at)
+            neat, size = _neat_of(draft, config, label), settings.population or config.population
+            scenario: Scenario = EvalGenome(params, eval_genome or fitness, neat, size)
+            fitness = None
+        else:
+            scenario = load_scenario(use, settings.params, draft.source, at, draft.folder)
+    target = settings.target if settings.target is not None else config.target
+    if isinstance(target, dict) and list(target) != [scenario.headline]:
+        raise InputError(
+            f"{draft.source}: target: {label} takes a fitness, or {{{scenario.headline}: value}}."
+        )
+    counts = zip(("episodes", "validation_episodes", "test_episodes"), scenario.default_episodes, strict=True)
+    resolved = {key: getattr(settings, key) or default for key, default in counts}
+    resolved |= {"use": use, "fitness": fitness_reference, "params": scenario.params.model_dump(mode="json")}
+    return Problem(
+        label, scenario, settings.model_copy(update=resolved), fitness, config.seed, config.fixed_episodes
+    )
+
+
+def _own_fitness(settings: ScenarioSettings, folder: Path) -> tuple[str | None, Any]:
+    if settings.fitness is None:
+        return None, None
+    if ":" not in settings.fitness:
+        raise InputError(
+            "name a function as file.py:function. A scenario's own `fitness` parameter goes under `params`."
+        )
+    reference = locate(settings.fitness, folder)
+    function = load_object(reference)
+    if not callable(function):
+        raise InputError(f"{reference} is not a function.")
+    return reference, function
+
+
+def _neat_of(draft: Draft, config: Config, label: str) -> NeatSettings:
+    merged = config.neat.model_dump() | config.scenarios[label].neat
+    return validate(NeatSettings, merged, draft.source, ("scenarios", label, "neat"), homes())
+
+
+def _specialist(draft: Draft, config: Config, problem: Problem) -> Design:
+    inputs, outputs = list(problem.scenario.observations), list(problem.scenario.actions)
+    size, neat = problem.settings.population or config.population, _neat_of(draft, config, problem.label)
+    return Design(
+        problem.label, [problem], size, neat, [Wiring.direct(len(inputs), len(outputs))], inputs, outputs
+    )
+
+
+def _generalist(draft: Draft, config: Config, problems: list[Problem]) -> Design:
+    for problem in problems:
+        if isinstance(problem.scenario, EvalGenome):
+            raise InputError(
+                f"{draft.source}: mode: an eval_genome builds its own network, so it needs `specialists`."
+            )
+        if not problem.scenario.scripted and not problem.settings.scale:
+            raise scale_needed(problem, "has no scripted controller but idle", draft.source)
+    shapes = [(len(problem.scenario.observations), len(problem.scenario.actions)) for problem in problems]
+    if config.slots == "separate":
+        inputs = [f"{problem.label}.{name}" for problem in problems for name in problem.scenario.observations]
+        outputs = [f"{problem.label}.{name}" for problem in problems for name in problem.scenario.actions]
+    else:
+        widest, most_actions = map(max, zip(*shapes, strict=True))
+        inputs = [
+            *(f"input_{index}" for index in range(widest)),
+            *(f"is_{problem.label}" for problem in problems),
+        ]
+        outputs = [f"output_{index}" for index in range(most_actions)]
+    wirings = generalist_wirings(shapes, config.slots == "separate")
+    return Design(GENERALIST, problems, config.population, config.neat, wirings, inputs, outputs)
+
+
+def scale_needed(problem: Problem, reason: str, source: str) -> InputError:
+    return InputError(
+        f"{source}: scenarios.{problem.label}.scale: a generalist needs a common scale, and this scenario {reason}. "
+        "Add `scale: [low, high]`, in fitness."
+    )
+
+
+def _refuse_oversized(draft: Draft, config: Config, designs: list[Design]) -> None:
+    episodes = sum(
+        max(
+            design.size * problem.episodes(Split.TRAIN),
+            config.candidates * problem.episodes(Split.VALIDATION),
+        )
+        for design in designs
+        for problem in design.problems
+    )
+    if episodes > MAX_EPISODES_AT_ONCE:
+        raise InputError(
+            f"{draft.source}: population x episodes is {episodes:,}, over the limit of {MAX_EPISODES_AT_ONCE:,}. Lower one."
+        )
+    for design in designs:
+        inputs, hidden, outputs = len(design.inputs), design.neat.num_hidden, len(design.outputs)
+        if design.size * ((inputs + outputs) * hidden + inputs * outputs) > MAX_FIRST_LINKS:
+            raise InputError(
+                f"{draft.source}: population x links is over the limit of {MAX_FIRST_LINKS:,}. Lower population or num_hidden."
+            )
+        if design.neat.population_elites(design.size) >= design.size:
+            raise InputError(
+                f"{draft.source}: neat.population_elitism: must be below the population of {design.size}, or nothing is bred."
+            )

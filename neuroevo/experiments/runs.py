@@ -1,0 +1,209 @@
+"""Starting, resuming and branching runs."""
+
+import hashlib
+import json
+import logging
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from neuroevo.engine.backends.remote import differences, environment
+from neuroevo.engine.engine import Engine
+from neuroevo.errors import InputError
+from neuroevo.experiments.changes import changed_settings, refuse_breaking_changes, refuse_other_game
+from neuroevo.experiments.config_file import Draft, read_draft
+from neuroevo.experiments.eval_genome import EvalGenomeFunction
+from neuroevo.experiments.experiment import Experiment, outside_code, prepare
+from neuroevo.experiments.judge import Judge
+from neuroevo.experiments.levels import Levels, measure_levels
+from neuroevo.experiments.loop import OnGeneration, evolve
+from neuroevo.experiments.population import Population
+from neuroevo.experiments.warm_start import founders
+from neuroevo.networks.genes import Genes
+from neuroevo.settings.plugins import file_of
+from neuroevo.settings.yaml_file import dump_yaml
+from neuroevo.stopwatch import Stopwatch
+from neuroevo.storage.checkpoint import DamagedCheckpoint, read_checkpoint
+from neuroevo.storage.files import json_text, write_atomically
+from neuroevo.storage.run_folder import RunFolder
+from neuroevo.storage.writer import Writer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run whose folder is held for writing."""
+
+    experiment: Experiment
+    folder: RunFolder
+    checkpoint: dict[str, Any] | None
+    founders: dict[str, list[Genes]]
+
+    def advance(self, engine: Engine, on_generation: OnGeneration | None = None) -> str:
+        """Evolves until there is a reason to stop, and returns it."""
+        config, folder, watch = self.experiment.config, self.folder, Stopwatch()
+        first, levels = _next_generation(self.checkpoint), self._levels(engine)
+        populations = [
+            Population(design, Judge(config, design.problems, levels), config.seed, watch)
+            for design in self.experiment.designs
+        ]
+        for population in populations:
+            if self.checkpoint:
+                population.restore(self.checkpoint["populations"][population.name])
+                population.champion.saved.write(folder.champion(population.name))
+            elif population.name in self.founders:
+                population.evolution.start_from(self.founders[population.name])
+        log.info("Starting at generation %d, on %s", first, environment())
+        seconds, keep = sum(row["seconds"] for row in folder.timing.read()), config.checkpoints.keep
+        with Writer(folder, None if keep == "all" else keep, config.checkpoints.keep_every) as writer:
+            watch.lap()
+            reason = evolve(
+                self.experiment, populations, engine, writer, watch, first, seconds, on_generation
+            )
+        log.info("Stopped by: %s", reason)
+        return reason
+
+    def _levels(self, engine: Engine) -> dict[str, Levels]:
+        levels = stored_levels(self.folder) if self.checkpoint else {}
+        if not levels:
+            levels = measure_levels(self.experiment.problems, engine)
+            self.folder.write_summary({label: asdict(level) for label, level in levels.items()})
+        return levels
+
+
+def stored_levels(folder: RunFolder) -> dict[str, Levels]:
+    return {label: Levels(**level) for label, level in folder.summary().get("scenarios", {}).items()}
+
+
+def _next_generation(checkpoint: dict[str, Any] | None) -> int:
+    return int(checkpoint["generation"]) + 1 if checkpoint else 0
+
+
+@contextmanager
+def started(experiment: Experiment, folder: RunFolder) -> Iterator[Run]:
+    first_genomes = founders(experiment)
+    with folder.writing(new=True):
+        _set_up(folder, experiment, 0, folder)
+        yield Run(experiment, folder, None, first_genomes)
+
+
+@contextmanager
+def resumed(
+    folder: RunFolder, changes: Mapping[str, Any], eval_genome: EvalGenomeFunction | None = None
+) -> Iterator[Run]:
+    with folder.writing():
+        checkpoint = folder.newest_checkpoint()
+        yield _continued(
+            folder, folder, checkpoint, *_checked(read_draft(folder.config), checkpoint, changes, eval_genome)
+        )
+
+
+@contextmanager
+def branched(
+    source: RunFolder,
+    generation: int,
+    folder: RunFolder,
+    changes: Mapping[str, Any],
+    eval_genome: EvalGenomeFunction | None,
+) -> Iterator[Run]:
+    """A new run that goes on from one of another's checkpoints, with the settings of that time."""
+    kept = source.checkpointed_generations()
+    if generation not in kept:
+        listed = ", ".join(map(str, kept[-30:])) or "none"
+        raise InputError(
+            f"{source.path} has no checkpoint of generation {generation}. It has {listed}; see checkpoints.keep."
+        )
+    try:
+        checkpoint = read_checkpoint(source.checkpoint(generation))
+    except DamagedCheckpoint as damage:
+        raise InputError(f"{damage}. Choose another generation.") from None
+    current = read_draft(source.config)
+    draft = replace(current, data=checkpoint["config"] | {"generations": current.validated().generations})
+    checked = _checked(draft, checkpoint, changes, eval_genome)
+    with folder.writing(new=True):
+        write_atomically(folder.checkpoint(generation), source.checkpoint(generation).read_bytes())
+        if source.inputs.is_dir():
+            shutil.copytree(source.inputs, folder.inputs)
+        folder.write_summary(source.summary().get("scenarios", {}))
+        yield _continued(source, folder, checkpoint, *checked)
+
+
+def _checked(
+    draft: Draft,
+    checkpoint: dict[str, Any] | None,
+    changes: Mapping[str, Any],
+    eval_genome: EvalGenomeFunction | None,
+) -> tuple[Experiment, dict[str, Any]]:
+    """The experiment to go on with, and the settings before it."""
+    draft, before = replace(draft, folder=Path()), checkpoint["config"] if checkpoint else draft.data
+    draft = draft.changed(changes)
+    announce_outside_code(draft)
+    experiment = prepare(draft, eval_genome)
+    if checkpoint:
+        refuse_breaking_changes(before, experiment.data)
+        for design in experiment.designs:
+            recorded = checkpoint["populations"][design.name]["champion"]["controller"]["scenarios"]
+            for problem in design.problems:
+                refuse_other_game(problem.label, recorded[problem.label], dict(problem.binding()))
+    return experiment, before
+
+
+def announce_outside_code(draft: Draft) -> None:
+    if references := outside_code(draft.validated()):
+        log.warning("This run names outside code, which is about to be imported: %s", ", ".join(references))
+
+
+def _continued(
+    source: RunFolder,
+    folder: RunFolder,
+    checkpoint: dict[str, Any] | None,
+    experiment: Experiment,
+    before: dict[str, Any],
+) -> Run:
+    first = _next_generation(checkpoint)
+    if checkpoint and (different := differences(environment(), checkpoint["environment"])):
+        log.warning(
+            "The checkpoint was made with %s. The run goes on, but may differ from an unbroken one.",
+            different,
+        )
+    if not {row["generation"] for row in source.history.read()} >= set(range(first)):
+        log.warning("%s lacks earlier generations. The run goes on without them.", source.history.path)
+    run = Run(experiment, folder, checkpoint, {} if checkpoint else founders(experiment))
+    _set_up(folder, experiment, first, source)
+    changes = changed_settings(before, experiment.data)
+    folder.changes.append(
+        [
+            {"generation": first, "key": key, "old": json.dumps(old), "new": json.dumps(new)}
+            for key, old, new in changes
+        ]
+    )
+    for change in changes:
+        log.info("%s changed from %s to %s", *change)
+    return run
+
+
+def _set_up(folder: RunFolder, experiment: Experiment, first: int, source: RunFolder) -> None:
+    write_atomically(folder.config, dump_yaml(experiment.data))
+    for ledger, original in zip(folder.ledgers, source.ledgers, strict=True):
+        ledger.keep_before(first, original)
+    for number, file in enumerate(experiment.input_files):
+        same_name = any(file.name == other.name for other in experiment.input_files[:number])
+        write_atomically(
+            folder.inputs / (f"{number}-{file.name}" if same_name else file.name), file.read_bytes()
+        )
+    _record_code(folder, experiment)
+
+
+def _record_code(folder: RunFolder, experiment: Experiment) -> None:
+    files = [file for reference in outside_code(experiment.config) if (file := file_of(reference))]
+    hashes = {str(file): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+    record = folder.inputs / "code.json"
+    for file, digest in hashes.items():
+        if record.exists() and digest not in record.read_text("utf-8"):
+            log.warning("%s has changed since this run last used it, so results may differ.", file)
+    if hashes:
+        write_atomically(record, json_text(hashes))
