@@ -1,0 +1,1 @@
+"""Many runs and rivals at once: comparisons and sweeps."""

@@ -1,0 +1,151 @@
+"""NEAT against its rivals, from a config or from finished runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuroevo.comparators.contract import COMPARATORS
+from neuroevo.errors import InputError
+from neuroevo.experiments.changes import changed_settings
+from neuroevo.experiments.comparison.rivals import NEAT, Rival, load_rivals
+from neuroevo.experiments.comparison.summary import Contest
+from neuroevo.experiments.comparison.workshop import Evolved, Workshop
+from neuroevo.experiments.config import deciding_settings
+from neuroevo.experiments.config_file import Draft, read_draft
+from neuroevo.experiments.experiment import Experiment, outside_code, prepare
+from neuroevo.experiments.levels import stored_levels
+from neuroevo.experiments.runs import announce_outside_code
+from neuroevo.experiments.warm_start import founders
+from neuroevo.storage.run_folder import RunFolder
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """Who takes part. Making one checks everything, and does no work."""
+
+    experiment: Experiment
+    rivals: dict[str, dict[str, Rival]]
+    """By scenario, then by method."""
+    to_evolve: list[Experiment]
+    finished: dict[str, list[Evolved]]
+    """By method."""
+
+
+def separate_runs(experiment: Experiment) -> list[Experiment]:
+    """An experiment per seed and population. Specialists are independent, so they evolve as they would together."""
+    runs, config = [], experiment.config
+    suited = {source: founders(_with(experiment, warm_start=[source])) for source in config.warm_start}
+    for seed in range(config.seed, config.seed + config.seeds):
+        for design in experiment.designs:
+            problems = [replace(problem, seed=seed) for problem in design.problems]
+            scenarios = {problem.label: problem.settings for problem in problems}
+            sources = [source for source in config.warm_start if design.name in suited[source]]
+            single = _with(experiment, seed=seed, scenarios=scenarios, warm_start=sources)
+            runs.append(replace(single, designs=[replace(design, problems=problems)]))
+    return runs
+
+
+def _with(experiment: Experiment, **settings: Any) -> Experiment:
+    return replace(experiment, config=experiment.config.model_copy(update=settings))
+
+
+def lineup_from_config(draft: Draft) -> Lineup:
+    experiment = prepare(draft)
+    rivals = {problem.label: load_rivals(draft, experiment, problem) for problem in experiment.problems}
+    return Lineup(experiment, rivals, separate_runs(experiment), {})
+
+
+def lineup_from_runs(folders: Sequence[RunFolder], changes: Mapping[str, Any]) -> Lineup:
+    """Runs that differ only in their seed are one method. Rivals get the budgets of the first."""
+    for key in changes:
+        if not (
+            key.split(".")[0] in ("comparators", "engine", "name")
+            or key.endswith(".test_episodes")
+            or ".comparators" in key
+        ):
+            raise InputError(
+                f"{key} cannot be set: these runs are finished. Only comparators, engine and test_episodes can."
+            )
+    drafts = [replace(read_draft(folder.config), folder=Path()).changed(changes) for folder in folders]
+    for draft in drafts:
+        config = draft.validated()
+        overrides = [entry for settings in config.scenarios.values() for entry in settings.comparators.values()]
+        used = [str(entry["use"]) for entry in (*config.comparators.values(), *overrides) if "use" in entry]
+        announce_outside_code(outside_code(config) + [use for use in used if use.lower() not in COMPARATORS.built_in])
+    experiments = [prepare(draft) for draft in drafts]
+    groups: dict[str, list[tuple[Experiment, RunFolder]]] = {}
+    for experiment, folder in zip(experiments, folders, strict=True):
+        _refuse_incomparable(experiment, folder, experiments[0], folders[0])
+        name = next((name for name, group in groups.items() if _is_another_seed(experiment, group)), None)
+        groups.setdefault(name or (f"{NEAT} {len(groups) + 1}: {folder.name}" if groups else NEAT), []).append(
+            (experiment, folder)
+        )
+    finished = {
+        name: [Evolved(experiment, folder, problem) for experiment, folder in group for problem in experiment.problems]
+        for name, group in groups.items()
+    }
+    rivals = {problem.label: load_rivals(drafts[0], experiments[0], problem) for problem in experiments[0].problems}
+    return Lineup(experiments[0], rivals, [], finished)
+
+
+def _is_another_seed(experiment: Experiment, group: list[tuple[Experiment, RunFolder]]) -> bool:
+    differing = (
+        changed_settings(deciding_settings(experiment.data), deciding_settings(other.data)) for other, _ in group
+    )
+    return all([key for key, _, _ in changes] == ["seed"] for changes in differing)
+
+
+def _game(experiment: Experiment, folder: RunFolder) -> dict[str, Any]:
+    levels = stored_levels(folder)
+    if not levels or not all(folder.champion(design.name).exists() for design in experiment.designs):
+        raise InputError(f"{folder.path} has no champion yet. Finish it with `neuroevo resume`.")
+    for problem in experiment.problems:
+        if levels[problem.label].id != problem.scenario.id:
+            raise InputError(
+                f"{folder.path} played {levels[problem.label].id}, and this is {problem.scenario.id}. They cannot be compared."
+            )
+    return {
+        problem.label: {
+            "version": problem.scenario.id,
+            "test_episodes": problem.settings.test_episodes,
+            **problem.settings.params,
+        }
+        for problem in experiment.problems
+    }
+
+
+def _refuse_incomparable(experiment: Experiment, folder: RunFolder, first: Experiment, first_folder: RunFolder) -> None:
+    for key, theirs, ours in changed_settings(_game(first, first_folder), _game(experiment, folder)):
+        raise InputError(
+            f"{first_folder.path} and {folder.path} cannot be compared: {key} is {theirs} in one and {ours} in the other."
+        )
+
+
+def hold_contests(lineup: Lineup, workshop: Workshop) -> list[Contest]:
+    evolved = lineup.finished or {NEAT: [one for run in workshop.evolve(lineup.to_evolve) for one in run]}
+    entries = [
+        (one, method, rival) for one in evolved[NEAT] for method, rival in lineup.rivals[one.problem.label].items()
+    ]
+    rival_trials = list(zip(entries, workshop.train(entries), strict=True))
+    contests = []
+    for problem in lineup.experiment.problems:
+        runs = {
+            method: [one for one in group if one.problem.label == problem.label] for method, group in evolved.items()
+        }
+        trials = {method: [workshop.champion(one) for one in group] for method, group in runs.items()}
+        for (one, method, _), trial in rival_trials:
+            if trial and one.problem.label == problem.label:
+                trials.setdefault(method, []).append(trial)
+        untaught = [method for method in lineup.rivals[problem.label] if method not in trials]
+        contests.append(Contest(problem, _common_scale(runs[NEAT]), trials, untaught))
+    return contests
+
+
+def _common_scale(runs: Sequence[Evolved]) -> tuple[float, float] | None:
+    scales = [scale for one in runs if (scale := stored_levels(one.folder)[one.problem.label].headline_scale)]
+    return (
+        (float(np.mean([low for low, _ in scales])), float(np.mean([high for _, high in scales]))) if scales else None
+    )
