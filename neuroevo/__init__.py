@@ -1,0 +1,76 @@
+"""Fast, exactly reproducible NEAT, with honest comparisons.
+
+The names here, and the modules `neuroevo.kernels` and `neuroevo.gym`, are the whole public interface.
+Each loads when it is first used, so that importing the package is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from neuroevo.api.comparing import compare, sweep
+    from neuroevo.api.controllers import evaluate, export, load, load_genome
+    from neuroevo.api.games import check, list_scenarios, play, replay
+    from neuroevo.api.importing import import_neat
+    from neuroevo.api.running import RunResult, plot, resume, run
+    from neuroevo.comparators.contract import Comparator, Task
+    from neuroevo.errors import InputError, NeuroevoError, ScenarioError
+    from neuroevo.experiments.loop import Generation
+    from neuroevo.networks.layered import layered
+    from neuroevo.scenarios.contract import CompiledScenario, PythonScenario
+    from neuroevo.settings.model import Settings
+
+_HOMES = {
+    "api.comparing": ("compare", "sweep"),
+    "api.controllers": ("evaluate", "export", "load", "load_genome"),
+    "api.games": ("check", "list_scenarios", "play", "replay"),
+    "api.importing": ("import_neat",),
+    "api.running": ("RunResult", "plot", "resume", "run"),
+    "comparators.contract": ("Comparator", "Task"),
+    "errors": ("InputError", "NeuroevoError", "ScenarioError"),
+    "experiments.loop": ("Generation",),
+    "networks.layered": ("layered",),
+    "scenarios.contract": ("CompiledScenario", "PythonScenario"),
+    "settings.model": ("Settings",),
+}
+
+__all__ = [
+    "Comparator",
+    "CompiledScenario",
+    "Generation",
+    "InputError",
+    "NeuroevoError",
+    "PythonScenario",
+    "RunResult",
+    "ScenarioError",
+    "Settings",
+    "Task",
+    "check",
+    "compare",
+    "evaluate",
+    "export",
+    "import_neat",
+    "layered",
+    "list_scenarios",
+    "load",
+    "load_genome",
+    "play",
+    "plot",
+    "replay",
+    "resume",
+    "run",
+    "sweep",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("neuroevo")
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"neuroevo.{module}"), name)
+    raise AttributeError(f"module 'neuroevo' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -26,6 +26,4 @@ def suggest(name: object, known: Iterable[str]) -> str:
 
 
 def missing_extra(feature: str, extra: str) -> InputError:
-    return InputError(
-        f"{feature} needs the '{extra}' extra. In a clone of neuroevo, run: pip install \".[{extra}]\""
-    )
+    return InputError(f"{feature} needs the '{extra}' extra. In a clone of neuroevo, run: pip install \".[{extra}]\"")

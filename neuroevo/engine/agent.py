@@ -44,9 +44,7 @@ class Agent:
     def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> list[float]:
         seen = np.asarray(observation, float)
         if seen.shape != (len(self.observations),):
-            raise ValueError(
-                f"an observation must hold {len(self.observations)} numbers, but has shape {seen.shape}"
-            )
+            raise ValueError(f"an observation must hold {len(self.observations)} numbers, but has shape {seen.shape}")
         if not all(map(math.isfinite, seen.tolist())):
             raise ValueError(f"an observation is not finite: {seen.tolist()}")
         self._calls += 1
@@ -58,9 +56,7 @@ class Agent:
         if self._script:
             actions = np.ravel(self._script(seen)).astype(float)
             if len(actions) != len(self.actions):
-                raise ValueError(
-                    f"a scripted controller must return {len(self.actions)} actions, not {len(actions)}"
-                )
+                raise ValueError(f"a scripted controller must return {len(self.actions)} actions, not {len(actions)}")
             return list(actions.tolist())
         if agent not in self._steppers:
             self._steppers[agent] = self._stepper(agent)
@@ -83,9 +79,7 @@ class Player(Agent):
 
     def __init__(self, scenario: Scenario, controller: Controller, name: int | str = "") -> None:
         script = (
-            scenario.scripted[controller.name]
-            if isinstance(controller, Script) and controller.name != IDLE
-            else None
+            scenario.scripted[controller.name] if isinstance(controller, Script) and controller.name != IDLE else None
         )
         super().__init__(controller, scenario.observations, scenario.actions, script)
         self.controller, self.name = controller, name

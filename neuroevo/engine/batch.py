@@ -89,9 +89,7 @@ def _lanes(scenario: CompiledScenario, state: Floats, policy: Policy) -> Lanes:
         zero_rows(blocks + SPARE_BLOCKS, scenario.agents * len(names))[:blocks]
         for names in (scenario.observations, scenario.actions)
     )
-    return Lanes(
-        state, observations, actions, zero_rows(blocks, scenario.agents * slots_needed(policy.programs))
-    )
+    return Lanes(state, observations, actions, zero_rows(blocks, scenario.agents * slots_needed(policy.programs)))
 
 
 def roll_out(scenario: CompiledScenario, controller: Controller, seeds: Floats) -> Floats:

@@ -92,11 +92,7 @@ class Engine:
             jobs += -jobs % backend.workers if jobs > 1 else 0
         unit = LANES if isinstance(request.scenario, CompiledScenario) else 1
         episode_parts = max(math.ceil(jobs / controllers), math.ceil(episodes / MAX_JOB_EPISODES))
-        return [
-            (some, few)
-            for some in _ranges(controllers, jobs, 1)
-            for few in _ranges(episodes, episode_parts, unit)
-        ]
+        return [(some, few) for some in _ranges(controllers, jobs, 1) for few in _ranges(episodes, episode_parts, unit)]
 
 
 def _kind_of(request: Request) -> tuple[Scenario, int]:
@@ -107,8 +103,7 @@ def _ranges(count: int, parts: int, unit: int) -> list[range]:
     units = math.ceil(count / unit)
     parts = min(parts, units)
     return [
-        range(*bounds)
-        for bounds in pairwise(min(count, unit * (units * part // parts)) for part in range(parts + 1))
+        range(*bounds) for bounds in pairwise(min(count, unit * (units * part // parts)) for part in range(parts + 1))
     ]
 
 

@@ -41,9 +41,7 @@ class Request:
         chosen = self.controllers
         return replace(
             self,
-            controllers=chosen.between(controllers.start, controllers.stop)
-            if isinstance(chosen, Networks)
-            else chosen,
+            controllers=chosen.between(controllers.start, controllers.stop) if isinstance(chosen, Networks) else chosen,
             seeds=self.seeds[episodes.start : episodes.stop],
             names=self.names[controllers.start : controllers.stop],
             first_episode=self.first_episode + episodes.start,
@@ -91,13 +89,9 @@ def _play_compiled(request: Request) -> Floats:
 def _play_python(request: Request) -> Floats:
     scenario = request.scenario
     assert isinstance(scenario, PythonScenario)
-    results = np.empty(
-        (len(request.controllers), len(request.seeds), len(scenario.measures) + len(BOOKKEEPING))
-    )
+    results = np.empty((len(request.controllers), len(request.seeds), len(scenario.measures) + len(BOOKKEEPING)))
     for index in range(len(results)):
-        player = Player(
-            scenario, request.part(range(index, index + 1), range(0)).controllers, request.names[index]
-        )
+        player = Player(scenario, request.part(range(index, index + 1), range(0)).controllers, request.names[index])
         for episode, seed in enumerate(request.seeds):
             try:
                 results[index, episode] = *play_episode(scenario, player, seed), *player.bookkeeping

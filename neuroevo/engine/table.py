@@ -8,7 +8,7 @@ import numpy as np
 from neuroevo.numerics.arrays import LANES, Floats, Ints
 from neuroevo.numerics.compiler import compiled, kernel
 from neuroevo.numerics.records import Numbers, Rows, as_numbers, as_rows, lane, skip
-from neuroevo.numerics.rows import floor
+from neuroevo.numerics.rows import Row, floor
 
 # A prime that keeps every intermediate value of the hash whole in a double.
 _MODULUS, _MULTIPLIER = 2_147_483_647, 1_000_003
@@ -51,9 +51,7 @@ class Table:
 
 def levels_of(observations: Floats, edges: tuple[tuple[float, ...], ...]) -> Ints:
     """The cell of each observation, as [sample, observation]."""
-    columns = [
-        np.searchsorted(row, column, "right") for row, column in zip(edges, observations.T, strict=True)
-    ]
+    columns = [np.searchsorted(row, column, "right") for row, column in zip(edges, observations.T, strict=True)]
     return np.stack(columns, axis=1)
 
 
@@ -72,7 +70,7 @@ def look_up(_state: Rows, data: Numbers, observations: Rows, actions: Rows) -> N
     buckets = skip(entries, rows * outputs)
     for agent in range(int(data[_AGENTS])):
         cell = skip(observations, agent * inputs)
-        hashed = 0.0
+        hashed: Row = 0.0
         for index in range(inputs):
             level = 0.0
             for edge in range(levels - 1):

@@ -65,7 +65,7 @@ def to_genomes(genes: Genes, keys: Sequence[int], types: tuple[Any, Any, Any] = 
 def to_neat(genes: Genes, key: int, inputs: int, outputs: int, recurrent: bool) -> tuple[Any, Any]:
     """One genome, and a config with which neat-python can build its network."""
     return to_genomes(genes, [key])[0], neat_config(
-        NeatSettings(feed_forward=not recurrent), inputs, outputs, 1
+        NeatSettings.model_validate({"feed_forward": not recurrent}), inputs, outputs, 1
     )
 
 

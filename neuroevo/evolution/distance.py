@@ -34,9 +34,7 @@ def catalogue(genes: Genes, disjoint_coefficient: float, weight_coefficient: flo
 def distances_from(book: Catalogue, genome: int, others: Ints, distances: Floats) -> None:
     _take_in_hand(book, genome, True)
     for index in range(len(others)):
-        distances[index] = _node_distance(book, genome, others[index]) + _link_distance(
-            book, genome, others[index]
-        )
+        distances[index] = _node_distance(book, genome, others[index]) + _link_distance(book, genome, others[index])
     _take_in_hand(book, genome, False)
 
 
@@ -49,14 +47,10 @@ def _take_in_hand(book: Catalogue, genome: int, taking: bool) -> None:
 
 
 @kernel
-def _per_gene(
-    book: Catalogue, starts: Ints, first: int, second: int, shared: int, difference: float
-) -> float:
+def _per_gene(book: Catalogue, starts: Ints, first: int, second: int, shared: int, difference: float) -> float:
     sizes = starts[first + 1] - starts[first], starts[second + 1] - starts[second]
     disjoint = sizes[0] + sizes[1] - 2 * shared
-    return float(
-        (difference * book.weight_coefficient + disjoint * book.disjoint_coefficient) / max(*sizes, 1)
-    )
+    return float((difference * book.weight_coefficient + disjoint * book.disjoint_coefficient) / max(*sizes, 1))
 
 
 @kernel
@@ -66,9 +60,7 @@ def _node_distance(book: Catalogue, in_hand: int, other: int) -> float:
         match = book.node_lookup[book.node_ids[index]]
         if match >= 0:
             a, b = nodes[index], nodes[match]
-            difference += (
-                abs(a.bias - b.bias) + abs(a.response - b.response) + abs(a.time_constant - b.time_constant)
-            )
+            difference += abs(a.bias - b.bias) + abs(a.response - b.response) + abs(a.time_constant - b.time_constant)
             difference += int(a.activation != b.activation) + int(a.aggregation != b.aggregation)
             shared += 1
     return _per_gene(book, book.genes.node_starts, in_hand, other, shared, difference)

@@ -81,12 +81,8 @@ class Evolution:
 
     def start_from(self, sources: Sequence[Genes]) -> None:
         """Makes the first generation of these genomes, taken from each source in turn, and mutated copies."""
-        groups = [
-            to_genomes(self._renumbered(genes), [0] * genes.size, (Genome, Node, Link)) for genes in sources
-        ]
-        ranked = [
-            group[rank] for rank in range(max(map(len, groups))) for group in groups if rank < len(group)
-        ]
+        groups = [to_genomes(self._renumbered(genes), [0] * genes.size, (Genome, Node, Link)) for genes in sources]
+        ranked = [group[rank] for rank in range(max(map(len, groups))) for group in groups if rank < len(group)]
         self._founders = ranked[: self.population]
         for founder in self._founders:
             founder.key = next(self._keys)
@@ -186,17 +182,12 @@ class Evolution:
         with _no_cycle_collection():
             self._genomes = to_genomes(self.genes, snapshot["keys"].tolist(), (Genome, Node, Link))
         self.tell(snapshot["fitness"])
-        self._rng.setstate(
-            (Random.VERSION, tuple(snapshot["random_words"].tolist()), snapshot["spare_gaussian"])
-        )
+        self._rng.setstate((Random.VERSION, tuple(snapshot["random_words"].tolist()), snapshot["spare_gaussian"]))
         self._keys.following, self._node_keys.following = snapshot["next_genome"], snapshot["next_node"]
         self._innovations.global_counter = snapshot["last_innovation"]
         self.species.last_key, self.species.membership = snapshot["last_species"], snapshot["membership"]
         self.species.species = [Species(**species) for species in snapshot["species"]]
-        if (
-            self.settings.target_species
-            and snapshot["threshold_setting"] == self.settings.compatibility_threshold
-        ):
+        if self.settings.target_species and snapshot["threshold_setting"] == self.settings.compatibility_threshold:
             self.species.threshold = snapshot["threshold"]
 
 

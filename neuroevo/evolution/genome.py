@@ -72,17 +72,13 @@ class Genome(DefaultGenome):
         random = config.random
         # In the set's order, as neat-python goes.
         links = [
-            ours[key].crossed(theirs.get(key), random)
-            for key in set(ours.keys()) | set(theirs.keys())
-            if key in ours
+            ours[key].crossed(theirs.get(key), random) for key in set(ours.keys()) | set(theirs.keys()) if key in ours
         ]
         self.connections = {link.key: link for link in links}
         self.nodes = {key: node.crossed(weaker.nodes.get(key), random) for key, node in fitter.nodes.items()}
 
     def configure_copy(self, parent: "Genome", config: Any) -> None:
-        self.connections = {
-            key: link.crossed(None, config.random) for key, link in parent.connections.items()
-        }
+        self.connections = {key: link.crossed(None, config.random) for key, link in parent.connections.items()}
         self.nodes = {key: node.crossed(None, config.random) for key, node in parent.nodes.items()}
 
     connections: dict[tuple[int, int], Link]
@@ -100,9 +96,7 @@ def _mutator(attribute: Any, config: Any, rng: Random) -> Callable[[Any], Any]:
     if not isinstance(attribute, FloatAttribute):
         return lambda value: attribute.mutate_value(value, config)
     keys = ("mutate_rate", "replace_rate", "mutate_power", "min_value", "max_value")
-    nudge_rate, replace_rate, power, lowest, highest = (
-        getattr(config, f"{attribute.name}_{key}") for key in keys
-    )
+    nudge_rate, replace_rate, power, lowest, highest = (getattr(config, f"{attribute.name}_{key}") for key in keys)
     change_rate, random, gauss = replace_rate + nudge_rate, rng.random, rng.gauss
 
     def mutate(value: float) -> Any:

@@ -26,9 +26,7 @@ def drawing_from(rng: Random) -> Iterator[None]:
     Swapping the global generator's state would not do: other threads, such as Dask's, draw from it too.
     """
     with _random_names_lock:
-        originals = [
-            (module, name, getattr(module, name)) for module, names in _RANDOM_NAMES for name in names
-        ]
+        originals = [(module, name, getattr(module, name)) for module, names in _RANDOM_NAMES for name in names]
         try:
             for module, name, _ in originals:
                 setattr(module, name, getattr(rng, name))
@@ -43,9 +41,7 @@ def neat_config(settings: NeatSettings, inputs: int, outputs: int, population: i
     texts = {key: " ".join(value) if isinstance(value, tuple) else str(value) for key, value in settings}
     for attribute in CHOICES:
         default, options = texts[f"{attribute}_default"], texts[f"{attribute}_options"].split()
-        texts[f"{attribute}_options"] = " ".join(
-            options if default in (*options, "random") else [default, *options]
-        )
+        texts[f"{attribute}_options"] = " ".join(options if default in (*options, "random") else [default, *options])
 
     def section(kind: Any, *keys: str) -> Any:
         return kind.parse_config({key: texts[key] for key in keys})
@@ -65,11 +61,7 @@ def neat_config(settings: NeatSettings, inputs: int, outputs: int, population: i
         seed=None,
         genome_config=neat.DefaultGenome.parse_config(texts | {"num_inputs": inputs, "num_outputs": outputs}),
         species_set_config=section(neat.DefaultSpeciesSet, "compatibility_threshold"),
-        stagnation_config=section(
-            neat.DefaultStagnation, "species_fitness_func", "max_stagnation", "species_elitism"
-        ),
-        reproduction_config=section(
-            neat.DefaultReproduction, "elitism", "survival_threshold", "min_species_size"
-        ),
+        stagnation_config=section(neat.DefaultStagnation, "species_fitness_func", "max_stagnation", "species_elitism"),
+        reproduction_config=section(neat.DefaultReproduction, "elitism", "survival_threshold", "min_species_size"),
     )
     return config

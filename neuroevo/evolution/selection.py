@@ -43,9 +43,7 @@ def plan_generation(
     places = _places(groups, fitness, population, settings.min_species_size)
     kept = np.bincount(species_set.membership[elites], minlength=len(members))[list(living)]
     children = apportion(np.maximum(places - kept, 0), population - len(elites))
-    parents = [
-        group[: max(2, math.ceil(settings.survival_threshold * len(group)))].tolist() for group in groups
-    ]
+    parents = [group[: max(2, math.ceil(settings.survival_threshold * len(group)))].tolist() for group in groups]
     return Plan(list(living.values()), elites, parents, children.tolist())
 
 
@@ -61,13 +59,9 @@ def _without_stagnant(
         )
         for index, (one, values) in enumerate(zip(species, fitnesses, strict=True))
     }
-    verdicts = DefaultStagnation(config.stagnation_config, None).update(
-        SimpleNamespace(species=views), generation
-    )
+    verdicts = DefaultStagnation(config.stagnation_config, None).update(SimpleNamespace(species=views), generation)
     return {
-        index: replace(
-            species[index], last_improved=view.last_improved, best_fitness=max(view.fitness_history)
-        )
+        index: replace(species[index], last_improved=view.last_improved, best_fitness=max(view.fitness_history))
         for index, view, stagnant in sorted(verdicts, key=lambda verdict: verdict[0])
         if not stagnant
     }
@@ -85,22 +79,16 @@ def _elites(ranking: Ints, groups: list[Ints], population: int, settings: NeatSe
 def _places(groups: list[Ints], fitness: Floats, population: int, least: int) -> Ints:
     """Halfway from each species' size to its share of the fitness, so that sizes change gradually."""
     scaled = fitness / max(np.abs(fitness).max(), 1e-300)
-    merit = np.array([scaled[group].mean() for group in groups]) - min(
-        scaled[group].min() for group in groups
-    )
+    merit = np.array([scaled[group].mean() for group in groups]) - min(scaled[group].min() for group in groups)
     sizes = np.array([len(group) for group in groups])
-    shares = sizes / sizes.sum() + (
-        np.maximum(merit, 0) / merit.sum() if merit.sum() > 0 else 1 / len(groups)
-    )
+    shares = sizes / sizes.sum() + (np.maximum(merit, 0) / merit.sum() if merit.sum() > 0 else 1 / len(groups))
     least = min(least, population // len(groups))
     return least + apportion(np.maximum(shares / 2 * population - least, 0), population - least * len(groups))
 
 
 def apportion(weights: Floats | Ints, total: int) -> Ints:
     """Whole numbers in proportion to the weights that add up to `total`, by largest remainder."""
-    exact = total * (
-        weights / weights.sum() if weights.sum() > 0 else np.full(len(weights), 1 / len(weights))
-    )
+    exact = total * (weights / weights.sum() if weights.sum() > 0 else np.full(len(weights), 1 / len(weights)))
     counts: Ints = np.floor(exact).astype(np.int64)
     counts[np.argsort(counts - exact, kind="stable")[: total - counts.sum()]] += 1
     return counts

@@ -36,11 +36,7 @@ class SpeciesSet:
         """So few that each has room for its elites and a child, and speciation stays linear in time."""
         settings = self.settings
         room = population // max(settings.min_species_size, settings.elitism + 1)
-        return (
-            max(1, min(room, MOST_OVER_TARGET * (settings.target_species or room)))
-            if settings.speciation
-            else 1
-        )
+        return max(1, min(room, MOST_OVER_TARGET * (settings.target_species or room))) if settings.speciation else 1
 
     def speciate(self, previous: Genes, genes: Genes, generation: int) -> None:
         """Assigns `genes`. The surviving species' representatives are genomes of `previous`."""

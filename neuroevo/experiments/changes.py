@@ -35,9 +35,7 @@ def _flattened(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
 
 def changed_settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:
     before, after = dict(_flattened(old)), dict(_flattened(new))
-    return [
-        (key, before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)
-    ]
+    return [(key, before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)]
 
 
 def refuse_breaking_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
@@ -50,9 +48,7 @@ def refuse_breaking_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> N
         moved = key.endswith(".fitness") and ".params." not in key and _function(before) == _function(after)
         for pattern, reason in _FROZEN.items():
             if fnmatchcase(key, pattern) and not moved:
-                raise InputError(
-                    f"{key} cannot change from {before} to {after} on resume: {reason}. {_WAY_ON}"
-                )
+                raise InputError(f"{key} cannot change from {before} to {after} on resume: {reason}. {_WAY_ON}")
 
 
 def _function(reference: Any) -> str:

@@ -130,3 +130,12 @@ def homes() -> dict[str, str]:
         "num_inputs": "The scenario sets it.",
         "num_outputs": "The scenario sets it.",
     }
+
+
+_NOT_IN_RESULTS = ("name", "engine", "checkpoints", "seeds", "comparators", "sweep")
+
+
+def deciding_settings(data: dict[str, Any]) -> dict[str, Any]:
+    """The part of a resolved config that a run's results depend on."""
+    scenarios = {label: settings | {"comparators": {}} for label, settings in data["scenarios"].items()}
+    return {key: value for key, value in data.items() if key not in _NOT_IN_RESULTS} | {"scenarios": scenarios}

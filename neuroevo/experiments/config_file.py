@@ -11,10 +11,8 @@ from neuroevo.errors import InputError, suggest
 from neuroevo.experiments.config import Config, homes
 from neuroevo.settings.model import validate
 from neuroevo.settings.yaml_file import parse_yaml, read_bytes
+from neuroevo.storage.run_folder import RUNS
 
-_PACKAGE = Path(__file__).parents[1]
-SHIPPED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
-"""In the wheel, or in a checkout."""
 LABEL = re.compile(r"\w[\w-]{0,99}")
 _INI_SECTION = re.compile(rb"^\W{0,3}\[(NEAT|DefaultGenome|phenotype|genetic)\]", re.MULTILINE)
 
@@ -41,9 +39,7 @@ class Draft:
     def validated(self) -> Config:
         if not self.data.get("scenarios"):
             validate(Config, {**self.data, "scenarios": {"any": {"use": ""}}}, self.source, homes=homes())
-            raise InputError(
-                f"{self.source}: scenarios: this is required. Add a line such as `scenarios: [pong]`."
-            )
+            raise InputError(f"{self.source}: scenarios: this is required. Add a line such as `scenarios: [pong]`.")
         return validate(Config, self.data, self.source, homes=homes())
 
 
@@ -63,8 +59,23 @@ def _existing(data: dict[str, Any], key: str) -> str:
     return key if key in data else next((known for known in data if str(known).lower() == key.lower()), key)
 
 
+def shipped(folder: str) -> Path:
+    """One of the repository's folders: inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def is_config(source: str | Path | Mapping[str, Any]) -> bool:
+    """As opposed to a run folder. A shipped config's name wins over that of a run in populations/."""
+    if isinstance(source, Mapping) or Path(source).is_file():
+        return True
+    if (Path(source) / "config.yaml").is_file():
+        return False
+    return str(source).lower() in shipped_names() or not (RUNS / source).is_dir()
+
+
 def shipped_names() -> list[str]:
-    return sorted(path.stem for path in SHIPPED.glob("*.yaml"))
+    return sorted(path.stem for path in shipped("configs").glob("*.yaml"))
 
 
 def read_draft(config: str | Path | Mapping[str, Any]) -> Draft:
@@ -87,7 +98,7 @@ def _find(path: Path) -> Path:
     if path.exists() and not path.is_dir():
         return path
     if name in shipped_names():
-        return SHIPPED / f"{name}.yaml"
+        return shipped("configs") / f"{name}.yaml"
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a config. To continue a run, use `neuroevo resume`.")
     raise InputError(f"{path} is neither a file nor a shipped config. {suggest(name, shipped_names())}")

@@ -29,9 +29,7 @@ class EvalGenome(PythonScenario):
     metrics = ("fitness",)
     default_episodes = EpisodeCounts(1, 1, 1)
 
-    def __init__(
-        self, params: Settings, function: EvalGenomeFunction, neat: NeatSettings, population: int
-    ) -> None:
+    def __init__(self, params: Settings, function: EvalGenomeFunction, neat: NeatSettings, population: int) -> None:
         super().__init__(params)
         self.observations = [f"input_{index}" for index in range(self.params.num_inputs)]
         self.actions = [f"output_{index}" for index in range(self.params.num_outputs)]
@@ -46,9 +44,7 @@ class EvalGenome(PythonScenario):
         if not isinstance(act.controller, Networks):
             raise TypeError("eval_genome can only judge networks")
         if self._config is None:
-            self._config = neat_config(
-                self._neat, len(self.observations), len(self.actions), self._population
-            )
+            self._config = neat_config(self._neat, len(self.observations), len(self.actions), self._population)
         (genome,) = to_genomes(act.controller.genes, [act.name if isinstance(act.name, int) else 0])
         fitness = self._function(genome, self._config)
         return {"fitness": genome.fitness if fitness is None else fitness}

@@ -1,5 +1,6 @@
 """A config with its scenarios loaded and every default filled in."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import Scenario
 from neuroevo.scenarios.registry import EVAL_GENOME, is_outside_code, load_scenario, resolve_scenario
 from neuroevo.settings.model import validate
-from neuroevo.settings.plugins import load_object, locate
+from neuroevo.settings.plugins import file_of, load_object, locate
 
 GENERALIST = "generalist"
 
@@ -40,8 +41,10 @@ class Design:
 class Experiment:
     config: Config
     designs: list[Design]
-    input_files: list[Path]
-    """Data files that parameters name. Their content is in the config."""
+    input_files: dict[str, bytes]
+    """Copies of the data files that parameters name, by file name."""
+    code_hashes: dict[str, str]
+    """The SHA-256 of each user's file that the config names."""
 
     @property
     def problems(self) -> list[Problem]:
@@ -65,17 +68,7 @@ def prepare(draft: Draft, eval_genome: EvalGenomeFunction | None = None) -> Expe
         raise InputError(
             f"{draft.source}: an eval_genome needs the scenario '{EVAL_GENOME}', as import-neat writes it."
         )
-    named = [
-        value
-        for settings in config.scenarios.values()
-        for key, value in settings.params.items()
-        if key == "course"
-    ]
-    input_files = [
-        draft.folder / Path(name).expanduser()
-        for name in named
-        if isinstance(name, str) and not name.isdecimal()
-    ]
+    input_files = _input_files(config, draft.folder)
     warm_start = [str((draft.folder / Path(source).expanduser()).resolve()) for source in config.warm_start]
     scenarios = {problem.label: problem.settings for problem in problems}
     config = config.model_copy(update={"scenarios": scenarios, "warm_start": warm_start})
@@ -84,11 +77,22 @@ def prepare(draft: Draft, eval_genome: EvalGenomeFunction | None = None) -> Expe
     else:
         designs = [_specialist(draft, config, problem) for problem in problems]
     _refuse_oversized(draft, config, designs)
-    return Experiment(config, designs, input_files)
+    files = [file for reference in outside_code(config) if (file := file_of(reference))]
+    code_hashes = {str(file): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+    return Experiment(config, designs, input_files, code_hashes)
+
+
+def _input_files(config: Config, folder: Path) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for label, settings in config.scenarios.items():
+        named = settings.params.get("course")
+        if isinstance(named, str | Path) and (course := folder / Path(named).expanduser()).is_file():
+            files[f"{label}-{course.name}" if course.name in files else course.name] = course.read_bytes()
+    return files
 
 
 @contextmanager
-def _reported_at(draft: Draft, key: str) -> Iterator[None]:
+def reported_at(draft: Draft, key: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -99,9 +103,9 @@ def _reported_at(draft: Draft, key: str) -> Iterator[None]:
 
 def _problem(draft: Draft, config: Config, label: str, eval_genome: EvalGenomeFunction | None) -> Problem:
     settings, at = config.scenarios[label], ("scenarios", label, "params")
-    with _reported_at(draft, f"scenarios.{label}.fitness"):
+    with reported_at(draft, f"scenarios.{label}.fitness"):
         fitness_reference, fitness = _own_fitness(settings, draft.folder)
-    with _reported_at(draft, f"scenarios.{label}"):
+    with reported_at(draft, f"scenarios.{label}"):
         use = resolve_scenario(settings.use, draft.folder)
         if use == EVAL_GENOME:
             if not (eval_genome or fitness):
@@ -116,15 +120,11 @@ def _problem(draft: Draft, config: Config, label: str, eval_genome: EvalGenomeFu
             scenario = load_scenario(use, settings.params, draft.source, at, draft.folder)
     target = settings.target if settings.target is not None else config.target
     if isinstance(target, dict) and list(target) != [scenario.headline]:
-        raise InputError(
-            f"{draft.source}: target: {label} takes a fitness, or {{{scenario.headline}: value}}."
-        )
+        raise InputError(f"{draft.source}: target: {label} takes a fitness, or {{{scenario.headline}: value}}.")
     counts = zip(("episodes", "validation_episodes", "test_episodes"), scenario.default_episodes, strict=True)
     resolved = {key: getattr(settings, key) or default for key, default in counts}
     resolved |= {"use": use, "fitness": fitness_reference, "params": scenario.params.model_dump(mode="json")}
-    return Problem(
-        label, scenario, settings.model_copy(update=resolved), fitness, config.seed, config.fixed_episodes
-    )
+    return Problem(label, scenario, settings.model_copy(update=resolved), fitness, config.seed, config.fixed_episodes)
 
 
 def _own_fitness(settings: ScenarioSettings, folder: Path) -> tuple[str | None, Any]:
@@ -149,17 +149,13 @@ def _neat_of(draft: Draft, config: Config, label: str) -> NeatSettings:
 def _specialist(draft: Draft, config: Config, problem: Problem) -> Design:
     inputs, outputs = list(problem.scenario.observations), list(problem.scenario.actions)
     size, neat = problem.settings.population or config.population, _neat_of(draft, config, problem.label)
-    return Design(
-        problem.label, [problem], size, neat, [Wiring.direct(len(inputs), len(outputs))], inputs, outputs
-    )
+    return Design(problem.label, [problem], size, neat, [Wiring.direct(len(inputs), len(outputs))], inputs, outputs)
 
 
 def _generalist(draft: Draft, config: Config, problems: list[Problem]) -> Design:
     for problem in problems:
         if isinstance(problem.scenario, EvalGenome):
-            raise InputError(
-                f"{draft.source}: mode: an eval_genome builds its own network, so it needs `specialists`."
-            )
+            raise InputError(f"{draft.source}: mode: an eval_genome builds its own network, so it needs `specialists`.")
         if not problem.scenario.scripted and not problem.settings.scale:
             raise scale_needed(problem, "has no scripted controller but idle", draft.source)
     shapes = [(len(problem.scenario.observations), len(problem.scenario.actions)) for problem in problems]

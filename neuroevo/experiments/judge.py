@@ -42,19 +42,13 @@ class Judge:
     def __init__(self, config: Config, problems: Sequence[Problem], levels: Mapping[str, Levels]) -> None:
         self._config, self._problems = config, problems
         if config.mode == GENERALIST:
-            self._low, self._high = np.transpose(
-                [_scale(problem, levels[problem.label]) for problem in problems]
-            )
+            self._low, self._high = np.transpose([_scale(problem, levels[problem.label]) for problem in problems])
 
     def score(self, requests: Sequence[Request], outcomes: Sequence[Outcome]) -> Scores:
         """A controller whose outputs overflowed gets the worst fitness among the others."""
         played = list(zip(self._problems, requests, outcomes, strict=True))
-        fitness = np.array(
-            [problem.fitness(request, outcome).mean(axis=1) for problem, request, outcome in played]
-        )
-        headline = np.array(
-            [outcome.metrics[problem.scenario.headline].mean(axis=1) for problem, _, outcome in played]
-        )
+        fitness = np.array([problem.fitness(request, outcome).mean(axis=1) for problem, request, outcome in played])
+        headline = np.array([outcome.metrics[problem.scenario.headline].mean(axis=1) for problem, _, outcome in played])
         valid = ~np.any([outcome.overflowed.any(axis=1) for outcome in outcomes], axis=0)
         overall = self._combined(fitness)
         for row in (*fitness, overall):

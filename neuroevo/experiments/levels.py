@@ -8,6 +8,7 @@ from neuroevo.engine.engine import Engine
 from neuroevo.experiments.eval_genome import EvalGenome
 from neuroevo.experiments.problem import Problem
 from neuroevo.numerics.seeds import Split
+from neuroevo.storage.run_folder import RunFolder
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,16 @@ def scripts_of(problem: Problem) -> list[str]:
 
 def measure_levels(problems: Sequence[Problem], engine: Engine) -> dict[str, Levels]:
     pairs = [(problem, name) for problem in problems for name in scripts_of(problem)]
-    requests = [
-        problem.request(Script(name), [f"scripted:{name}"], Split.VALIDATION) for problem, name in pairs
-    ]
+    requests = [problem.request(Script(name), [f"scripted:{name}"], Split.VALIDATION) for problem, name in pairs]
     levels = {
-        problem.label: Levels(
-            problem.scenario.id, problem.scenario.headline, problem.scenario.higher_is_better, {}, {}
-        )
+        problem.label: Levels(problem.scenario.id, problem.scenario.headline, problem.scenario.higher_is_better, {}, {})
         for problem in problems
     }
     for (problem, name), request, outcome in zip(pairs, requests, engine.evaluate(requests), strict=True):
         levels[problem.label].fitness[name] = float(problem.fitness(request, outcome).mean())
         levels[problem.label].scores[name] = float(outcome.metrics[problem.scenario.headline].mean())
     return levels
+
+
+def stored_levels(folder: RunFolder) -> dict[str, Levels]:
+    return {label: Levels(**level) for label, level in folder.summary().get("scenarios", {}).items()}

@@ -59,9 +59,7 @@ def evolve(
         with watch("validate"):
             requests = [population.challenge() for population in active]
             results = zip(active, requests, _play(engine, requests), strict=True)
-            crowned = [
-                population for population, asked, outcomes in results if population.crown(asked, outcomes)
-            ]
+            crowned = [population for population, asked, outcomes in results if population.crown(asked, outcomes)]
         with watch("checkpoint"):
             history = [row | {"generation": number} for population in active for row in population.history()]
             snapshots = {population.name: population.snapshot() for population in populations}

@@ -37,9 +37,7 @@ class Population:
     def __init__(self, design: Design, judge: Judge, seed: int, watch: Stopwatch) -> None:
         self.design, self.name, self._judge = design, design.name, judge
         shape = len(design.inputs), len(design.outputs)
-        self.evolution = Evolution(
-            design.neat, design.size, *shape, derive_seed("evolution", design.name, seed), watch
-        )
+        self.evolution = Evolution(design.neat, design.size, *shape, derive_seed("evolution", design.name, seed), watch)
         self._validated: set[int] = set()
         self._challengers: list[int] = []
         self._episodes, self._steps = [0] * len(design.problems), [0] * len(design.problems)
@@ -78,11 +76,7 @@ class Population:
         ]
         chosen = [keys[index] for index in self._challengers]
         self._validated = self._validated.intersection(keys).union(chosen)
-        return (
-            self._requests(self.evolution.genes.take(self._challengers), chosen, Split.VALIDATION)
-            if chosen
-            else []
-        )
+        return self._requests(self.evolution.genes.take(self._challengers), chosen, Split.VALIDATION) if chosen else []
 
     def crown(self, requests: Sequence[Request], outcomes: Sequence[Outcome]) -> bool:
         """Returns whether there is a new champion."""

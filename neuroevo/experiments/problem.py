@@ -40,9 +40,7 @@ class Problem:
         draw = 0 if self.fixed_episodes else generation
         seeds = episode_seeds(split, self.scenario.name, self.episodes(split), self.seed, draw)
         episodes_name = (
-            f"generation {generation}, training episode"
-            if split is Split.TRAIN
-            else f"{split.name.lower()} episode"
+            f"generation {generation}, training episode" if split is Split.TRAIN else f"{split.name.lower()} episode"
         )
         return Request(self.scenario, controllers, seeds, names, episodes_name)
 
@@ -53,13 +51,9 @@ class Problem:
         try:
             fitness = np.asarray(self.scenario.fitness(outcome.metrics), float)
         except Exception as error:
-            raise ScenarioError(
-                f"{self.scenario.name}: fitness, given arrays, raised {describe(error)}"
-            ) from error
+            raise ScenarioError(f"{self.scenario.name}: fitness, given arrays, raised {describe(error)}") from error
         if fitness.shape != outcome.overflowed.shape:
-            raise ScenarioError(
-                f"{self.scenario.name}: fitness must have the metrics' shape, not {fitness.shape}."
-            )
+            raise ScenarioError(f"{self.scenario.name}: fitness must have the metrics' shape, not {fitness.shape}.")
         for controller, episode in np.argwhere(~np.isfinite(fitness))[:1]:
             raise request.fault(
                 controller, episode, f"the fitness is {fitness[controller, episode]}, which is not finite."
@@ -79,9 +73,7 @@ class Problem:
         )
 
 
-def _episode_by_episode(
-    function: Callable[[dict[str, float]], Any], request: Request, outcome: Outcome
-) -> Floats:
+def _episode_by_episode(function: Callable[[dict[str, float]], Any], request: Request, outcome: Outcome) -> Floats:
     fitness = np.empty(outcome.overflowed.shape)
     for controller in range(len(fitness)):
         rows = zip(*(values[controller].tolist() for values in outcome.metrics.values()), strict=True)
@@ -89,12 +81,8 @@ def _episode_by_episode(
             try:
                 value = function(dict(zip(outcome.metrics, row, strict=True)))
             except Exception as error:
-                raise request.fault(
-                    controller, episode, f"the fitness function raised {describe(error)}"
-                ) from error
+                raise request.fault(controller, episode, f"the fitness function raised {describe(error)}") from error
             if not (isinstance(value, numbers.Real | np.bool_) and math.isfinite(value)):
-                raise request.fault(
-                    controller, episode, f"the fitness is {value!r}, which is not a finite number."
-                )
+                raise request.fault(controller, episode, f"the fitness is {value!r}, which is not a finite number.")
             fitness[controller, episode] = value
     return fitness

@@ -1,6 +1,5 @@
 """Starting, resuming and branching runs."""
 
-import hashlib
 import json
 import logging
 import shutil
@@ -18,12 +17,11 @@ from neuroevo.experiments.config_file import Draft, read_draft
 from neuroevo.experiments.eval_genome import EvalGenomeFunction
 from neuroevo.experiments.experiment import Experiment, outside_code, prepare
 from neuroevo.experiments.judge import Judge
-from neuroevo.experiments.levels import Levels, measure_levels
+from neuroevo.experiments.levels import Levels, measure_levels, stored_levels
 from neuroevo.experiments.loop import OnGeneration, evolve
 from neuroevo.experiments.population import Population
 from neuroevo.experiments.warm_start import founders
 from neuroevo.networks.genes import Genes
-from neuroevo.settings.plugins import file_of
 from neuroevo.settings.yaml_file import dump_yaml
 from neuroevo.stopwatch import Stopwatch
 from neuroevo.storage.checkpoint import DamagedCheckpoint, read_checkpoint
@@ -61,9 +59,7 @@ class Run:
         seconds, keep = sum(row["seconds"] for row in folder.timing.read()), config.checkpoints.keep
         with Writer(folder, None if keep == "all" else keep, config.checkpoints.keep_every) as writer:
             watch.lap()
-            reason = evolve(
-                self.experiment, populations, engine, writer, watch, first, seconds, on_generation
-            )
+            reason = evolve(self.experiment, populations, engine, writer, watch, first, seconds, on_generation)
         log.info("Stopped by: %s", reason)
         return reason
 
@@ -75,17 +71,12 @@ class Run:
         return levels
 
 
-def stored_levels(folder: RunFolder) -> dict[str, Levels]:
-    return {label: Levels(**level) for label, level in folder.summary().get("scenarios", {}).items()}
-
-
 def _next_generation(checkpoint: dict[str, Any] | None) -> int:
     return int(checkpoint["generation"]) + 1 if checkpoint else 0
 
 
 @contextmanager
-def started(experiment: Experiment, folder: RunFolder) -> Iterator[Run]:
-    first_genomes = founders(experiment)
+def started(experiment: Experiment, folder: RunFolder, first_genomes: dict[str, list[Genes]]) -> Iterator[Run]:
     with folder.writing(new=True):
         _set_up(folder, experiment, 0, folder)
         yield Run(experiment, folder, None, first_genomes)
@@ -141,7 +132,7 @@ def _checked(
     """The experiment to go on with, and the settings before it."""
     draft, before = replace(draft, folder=Path()), checkpoint["config"] if checkpoint else draft.data
     draft = draft.changed(changes)
-    announce_outside_code(draft)
+    announce_outside_code(outside_code(draft.validated()))
     experiment = prepare(draft, eval_genome)
     if checkpoint:
         refuse_breaking_changes(before, experiment.data)
@@ -152,8 +143,8 @@ def _checked(
     return experiment, before
 
 
-def announce_outside_code(draft: Draft) -> None:
-    if references := outside_code(draft.validated()):
+def announce_outside_code(references: list[str]) -> None:
+    if references:
         log.warning("This run names outside code, which is about to be imported: %s", ", ".join(references))
 
 
@@ -176,10 +167,7 @@ def _continued(
     _set_up(folder, experiment, first, source)
     changes = changed_settings(before, experiment.data)
     folder.changes.append(
-        [
-            {"generation": first, "key": key, "old": json.dumps(old), "new": json.dumps(new)}
-            for key, old, new in changes
-        ]
+        [{"generation": first, "key": key, "old": json.dumps(old), "new": json.dumps(new)} for key, old, new in changes]
     )
     for change in changes:
         log.info("%s changed from %s to %s", *change)
@@ -190,20 +178,11 @@ def _set_up(folder: RunFolder, experiment: Experiment, first: int, source: RunFo
     write_atomically(folder.config, dump_yaml(experiment.data))
     for ledger, original in zip(folder.ledgers, source.ledgers, strict=True):
         ledger.keep_before(first, original)
-    for number, file in enumerate(experiment.input_files):
-        same_name = any(file.name == other.name for other in experiment.input_files[:number])
-        write_atomically(
-            folder.inputs / (f"{number}-{file.name}" if same_name else file.name), file.read_bytes()
-        )
-    _record_code(folder, experiment)
-
-
-def _record_code(folder: RunFolder, experiment: Experiment) -> None:
-    files = [file for reference in outside_code(experiment.config) if (file := file_of(reference))]
-    hashes = {str(file): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+    for name, content in experiment.input_files.items():
+        write_atomically(folder.inputs / name, content)
     record = folder.inputs / "code.json"
-    for file, digest in hashes.items():
+    for file, digest in experiment.code_hashes.items():
         if record.exists() and digest not in record.read_text("utf-8"):
             log.warning("%s has changed since this run last used it, so results may differ.", file)
-    if hashes:
-        write_atomically(record, json_text(hashes))
+    if experiment.code_hashes:
+        write_atomically(record, json_text(experiment.code_hashes))

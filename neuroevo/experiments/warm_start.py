@@ -53,9 +53,7 @@ def _suits(saved: SavedController, design: Design, only_choice: bool) -> bool:
 def _fitted(genes: Genes, network: SavedNetwork, design: Design, source: str) -> Genes:
     """Inputs are matched by name, so the new run may have more of them."""
     if network.recurrent == design.neat.feed_forward:
-        raise InputError(
-            f"warm_start: {source} needs neat.feed_forward: {str(not network.recurrent).lower()}."
-        )
+        raise InputError(f"warm_start: {source} needs neat.feed_forward: {str(not network.recurrent).lower()}.")
     if network.outputs != design.outputs or not set(network.inputs) <= set(design.inputs):
         raise InputError(
             f"warm_start: {source} maps {', '.join(network.inputs)} to {', '.join(network.outputs)}, "

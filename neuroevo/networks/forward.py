@@ -51,9 +51,7 @@ def forward(
 @compiled
 def step_network(programs: Programs, memory: Floats, observations: Floats, actions: Floats) -> None:
     """`forward` of the first network, on arrays of shape [agent, row, lane]."""
-    forward(
-        programs, 0, as_rows(memory), memory.shape[1], as_rows(observations), as_rows(actions), len(memory)
-    )
+    forward(programs, 0, as_rows(memory), memory.shape[1], as_rows(observations), as_rows(actions), len(memory))
 
 
 @kernel

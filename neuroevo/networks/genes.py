@@ -17,9 +17,7 @@ NODE = np.dtype(
         ("aggregation", "<i8"),
     ]
 )
-LINK = np.dtype(
-    [("source", "<i8"), ("target", "<i8"), ("weight", "<f8"), ("enabled", "<i8"), ("innovation", "<i8")]
-)
+LINK = np.dtype([("source", "<i8"), ("target", "<i8"), ("weight", "<f8"), ("enabled", "<i8"), ("innovation", "<i8")])
 
 
 class Genes(NamedTuple):

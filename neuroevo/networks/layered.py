@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from neuroevo.networks.genes import LINK, NODE, Genes, starts
 from neuroevo.networks.names import TANH_GAIN, Activation, Aggregation
 from neuroevo.networks.network import Networks, Wiring
 from neuroevo.numerics.arrays import Floats
+
+Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=256)], ...], Field(max_length=8)]
+"""The sizes of hidden layers, as a setting."""
 
 
 def parameter_count(sizes: Sequence[int]) -> int:
@@ -20,9 +25,9 @@ def layered(sizes: Sequence[int], parameters: Floats, linear_output: bool = Fals
 
     `parameters` is [network, parameter]: every layer's weights as [before, after], then every layer's biases.
     """
-    hidden = np.split(np.arange(sum(sizes[1:-1])) + sizes[-1], np.cumsum(sizes[1:-1]))[:-1]
+    hidden = np.split(np.arange(sum(sizes[1:-1])) + sizes[-1], np.cumsum(sizes[1:-1], dtype=int))[:-1]
     layers = [-np.arange(1, sizes[0] + 1), *hidden, np.arange(sizes[-1])]
-    pairs = np.array([(a, b) for before, after in pairwise(layers) for a in before for b in after])
+    pairs = np.array([(a, b) for before, after in pairwise(layers) for a in before for b in after], int).reshape(-1, 2)
     keys, count = np.concatenate(layers[1:]), len(parameters)
 
     links = np.zeros((count, len(pairs)), LINK)

@@ -60,9 +60,7 @@ def slots_needed(programs: Programs) -> int:
 
 
 @compiled
-def _pack(
-    genes: Genes, inputs: Ints, outputs: Ints, visits: Structs, order: Ints, programs: Programs
-) -> None:
+def _pack(genes: Genes, inputs: Ints, outputs: Ints, visits: Structs, order: Ints, programs: Programs) -> None:
     for genome in range(len(programs.spans)):
         first = genes.node_starts[genome]
         for node in range(first, genes.node_starts[genome + 1]):
@@ -97,9 +95,7 @@ def _next_input(genes: Genes, genome: int, node: int, link: int) -> int:
 
 
 @kernel
-def _visit(
-    genes: Genes, genome: int, node: int, stop: int, visits: Structs, order: Ints, programs: Programs
-) -> int:
+def _visit(genes: Genes, genome: int, node: int, stop: int, visits: Structs, order: Ints, programs: Programs) -> int:
     """Depth first from `node`, appends to `order` each new node after its sources. Returns the new end."""
     first_link, parent = genes.link_starts[genome], -1
     if visits[node].slot != UNSEEN:

@@ -74,7 +74,5 @@ def source_stamp(module: str) -> str:
         if isinstance(name, str) and name.startswith("neuroevo.") and name not in found:
             found.add(name)
             waiting += [getattr(value, "__module__", None) for value in vars(sys.modules[name]).values()]  # type: ignore[misc]
-    files = {Path(str(sys.modules[name].__file__)) for name in found} | set(
-        Path(__file__).parent.glob("*.py")
-    )
+    files = {Path(str(sys.modules[name].__file__)) for name in found} | set(Path(__file__).parent.glob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()

@@ -42,7 +42,7 @@ class Record:
 
 
 @cache
-def fields_of(record: type[Record]) -> dict[str, Field]:
+def fields_of(record: type) -> dict[str, Field]:
     fields, offset = {}, 0
     for name, annotation in get_type_hints(record, include_extras=True).items():
         length = getattr(annotation, "__metadata__", [None])[0]
@@ -51,11 +51,11 @@ def fields_of(record: type[Record]) -> dict[str, Field]:
     return fields
 
 
-def size_of(record: type[Record]) -> int:
+def size_of(record: type) -> int:
     return sum(field.length or 1 for field in fields_of(record).values())
 
 
-def to_numbers(record: type[Record], values: Mapping[str, Any]) -> Floats:
+def to_numbers(record: type, values: Mapping[str, Any]) -> Floats:
     """One value per field, as the flat array that a kernel reads. Short arrays are padded with zeros."""
     numbers = np.zeros(size_of(record))
     for name, (offset, length) in fields_of(record).items():
@@ -64,7 +64,7 @@ def to_numbers(record: type[Record], values: Mapping[str, Any]) -> Floats:
     return numbers
 
 
-def from_numbers(record: type[Record], numbers: Floats) -> dict[str, Any]:
+def from_numbers(record: type, numbers: Floats) -> dict[str, Any]:
     return {
         name: numbers[offset] if length is None else numbers[offset : offset + length]
         for name, (offset, length) in fields_of(record).items()
@@ -93,11 +93,11 @@ ROWS = PointerType(ROW, LANES)
 NUMBERS = PointerType(types.float64, 1)
 
 
-def rows_type(record: type[Record]) -> PointerType:
+def rows_type(record: type) -> PointerType:
     return PointerType(ROW, LANES, fields_of(record))
 
 
-def numbers_type(record: type[Record]) -> PointerType:
+def numbers_type(record: type) -> PointerType:
     return PointerType(types.float64, 1, fields_of(record))
 
 

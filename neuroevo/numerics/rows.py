@@ -95,9 +95,7 @@ def _llvm(name: str) -> Callable[..., Any]:
         kind = values[0].type
         suffix = f"v{LANES}f64" if kind == VECTOR else "f64"
         signature = ir.FunctionType(kind, [kind] * len(values))
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), values
-        )
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), values)
 
     return emit
 

@@ -22,9 +22,7 @@ def set_field(axes: Axes, x: tuple[float, float], y: tuple[float, float]) -> Non
 
 def disc(axes: Axes, x: float, y: float, radius: float, colour: str, alpha: float = 1) -> None:
     angles = np.linspace(0, 2 * np.pi, 40)
-    axes.fill(
-        x + radius * np.cos(angles), y + radius * np.sin(angles), color=colour, alpha=alpha, linewidth=0
-    )
+    axes.fill(x + radius * np.cos(angles), y + radius * np.sin(angles), color=colour, alpha=alpha, linewidth=0)
 
 
 def box(axes: Axes, corners: Any, colour: str, alpha: float) -> None:

@@ -44,9 +44,11 @@ class Scenario(ABC):
     shaping: Sequence[str] = ()
     """Further measures of an episode, which fitness functions see and reports do not."""
     scripted: Mapping[str, Callable[..., Any]] = {}
-    """Scripted controllers by name, the best teacher first. Every scenario also has `idle`."""
+    """Scripted controllers by name. Every scenario also has `idle`."""
     privileged: Sequence[str] = ()
     """The scripted controllers that read more than the observations."""
+    datasets: Mapping[str, Callable[[], tuple[Floats, Floats]]] = {}
+    """Fixed rows of (observations, actions) by name, which `backprop` can fit instead of a teacher's play."""
     default_episodes = EpisodeCounts(16, 200, 1000)
     steps_per_second: float = 60
     """How fast replays and `play` run."""
@@ -116,8 +118,10 @@ class CompiledScenario(Scenario):
     `(state, constants, observations, actions)`.
     """
 
-    State: ClassVar[type[EpisodeState]]
-    Constants: ClassVar[type[Record]] = Record
+    State: ClassVar[type]
+    """A subclass of `EpisodeState`."""
+    Constants: ClassVar[type] = Record
+    """A subclass of `Record`."""
     max_steps: int
     reset: ClassVar[Callable[..., None]]
     """(state, constants): fills in a zeroed state."""

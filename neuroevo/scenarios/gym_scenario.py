@@ -46,18 +46,14 @@ class GymScenario(PythonScenario):
         return self.name
 
     def _make(self) -> gymnasium.Env[Any, Any]:
-        return gymnasium.make(
-            self.name.removeprefix("gym:"), **{"disable_env_checker": True, **dict(self.params)}
-        )
+        return gymnasium.make(self.name.removeprefix("gym:"), **{"disable_env_checker": True, **dict(self.params)})
 
     def _refuse_unsupported(self, env: gymnasium.Env[Any, Any]) -> None:
         for space in (env.observation_space, env.action_space):
             if not isinstance(space, spaces.Box | spaces.Discrete):
                 raise InputError(f"{self.name}: only Box and Discrete spaces work, not {space}.")
         if isinstance(env.action_space, spaces.Box) and not env.action_space.is_bounded():
-            raise InputError(
-                f"{self.name}: its actions have no bounds, so [-1, 1] cannot be mapped onto them."
-            )
+            raise InputError(f"{self.name}: its actions have no bounds, so [-1, 1] cannot be mapped onto them.")
         if spaces.flatdim(env.observation_space) > MAX_OBSERVATIONS:
             raise InputError(f"{self.name}: the limit is {MAX_OBSERVATIONS:,} observations.")
         if env.spec and env.spec.max_episode_steps is None:

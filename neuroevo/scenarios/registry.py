@@ -32,11 +32,10 @@ SCENARIOS = Registry(
 def resolve_scenario(reference: str, folder: Path = Path()) -> str:
     if reference.lower().startswith(GYM_PREFIX):
         return GYM_PREFIX + reference[len(GYM_PREFIX) :].strip()
-    return (
-        EVAL_GENOME
-        if reference.lower().replace("_", "-") == EVAL_GENOME
-        else SCENARIOS.resolve(reference, folder)
-    )
+    unversioned = reference.lower().removesuffix("-v1")
+    if unversioned in SCENARIOS.built_in:
+        return unversioned
+    return EVAL_GENOME if reference.lower().replace("_", "-") == EVAL_GENOME else SCENARIOS.resolve(reference, folder)
 
 
 def is_outside_code(reference: str) -> bool:
@@ -51,21 +50,15 @@ def load_scenario(
 ) -> Scenario:
     """Builds the scenario of a resolved reference. Mistakes in `params` are reported at `at` in `source`."""
     if reference == EVAL_GENOME:
-        raise InputError(
-            "Only its own eval_genome can judge this network. `neuroevo.load` and `export` work with it."
-        )
+        raise InputError("Only its own eval_genome can judge this network. `neuroevo.load` and `export` work with it.")
     if reference.startswith(GYM_PREFIX):
         from neuroevo.scenarios.gym_scenario import GymScenario
 
         return GymScenario(reference.removeprefix(GYM_PREFIX), params)
     kind = SCENARIOS.load(reference)
     if not (inspect.isclass(kind) and issubclass(kind, PythonScenario | CompiledScenario)):
-        raise InputError(
-            f"{reference} must be a subclass of neuroevo.PythonScenario or neuroevo.CompiledScenario."
-        )
-    homes = {
-        key: "Put it beside `params`." for key in ("episodes", "neat") if key not in kind.Params.model_fields
-    }
+        raise InputError(f"{reference} must be a subclass of neuroevo.PythonScenario or neuroevo.CompiledScenario.")
+    homes = {key: "Put it beside `params`." for key in ("episodes", "neat") if key not in kind.Params.model_fields}
     settings = validate(kind.Params, params, source, at, homes, folder)
     try:
         scenario = kind(settings)

@@ -81,9 +81,9 @@ def _keys_in(data: Any, problem: Mapping[str, Any]) -> list[str]:
     """The location as the user wrote it, without pydantic's names for the branches of a union."""
     keys = []
     for part in problem["loc"]:
-        if isinstance(data, Mapping) and part in data:
-            data = data[part]
-        elif isinstance(data, list) and isinstance(part, int) and part < len(data):
+        if (isinstance(data, Mapping) and part in data) or (
+            isinstance(data, list) and isinstance(part, int) and part < len(data)
+        ):
             data = data[part]
         elif not (problem["type"] == "missing" and part == problem["loc"][-1]):
             continue
@@ -104,9 +104,7 @@ def _explain(model: type[BaseModel], problems: Sequence[Mapping[str, Any]], home
         return str(first["ctx"]["error"]).rstrip(".") + ("" if first["msg"].endswith("?") else ".")
     if first["type"] in ("model_type", "dict_type"):
         return f"expected 'key: value' lines, not {_shown(first['input'])}."
-    wanted = " or ".join(
-        dict.fromkeys(problem["msg"].removeprefix("Input should be ") for problem in problems)
-    )
+    wanted = " or ".join(dict.fromkeys(problem["msg"].removeprefix("Input should be ") for problem in problems))
     wanted = wanted.partition(", unable to")[0]
     if first["msg"].startswith("Input should be "):
         return f"must be {wanted}, not {_shown(first['input'])}."

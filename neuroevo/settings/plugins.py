@@ -44,17 +44,11 @@ class Registry:
         for name in self.names():
             if name.lower().replace("_", "-") == typed:
                 return name
-        fix = (
-            f"Write it as {reference}:ClassName."
-            if typed.endswith(".py")
-            else suggest(reference, self.names())
-        )
+        fix = f"Write it as {reference}:ClassName." if typed.endswith(".py") else suggest(reference, self.names())
         raise InputError(f"unknown {self.kind} '{reference}'. {fix}")
 
     def load(self, reference: str) -> Any:
-        return load_object(
-            reference if ":" in reference else self.built_in.get(reference) or self.names()[reference]
-        )
+        return load_object(reference if ":" in reference else self.built_in.get(reference) or self.names()[reference])
 
 
 def locate(reference: str, folder: Path) -> str:
@@ -89,9 +83,7 @@ def load_object(reference: str) -> Any:
     try:
         return attrgetter(name)(module)
     except AttributeError:
-        defined = [
-            key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__
-        ]
+        defined = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
         raise InputError(f"{place} has no '{name}'. {suggest(name, defined)}") from None
 
 
@@ -116,9 +108,7 @@ def describe(error: BaseException) -> str:
     """An exception in a line, with the last place outside this package that it passed through."""
     ours = str(Path(__file__).parents[1])
     frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith((ours, "<"))
+        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith((ours, "<"))
     ]
     place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{place}"

@@ -54,8 +54,7 @@ def csv_text(rows: Iterable[Sequence[Any]]) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-        for row in rows
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows
     )
     return text.getvalue()
 

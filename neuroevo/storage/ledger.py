@@ -41,16 +41,13 @@ class Ledger:
         text = self.path.read_text("utf-8-sig", "replace") if self.path.exists() else ""
         header, *rows = [row for row in csv.reader(text.split("\n")[:-1]) if any(row)] or [list(self.columns)]
         if header != list(self.columns):
-            raise InputError(
-                f"{self.path} must start with {','.join(self.columns)}. Was it saved from a spreadsheet?"
-            )
+            raise InputError(f"{self.path} must start with {','.join(self.columns)}. Was it saved from a spreadsheet?")
         return rows
 
     def _parse(self, cells: list[str]) -> dict[str, Any]:
         try:
             return {
-                key: cell if key in TEXT_COLUMNS else float(cell)
-                for key, cell in zip(self.columns, cells, strict=True)
+                key: cell if key in TEXT_COLUMNS else float(cell) for key, cell in zip(self.columns, cells, strict=True)
             }
         except ValueError:
             raise InputError(f"{self.path} has a damaged row: {','.join(cells)[:80]}") from None

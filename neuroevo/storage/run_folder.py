@@ -66,9 +66,7 @@ class RunFolder:
         try:
             summary = dict(json.loads(self._summary.read_bytes())) if self._summary.exists() else {}
         except (ValueError, TypeError):
-            raise InputError(
-                f"{self._summary} is damaged. Delete it, and `neuroevo resume` writes it again."
-            ) from None
+            raise InputError(f"{self._summary} is damaged. Delete it, and `neuroevo resume` writes it again.") from None
         refuse_newer(self._summary, summary.get("version"), VERSION)
         return summary
 
@@ -90,9 +88,7 @@ class RunFolder:
         return None
 
     def refuse_occupied(self) -> None:
-        if self.path.is_file() or any(
-            path.name != LOCK and path.suffix != UNFINISHED for path in self.path.glob("*")
-        ):
+        if self.path.is_file() or any(path.name != LOCK and path.suffix != UNFINISHED for path in self.path.glob("*")):
             go_on = "Continue it with `neuroevo resume`, or choose" if self.config.exists() else "Choose"
             raise InputError(
                 f"{self.path} already exists, and is never overwritten. {go_on} another folder with --out."

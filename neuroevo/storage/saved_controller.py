@@ -82,9 +82,7 @@ class SavedNetwork(Settings):
         order: TopologicalSorter[int] = TopologicalSorter()
         for link in self.links:
             if link.target not in keys or not (link.source in keys or -len(self.inputs) <= link.source < 0):
-                raise ValueError(
-                    f"the link from {link.source} to {link.target} names a node that does not exist"
-                )
+                raise ValueError(f"the link from {link.source} to {link.target} names a node that does not exist")
             order.add(link.target, *([] if self.recurrent else [link.source]))
         try:
             order.prepare()
@@ -104,9 +102,7 @@ class SavedNetwork(Settings):
             )
             for node in self.nodes
         ]
-        return single(
-            np.array(nodes, NODE), np.array([tuple(dict(link).values()) for link in self.links], LINK)
-        )
+        return single(np.array(nodes, NODE), np.array([tuple(dict(link).values()) for link in self.links], LINK))
 
     def mapping(self, outputs: tuple[int, ...] | list[int]) -> list[str]:
         activations = {node.key: Activation[node.activation] for node in self.nodes}
@@ -160,9 +156,7 @@ class SavedController(Settings):
             if (self.network and not _wiring_fits(self.network, binding)) or (
                 self.table and not _table_fits(self.table, binding)
             ):
-                raise ValueError(
-                    f"the controller does not match the observations, actions or mapping of {label}"
-                )
+                raise ValueError(f"the controller does not match the observations, actions or mapping of {label}")
         return self
 
     def controller(self, label: str) -> Controller:
@@ -170,9 +164,7 @@ class SavedController(Settings):
             wiring = Wiring(tuple(self.scenarios[label].inputs), tuple(self.scenarios[label].outputs))
             return Networks(self.network.genes(), wiring, self.network.recurrent)
         if self.table:
-            return Table(
-                tuple(map(tuple, self.table.edges)), np.array(self.table.cells), np.array(self.table.actions)
-            )
+            return Table(tuple(map(tuple, self.table.edges)), np.array(self.table.cells), np.array(self.table.actions))
         return Script(str(self.script))
 
     def data(self) -> dict[str, Any]:

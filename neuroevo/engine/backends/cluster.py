@@ -37,17 +37,13 @@ class Cluster:
     def __init__(self, settings: EngineSettings) -> None:
         self._timeout = settings.timeout
         with ExitStack() as stack:
-            self._local = (
-                None if settings.address else stack.enter_context(_local_cluster(settings.worker_count))
-            )
+            self._local = None if settings.address else stack.enter_context(_local_cluster(settings.worker_count))
             try:
                 client = distributed.Client(
                     settings.address or self._local, timeout=CONNECT_SECONDS, set_as_default=False
                 )
             except OSError:
-                raise NeuroevoError(
-                    f"No Dask scheduler answers at {settings.address}. Check engine.address."
-                ) from None
+                raise NeuroevoError(f"No Dask scheduler answers at {settings.address}. Check engine.address.") from None
             except ValueError as error:
                 raise InputError(
                     f"engine.address: '{settings.address}' is not a scheduler's address ({error})."

@@ -58,9 +58,7 @@ class Processes:
     def _start(self) -> None:
         # One handler per pool, which only workers log through: one that is killed can keep its queue locked.
         self._logs = MultiProcessingHandler("worker-logs", _ToWorkerLog())
-        self._pool = ProcessPoolExecutor(
-            self.workers, initializer=_start_worker, initargs=(self._logs.queue,)
-        )
+        self._pool = ProcessPoolExecutor(self.workers, initializer=_start_worker, initargs=(self._logs.queue,))
 
     def run(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[tuple[int, Result]]:
         waiting, fruitless_attempts = {index: seal(job) for index, job in enumerate(jobs)}, 0

@@ -25,9 +25,7 @@ def environment() -> dict[str, str]:
 
 def differences(ours: dict[str, str], theirs: dict[str, str]) -> str:
     return ", ".join(
-        f"{key} {theirs.get(key)} against {value} here"
-        for key, value in ours.items()
-        if theirs.get(key) != value
+        f"{key} {theirs.get(key)} against {value} here" for key, value in ours.items() if theirs.get(key) != value
     )
 
 

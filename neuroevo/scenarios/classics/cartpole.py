@@ -8,7 +8,7 @@ from neuroevo.numerics.records import Record, Rows
 from neuroevo.numerics.rows import Row, where
 from neuroevo.numerics.streams import uniform
 from neuroevo.scenarios.classics.drawing import CartDrawing
-from neuroevo.scenarios.contract import CompiledScenario, EpisodeState, Frame
+from neuroevo.scenarios.contract import EpisodeState, Frame
 
 GRAVITY, CART_MASS, POLE_MASS, HALF_POLE, FORCE, SECONDS = 9.8, 1.0, 0.1, 0.5, 10.0, 0.02
 HALF_TRACK, FAILING_ANGLE = 2.4, math.radians(12)

@@ -8,7 +8,7 @@ from neuroevo.numerics.maths import sin_cos
 from neuroevo.numerics.records import Record, Rows
 from neuroevo.numerics.rows import Row
 from neuroevo.scenarios.classics.drawing import CartDrawing
-from neuroevo.scenarios.contract import CompiledScenario, EpisodeCounts, EpisodeState, Frame
+from neuroevo.scenarios.contract import EpisodeCounts, EpisodeState, Frame
 from neuroevo.settings.model import Settings
 
 GRAVITY, CART_MASS, HINGE_FRICTION, FORCE = 9.8, 1.0, 0.000002, 10.0

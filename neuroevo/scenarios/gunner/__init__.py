@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from neuroevo.scenarios.contract import CompiledScenario
 from neuroevo.scenarios.gunner import rules
 from neuroevo.scenarios.gunner.drawing import GunnerDrawing
 from neuroevo.settings.model import Settings

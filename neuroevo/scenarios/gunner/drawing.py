@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neuroevo.scenarios.canvas import FAINT, GOAL, INK, PLAYER, RIVAL, box, caption, disc, series, set_field
+from neuroevo.scenarios.canvas import FAINT, GOAL, INK, PLAYER, RIVAL, caption, disc, set_field
 from neuroevo.scenarios.contract import CompiledScenario, Frame
 from neuroevo.scenarios.gunner.rules import HIT_RADIUS, MUZZLE, SHOT_SECONDS, SHOT_SPEED, SIZE
 
@@ -35,7 +35,7 @@ class GunnerDrawing(CompiledScenario):
         angle = np.angle(complex(*action)) if len(action) == 2 else np.angle(ship) + action[0] * np.pi / 2
         times = np.linspace(0, SHOT_SECONDS, 600)
         shot, course = (MUZZLE + SHOT_SPEED * times) * np.exp(1j * angle), ship + velocity * times
-        end = np.argmin(np.abs(shot - course))
+        end = int(np.argmin(np.abs(shot - course)))
         hit = abs(shot[end] - course[end]) <= HIT_RADIUS
         for path, colour in (shot, PLAYER), (course, FAINT):
             axes.plot(path.real[[0, end]], path.imag[[0, end]], color=colour, linewidth=1)

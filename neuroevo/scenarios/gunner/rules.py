@@ -3,7 +3,7 @@
 import math
 
 from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import any_lane, atan2, closest_approach, length, sin_cos, wrap
+from neuroevo.numerics.maths import any_lane, atan2, clip, closest_approach, length, sin_cos, wrap
 from neuroevo.numerics.records import Record, Rows
 from neuroevo.numerics.rows import Row, maximum, minimum, sqrt, where
 from neuroevo.numerics.streams import uniform
@@ -73,12 +73,8 @@ def observe(state: State, constants: Constants, observations: Rows) -> None:
     else:
         distance = length(state.ship_x, state.ship_y)
         observations[0] = distance / (SIZE / 2)
-        observations[1] = (state.ship_x * state.ship_vx + state.ship_y * state.ship_vy) / (
-            distance * SHOT_SPEED
-        )
-        observations[2] = (state.ship_x * state.ship_vy - state.ship_y * state.ship_vx) / (
-            distance * SHOT_SPEED
-        )
+        observations[1] = (state.ship_x * state.ship_vx + state.ship_y * state.ship_vy) / (distance * SHOT_SPEED)
+        observations[2] = (state.ship_x * state.ship_vy - state.ship_y * state.ship_vx) / (distance * SHOT_SPEED)
 
 
 @kernel
@@ -123,7 +119,7 @@ def _aim_ahead(state: State, constants: Constants, actions: Rows, time: Row) -> 
         actions[0], actions[1] = x / distance, y / distance
     else:
         lead = atan2(state.ship_x * y - state.ship_y * x, state.ship_x * x + state.ship_y * y)
-        actions[0] = lead / (math.pi / 2)
+        actions[0] = clip(lead / (math.pi / 2), -1.0, 1.0)
 
 
 @kernel

@@ -9,9 +9,10 @@ import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 
 from neuroevo.errors import InputError
-from neuroevo.scenarios.contract import CompiledScenario, EpisodeCounts
+from neuroevo.numerics.arrays import Floats
+from neuroevo.scenarios.contract import EpisodeCounts
 from neuroevo.scenarios.herding import field, rules
-from neuroevo.scenarios.herding.course import SHIPPED, Course, read_course, shipped_course
+from neuroevo.scenarios.herding.course import SHIPPED, SIZE, Course, read_course, shipped_course
 from neuroevo.scenarios.herding.drawing import HerdingDrawing
 from neuroevo.settings.model import Settings, validate
 
@@ -44,6 +45,15 @@ def _as_data(course: int | Course) -> Any:
     return course if isinstance(course, int) else course.model_dump(mode="json")
 
 
+def article_rows() -> tuple[Floats, Floats]:
+    """The article's lessons from `behind`: each whole degree, with the dog on a grid within 140 of the flock."""
+    offsets = np.arange(-139, 132, 10)
+    x, y, degrees = (grid.ravel() for grid in np.meshgrid(offsets, offsets, np.arange(-179, 181)))
+    near, angles = np.hypot(x, y) <= 140, np.radians(degrees)
+    actions = -rules.BEHIND / SIZE * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return np.stack([-x / SIZE, -y / SIZE, degrees / 180], axis=1)[near], actions[near]
+
+
 class Herding(HerdingDrawing):
     """Drive twenty sheep through a course into a pen."""
 
@@ -71,6 +81,7 @@ class Herding(HerdingDrawing):
         self.course = shipped_course(course) if isinstance(course, int) else course
         self.observations = [*INPUTS[inputs][1], *(f"feeler_{n}" for n in range(self.params.feelers))]
         self.privileged = () if inputs == "flock" else ("collect",)
+        self.datasets = {"article": article_rows} if inputs == "article" and not self.params.feelers else {}
 
     def constants(self) -> Mapping[str, Any]:
         return self._constants
@@ -79,9 +90,7 @@ class Herding(HerdingDrawing):
     def _constants(self) -> Mapping[str, Any]:
         origins, ends = np.array(self.course.segments()).transpose(1, 2, 0)
         lengths = np.hypot(*(ends - origins))
-        route = np.array(
-            [np.mean(self.course.start, axis=0), *self.course.waypoints, np.mean(self.course.pen, axis=0)]
-        )
+        route = np.array([np.mean(self.course.start, axis=0), *self.course.waypoints, np.mean(self.course.pen, axis=0)])
         way_left = np.cumsum(np.hypot(*np.diff(route, axis=0).T)[::-1])[::-1]
         return {
             "inputs": INPUTS[self.params.inputs][0],

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neuroevo.scenarios.canvas import FAINT, GOAL, INK, PLAYER, RIVAL, box, caption, disc, series, set_field
+from neuroevo.scenarios.canvas import FAINT, GOAL, INK, PLAYER, RIVAL, box, caption, series, set_field
 from neuroevo.scenarios.contract import CompiledScenario, Frame
 from neuroevo.scenarios.herding.course import SIZE, Course
 from neuroevo.scenarios.herding.field import SHEEP
@@ -30,9 +30,7 @@ class HerdingDrawing(CompiledScenario):
             x, y = self.course.waypoints[int(frame.waypoint)]
             axes.plot([frame.centre_x, x], [frame.centre_y, y], ":", color=GOAL, linewidth=1)
             axes.plot(frame.centre_x, frame.centre_y, "+", color=RIVAL, markersize=9, zorder=3)
-        axes.plot(
-            frame.x, frame.y, "o", color="white", markeredgecolor=INK, markersize=3.5, markeredgewidth=0.7
-        )
+        axes.plot(frame.x, frame.y, "o", color="white", markeredgecolor=INK, markersize=3.5, markeredgewidth=0.7)
         axes.plot(frame.dog_x, frame.dog_y, "o", color=PLAYER, markersize=6)
         caption(axes, f"penned {SHEEP - frame.flock:.0f} of {SHEEP}   step {frame.steps:.0f}")
 

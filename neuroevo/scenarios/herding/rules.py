@@ -18,7 +18,7 @@ FLOCK_SCALE, FEELER_REACH = 100.0, 60.0
 SECTORS, SECTOR_DEPTH = 63, 140.0
 FLOCK_INPUTS, ARTICLE_INPUTS, SECTOR_INPUTS = range(3)
 BEHIND = 55.0
-STRAYED, FETCH_FROM, DRIVE_FROM = 30.0, 30.0, 50.0
+STRAYED, FETCH_FROM, DRIVE_FROM = 48.0, 50.0, 100.0
 """The distances of `collect`, tuned on validation episodes of courses 1 and 2."""
 
 
@@ -108,9 +108,7 @@ def _pen(state: State, constants: Constants) -> None:
     left, top, right, bottom = constants.pen[0], constants.pen[1], constants.pen[2], constants.pen[3]
     for sheep in range(SHEEP):
         x, y = state.x[sheep], state.y[sheep]
-        state.free[sheep] = where(
-            (x >= left) & (x <= right) & (y >= top) & (y <= bottom), 0.0, state.free[sheep]
-        )
+        state.free[sheep] = where((x >= left) & (x <= right) & (y >= top) & (y <= bottom), 0.0, state.free[sheep])
 
 
 @kernel
@@ -144,9 +142,7 @@ def _choose_waypoint(state: State, constants: Constants) -> None:
             continue
         x, y = constants.waypoint_x[index] - state.centre_x, constants.waypoint_y[index] - state.centre_y
         squared = x * x + y * y
-        better = (
-            (current <= index) & (squared > farthest) & sees(constants, state.centre_x, state.centre_y, x, y)
-        )
+        better = (current <= index) & (squared > farthest) & sees(constants, state.centre_x, state.centre_y, x, y)
         farthest, state.waypoint = where(better, squared, farthest), where(better, index, state.waypoint)
         chosen = state.waypoint == index
         to_x, to_y = where(chosen, x, to_x), where(chosen, y, to_y)

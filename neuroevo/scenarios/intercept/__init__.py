@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from neuroevo.scenarios.contract import CompiledScenario, EpisodeCounts
+from neuroevo.scenarios.contract import EpisodeCounts
 from neuroevo.scenarios.intercept import rules
 from neuroevo.scenarios.intercept.drawing import InterceptDrawing
 from neuroevo.settings.model import Settings

@@ -118,6 +118,7 @@ def table(_state: State, constants: Constants, observations: Rows, actions: Rows
     actions[0] = 0.0
     for index in range(int(constants.sectors)):
         actions[0] += observations[index] * ((index - int(constants.sectors) // 2) * constants.sector_width)
+    actions[0] = clip(actions[0], -1.0, 1.0)
 
 
 @kernel

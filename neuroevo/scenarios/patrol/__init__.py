@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from neuroevo.scenarios.contract import CompiledScenario, EpisodeCounts
+from neuroevo.scenarios.contract import EpisodeCounts
 from neuroevo.scenarios.patrol import grid, rules
 from neuroevo.scenarios.patrol.drawing import PatrolDrawing
 from neuroevo.settings.model import Probability, Settings
@@ -68,9 +68,7 @@ class Patrol(PatrolDrawing):
         self.agents = self.params.blue
 
     def constants(self) -> Mapping[str, Any]:
-        return dict(self.params) | {
-            "red_rule": grid.RELATIVE if self.params.red_rule == "relative" else grid.STANDARD
-        }
+        return dict(self.params) | {"red_rule": grid.RELATIVE if self.params.red_rule == "relative" else grid.STANDARD}
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
         time_spent = metrics["steps"] / self.max_steps

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neuroevo.scenarios.canvas import FAINT, GOAL, INK, PLAYER, RIVAL, box, caption, disc, series, set_field
+from neuroevo.scenarios.canvas import GOAL, INK, PLAYER, RIVAL, caption, disc, series, set_field
 from neuroevo.scenarios.contract import CompiledScenario, Frame
 from neuroevo.scenarios.patrol.grid import FLAG, GRID, RED_REACH, RED_SIGHT
 
@@ -37,6 +37,6 @@ class PatrolDrawing(CompiledScenario):
         x, y = (np.where(path >= 0, path, np.nan) for path in (series(frames, "x"), series(frames, "y")))
         for agent in range(self.agents + self.params.red):
             axes.plot(x[:, agent], y[:, agent], color=PLAYER if agent < self.agents else RIVAL, linewidth=0.5)
-        step, agent = np.nonzero(np.isnan(x[1:]) & ~np.isnan(x[:-1]))
-        axes.plot(x[step, agent], y[step, agent], "x", color=INK, markersize=5)
+        steps, fallen = np.nonzero(np.isnan(x[1:]) & ~np.isnan(x[:-1]))
+        axes.plot(x[steps, fallen], y[steps, fallen], "x", color=INK, markersize=5)
         self.draw(axes, frames[-1])

@@ -82,12 +82,12 @@ def _approach(constants: Constants, rule: float, x: float, y: float) -> Row:
 
 @kernel
 def kind_penalty(
-    one: Numbers, constants: Constants, rule: float, agent: int, members: range, sight: float
+    xs: Numbers, ys: Numbers, constants: Constants, rule: float, agent: int, members: range, sight: float
 ) -> Row:
     """The penalty, at weight 1, for those of `members` that an agent sees."""
     total, seen = 0.0, 0
     for member in members:
-        x, y = one.seen_x[member] - one.seen_x[agent], one.seen_y[member] - one.seen_y[agent]
+        x, y = xs[member] - xs[agent], ys[member] - ys[agent]
         if member != agent and x * x + y * y <= sight * sight:
             total += _approach(constants, rule, x, y)
             seen += 1
@@ -98,9 +98,12 @@ def kind_penalty(
 
 @kernel
 def blue_penalty(one: Numbers, constants: Constants, rule: float, agent: int) -> Row:
+    """Blue's rules are controllers, so they see the start of the step. Red sees the moment of its turn."""
     blue, agents, sight = int(constants.blue), int(constants.blue + constants.red), constants.sensor_range
     penalty = WEIGHT * _approach(constants, rule, FLAG - one.seen_x[agent], FLAG - one.seen_y[agent])
-    penalty -= WEIGHT * kind_penalty(one, constants, rule, agent, range(blue, agents), sight)
+    penalty -= WEIGHT * kind_penalty(one.seen_x, one.seen_y, constants, rule, agent, range(blue, agents), sight)
     if constants.friend_weight:
-        penalty += constants.friend_weight * kind_penalty(one, constants, rule, agent, range(blue), sight)
+        penalty += constants.friend_weight * kind_penalty(
+            one.seen_x, one.seen_y, constants, rule, agent, range(blue), sight
+        )
     return penalty

@@ -22,7 +22,7 @@ from neuroevo.scenarios.patrol.grid import (
 
 LEAST_ACTION, TIE = 0.1, 1e-9
 ORDER_DRAW, AIMLESS_DRAW, CELL_DRAW, SHOT_DRAW = range(4)
-NO_TURN = 2.0
+NO_TURN, LONGEST_MOVE = 2.0, 1.5
 OWN_CELL = LANES
 
 
@@ -87,18 +87,18 @@ def _to_grid_frame(state: State, actions: Rows, agent: int) -> None:
 
 @kernel
 def _look_around(state: State, constants: Constants, red: int) -> Mask:
-    """Decides whether a Red hunts, and returns whether it instead wanders with all nine cells free."""
+    """Decides whether a Red would hunt, and returns whether it instead wanders with all nine cells free."""
     x, y, blue = state.seen_x[red], state.seen_y[red], int(constants.blue)
     nearest = math.inf
     for other in range(blue + int(constants.red)):
         if other == blue:
-            sees_blue = nearest <= RED_SIGHT**2
-            state.hunting[red] = sees_blue & (draw(state, red, AIMLESS_DRAW) >= constants.red_aimless)
+            may_see_blue = nearest <= (RED_SIGHT + LONGEST_MOVE) ** 2
+            state.hunting[red] = may_see_blue & (draw(state, red, AIMLESS_DRAW) >= constants.red_aimless)
         if other != red:
             gap_x, gap_y = state.seen_x[other] - x, state.seen_y[other] - y
             nearest = minimum(nearest, gap_x * gap_x + gap_y * gap_y)
     inside = (minimum(x, y) > 0) & (maximum(x, y) < GRID - 1)
-    return inside & (state.hunting[red] == 0) & (nearest > 8)
+    return inside & (state.hunting[red] == 0) & (nearest > (2 * LONGEST_MOVE) ** 2)
 
 
 @kernel
@@ -110,7 +110,7 @@ def _form_queues(state: State, agents: int) -> Row:
         queued = lane_bits((turn < NO_TURN) & (state.done == 0))
         if not queued:
             continue
-        place = 0.0
+        place: Row = 0.0
         for other in range(agent):
             place = where(state.turn[other] <= turn, place + 1, place)
         for other in range(agent + 1, agents):
@@ -127,7 +127,7 @@ def _take_turn(one: Numbers, constants: Constants, actions: Numbers, agent: int)
         penalty = direction_penalty(0.0, 0.0)
         if one.hunting[agent]:
             penalty = kind_penalty(
-                one, constants, constants.red_rule, agent, range(int(constants.blue)), RED_SIGHT
+                one.x, one.y, constants, constants.red_rule, agent, range(int(constants.blue)), RED_SIGHT
             )
     elif one.blue_rule:
         penalty = blue_penalty(one, constants, one.blue_rule, agent)

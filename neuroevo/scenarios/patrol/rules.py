@@ -4,7 +4,7 @@ import math
 
 from neuroevo.numerics.arrays import LANES
 from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import any_lane, length
+from neuroevo.numerics.maths import any_lane, clip, length
 from neuroevo.numerics.records import Rows, lane, skip
 from neuroevo.numerics.rows import floor, lane_bits, least, lowest_bit, maximum, minimum, sqrt, where
 from neuroevo.numerics.streams import uniform
@@ -148,8 +148,8 @@ def _follow_rule(state: State, constants: Constants, actions: Rows, rule: float)
         ahead_x, ahead_y, _ = flag_frame(state, agent)
         x, y = actions[2 * agent], actions[2 * agent + 1]
         size = maximum(length(x, y), 1.0)
-        actions[2 * agent] = (x * ahead_x + y * ahead_y) / size
-        actions[2 * agent + 1] = (y * ahead_x - x * ahead_y) / size
+        actions[2 * agent] = clip((x * ahead_x + y * ahead_y) / size, -1.0, 1.0)
+        actions[2 * agent + 1] = clip((y * ahead_x - x * ahead_y) / size, -1.0, 1.0)
 
 
 @kernel

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from neuroevo.scenarios.contract import CompiledScenario
 from neuroevo.scenarios.pong import rules
 from neuroevo.scenarios.pong.drawing import PongDrawing
 from neuroevo.settings.model import Settings

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neuroevo.scenarios.canvas import FAINT, GOAL, INK, PLAYER, RIVAL, box, caption, disc, series, set_field
+from neuroevo.scenarios.canvas import FAINT, INK, PLAYER, RIVAL, box, caption, disc, series, set_field
 from neuroevo.scenarios.contract import CompiledScenario, Frame
 from neuroevo.scenarios.pong.rules import HALF_PADDLE, OPPONENT_LINE, PLAYER_LINE, PLAYER_SPEED, RADIUS, SIZE
 

@@ -1,0 +1,282 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is instant."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import neuroevo
+from neuroevo.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+
+Config = Annotated[str, typer.Argument(help="A YAML file, or a shipped config such as quickstart.")]
+Controller = Annotated[str, typer.Argument(help="A saved controller's file, or scripted:NAME.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a setting, as in neat.elitism=2."),
+]
+Params = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="PARAM=VALUE", help="Set a scenario's parameter, as in max_wind=4."),
+]
+Scenario = Annotated[str | None, typer.Option(help="The scenario, where the controller does not settle it.")]
+Workers = Annotated[int | None, typer.Option(help="Workers. By default, one per core.")]
+Seeds = Annotated[int | None, typer.Option(help="How many seeds to run.")]
+Episode = Annotated[int, typer.Option(help="Which test episode.")]
+ReportFolder = Annotated[Path | None, typer.Option(help="The folder to write to. By default, reports/NAME.")]
+
+
+def _assignments(texts: list[str] | None, form: str = "{}") -> dict[str, Any]:
+    from neuroevo.settings.yaml_file import parse_yaml
+
+    values = {}
+    for text in texts or []:
+        key, equals, value = text.partition("=")
+        if not (key.strip() and equals):
+            raise InputError(f"'{text}' sets nothing. Write KEY=VALUE.")
+        values[key.strip()] = parse_yaml(form.format(value), f"'{text}'")
+    return values
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"neuroevo {neuroevo.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Evolve neural networks with NEAT, and find out whether it was worth it."""
+    from neuroevo.cli.progress import print_warnings
+
+    print_warnings()
+
+
+@app.command()
+def run(
+    config: Config,
+    out: Annotated[Path | None, typer.Option(help="The run's folder. By default, populations/NAME.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The root of all randomness.")] = None,
+    workers: Workers = None,
+    settings: Settings = None,
+) -> None:
+    """Evolve a config."""
+    from neuroevo.cli import printing, progress
+
+    with progress.Meter() as meter:
+        result = neuroevo.run(
+            config,
+            out=out,
+            seed=seed,
+            workers=workers,
+            settings=_assignments(settings),
+            on_generation=meter.generation,
+        )
+    printing.print_run(result)
+
+
+@app.command()
+def resume(
+    run: Annotated[Path, typer.Argument(help="A run's folder.")],
+    workers: Workers = None,
+    settings: Settings = None,
+    from_generation: Annotated[
+        int | None, typer.Option("--from", metavar="GEN", help="Branch from this generation's checkpoint.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="The branch's folder.")] = None,
+) -> None:
+    """Continue a run. `generations` is the total."""
+    from neuroevo.cli import printing, progress
+
+    with progress.Meter() as meter:
+        changes = _assignments(settings)
+        result = neuroevo.resume(
+            run,
+            workers=workers,
+            settings=changes,
+            from_generation=from_generation,
+            out=out,
+            on_generation=meter.generation,
+        )
+    printing.print_run(result)
+
+
+@app.command()
+def plot(
+    runs: Annotated[list[Path], typer.Argument(help="Run folders, finished or live.")],
+    out: Annotated[Path | None, typer.Option(help="A .png, .svg or .pdf file. By default, in reports/NAME.")] = None,
+    species: Annotated[bool, typer.Option("--species", help="Add the number of species.")] = False,
+    size: Annotated[bool, typer.Option("--size", help="Add the networks' mean size.")] = False,
+) -> None:
+    """Plot fitness across generations."""
+    print(neuroevo.plot(runs, out=out, species=species, size=size))
+
+
+@app.command()
+def evaluate(
+    controller: Controller,
+    scenario: Scenario = None,
+    episodes: Annotated[int | None, typer.Option(help="How many test episodes.")] = None,
+    params: Params = None,
+    workers: Workers = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    csv: Annotated[Path | None, typer.Option(help="Write a row per episode to this file.")] = None,
+) -> None:
+    """Score a controller on the test episodes."""
+    from neuroevo.cli import printing
+
+    result = neuroevo.evaluate(
+        controller,
+        scenario=scenario,
+        episodes=episodes,
+        params=_assignments(params),
+        workers=workers,
+        csv=csv,
+    )
+    printing.print_evaluation(result, as_json)
+
+
+@app.command()
+def scenarios(name: Annotated[str | None, typer.Argument(help="Show this one in detail.")] = None) -> None:
+    """List the scenarios."""
+    from neuroevo.cli import printing
+
+    printing.print_scenarios(neuroevo.list_scenarios(name), in_detail=bool(name))
+
+
+@app.command()
+def check(
+    scenario: Annotated[str, typer.Argument(help="A name, gym:Id, module:Object or file.py:Object.")],
+    params: Params = None,
+) -> None:
+    """Test that a scenario keeps the contract."""
+    findings = neuroevo.check(scenario, params=_assignments(params))
+    for finding in findings:
+        print(f"FAILED  {finding.check}: {finding.problem}" if finding.problem else f"ok      {finding.check}")
+    raise typer.Exit(any(finding.problem for finding in findings))
+
+
+@app.command()
+def replay(
+    controllers: Annotated[list[str], typer.Argument(help="Saved controllers' files, or scripted:NAME.")],
+    out: Annotated[Path, typer.Option(help="A .gif or .mp4, or a .png, .svg or .pdf of the paths.")],
+    scenario: Scenario = None,
+    params: Params = None,
+    episode: Episode = 0,
+    network: Annotated[bool, typer.Option("--network", help="Add each network, with its activations.")] = False,
+) -> None:
+    """Draw controllers side by side on one episode."""
+    print(
+        neuroevo.replay(
+            controllers,
+            out=out,
+            scenario=scenario,
+            params=_assignments(params),
+            episode=episode,
+            network=network,
+        )
+    )
+
+
+@app.command()
+def play(
+    scenario: Annotated[str, typer.Argument(help="pong or herding.")],
+    champion: Annotated[Path | None, typer.Option(help="The champion to face. By default, the shipped one.")] = None,
+    params: Params = None,
+    episode: Episode = 0,
+) -> None:
+    """Play with the mouse, beside a script and a champion."""
+    for player, score in neuroevo.play(
+        scenario, champion=champion, params=_assignments(params), episode=episode
+    ).items():
+        print(f"{player}: {score:g}")
+
+
+@app.command()
+def compare(
+    sources: Annotated[list[str], typer.Argument(metavar="CONFIG | RUN...", help="A config, or finished runs.")],
+    seeds: Seeds = None,
+    out: ReportFolder = None,
+    workers: Workers = None,
+    settings: Settings = None,
+) -> None:
+    """Set NEAT against simpler methods, with error bars."""
+    from neuroevo.cli import printing, progress
+
+    with progress.Meter() as meter:
+        result = neuroevo.compare(
+            sources,
+            seeds=seeds,
+            out=out,
+            workers=workers,
+            settings=_assignments(settings),
+            on_progress=meter.stage,
+        )
+    for table in result.tables():
+        printing.print_table(table)
+    print(
+        *(f"{scenario}: {result.verdict(scenario)}" for scenario in result.untaught),
+        f"Report: {result.folder / 'report.html'}",
+        sep="\n",
+    )
+
+
+@app.command()
+def sweep(
+    config: Config,
+    vary: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=A,B", help="A setting, or `controller`, and its values.")
+    ] = None,
+    seeds: Seeds = None,
+    out: ReportFolder = None,
+    workers: Workers = None,
+    settings: Settings = None,
+) -> None:
+    """Run a grid of settings and seeds."""
+    from neuroevo.cli import printing, progress
+
+    with progress.Meter() as meter:
+        grid, changes = _assignments(vary, "[{}]"), _assignments(settings)
+        result = neuroevo.sweep(
+            config,
+            vary=grid,
+            seeds=seeds,
+            out=out,
+            workers=workers,
+            settings=changes,
+            on_progress=meter.stage,
+        )
+    printing.print_sweep(result)
+
+
+@app.command()
+def export(
+    champion: Annotated[Path, typer.Argument(help="A saved controller's file.")],
+    out: Annotated[Path, typer.Option(help="A .py, .json, .svg, .png or .pdf file; for a lookup table, .py or .csv.")],
+    scenario: Scenario = None,
+) -> None:
+    """Write a controller as Python, JSON or a drawing."""
+    print(neuroevo.export(champion, out=out, scenario=scenario))
+
+
+@app.command()
+def import_neat(
+    file: Annotated[Path, typer.Argument(help="A neat-python INI config.")],
+    scenario: Annotated[str | None, typer.Option(help="One of our games, instead of your own eval_genome.")] = None,
+) -> None:
+    """Print a neat-python config as our YAML."""
+    imported = neuroevo.import_neat(file, scenario=scenario)
+    print(imported.yaml, end="")
+    for note in imported.notes:
+        print(f"Note: {note}", file=sys.stderr)

@@ -1,0 +1,178 @@
+"""Fitness across generations, for one run or several."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from neuroevo.errors import InputError
+from neuroevo.experiments.config import deciding_settings
+from neuroevo.experiments.config_file import read_draft
+from neuroevo.experiments.levels import Levels, stored_levels
+from neuroevo.numerics.arrays import Floats
+from neuroevo.reporting.figures import colour, house_style, in_legend, panels, save, shared_legend
+from neuroevo.storage.run_folder import RunFolder
+
+log = logging.getLogger(__name__)
+COMBINED = "all games, on the common scale"
+_BUDGETS = ("seed", "generations", "time_limit", "target")
+
+
+@dataclass(frozen=True)
+class _Curves:
+    name: str
+    config_name: str
+    settings: dict[str, Any]
+    levels: dict[str, Levels]
+    panels: dict[str, dict[str, Floats]]
+    """Each panel's columns of the history."""
+
+
+def _read(folder: RunFolder) -> _Curves:
+    rows, config = folder.history.read(), read_draft(folder.config).validated()
+    if not rows:
+        raise InputError(f"{folder.path} has not finished a generation yet, so there is nothing to plot.")
+    columns = {}
+    for label in dict.fromkeys(row["scenario"] for row in rows):
+        own = [row for row in rows if row["scenario"] == label]
+        columns[label] = {key: np.array([row[key] for row in own]) for key in own[0]}
+    if config.mode == "generalist":
+        first = next(iter(columns.values()))
+        columns[COMBINED] = (
+            first | {key: first[f"overall_{key}"] for key in ("best", "mean", "validation")} | {"std": 0 * first["std"]}
+        )
+    return _Curves(folder.name, deciding_settings(config.model_dump(mode="json")), stored_levels(folder), columns)
+
+
+def _by_config(runs: Sequence[_Curves]) -> list[list[_Curves]]:
+    groups: dict[str, list[_Curves]] = {}
+    for run in runs:
+        settings = {key: value for key, value in run.settings.items() if key not in _BUDGETS}
+        groups.setdefault(json.dumps(settings, sort_keys=True), []).append(run)
+    # Runs that share a seed are branches or repeats, and a median of them would hide that.
+    return [
+        part
+        for group in groups.values()
+        for part in (
+            [group] if len({run.settings["seed"] for run in group}) == len(group) else [[run] for run in group]
+        )
+    ]
+
+
+@house_style()
+def plot_runs(folders: Sequence[RunFolder], out: Path, species: bool, size: bool) -> None:
+    runs = [_read(folder) for folder in folders]
+    groups, labels = _by_config(runs), list(dict.fromkeys(label for run in runs for label in run.panels))
+    strips = [*["species"] * species, *["size"] * size]
+    figure, stacks = panels(len(labels), 1 + len(strips))
+    for label, stack in zip(labels, stacks, strict=True):
+        for index, group in enumerate(groups):
+            if columns := [run.panels[label] for run in group if label in run.panels]:
+                if len(runs) == 1:
+                    _draw_one(stack[0], columns[0])
+                else:
+                    _draw_group(stack[0], columns, _group_name(group, groups), colour(index))
+                for axes, strip in zip(stack[1:], strips, strict=True):
+                    _draw_strip(axes, columns, strip, colour(index))
+        _draw_level(stack[0], label, [run for run in runs if label in run.levels])
+        stack[0].set(title=label, ylabel="fitness")
+        stack[-1].set_xlabel("generation")
+        for axes in stack:
+            axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    shared_legend(figure)
+    save(figure, out)
+
+
+def _marker(generations: Floats) -> str:
+    return "o" if len(generations) == 1 else ""
+
+
+def _draw_one(axes: Axes, columns: dict[str, Floats]) -> None:
+    x, mean, spread = columns["generation"], columns["mean"], columns["std"]
+    axes.plot(x, columns["best"], color="C0", linewidth=1, marker=_marker(x), **in_legend("best"))
+    axes.plot(x, mean, color="C7", linewidth=1, marker=_marker(x), **in_legend("mean"))
+    axes.fill_between(x, mean - spread, mean + spread, color="C7", alpha=0.18, linewidth=0, **in_legend("± 1 s.d."))
+    axes.plot(
+        x,
+        columns["validation"],
+        color="C1",
+        linewidth=2,
+        drawstyle="steps-post",
+        marker=_marker(x),
+        **in_legend("champion, on validation"),
+    )
+
+
+def _aligned(runs: Sequence[dict[str, Floats]], key: str) -> tuple[Floats, Floats]:
+    """Generations, and [run, generation] with NaN where a run has none."""
+    generations = np.unique(np.concatenate([run["generation"] for run in runs]))
+    return generations, np.array([np.interp(generations, run["generation"], run[key], np.nan, np.nan) for run in runs])
+
+
+def _draw_group(axes: Axes, runs: Sequence[dict[str, Floats]], name: str, shade: str) -> None:
+    x, validation = _aligned(runs, "validation")
+    axes.plot(
+        x,
+        np.nanmedian(validation, axis=0),
+        color=shade,
+        linewidth=2,
+        marker=_marker(x),
+        **in_legend(f"{name}: champion"),
+    )
+    if len(runs) > 1:
+        low, high = np.nanmin(validation, axis=0), np.nanmax(validation, axis=0)
+        axes.fill_between(x, low, high, color=shade, alpha=0.2, linewidth=0, **in_legend(f"{name}: range"))
+    for key, style in (("best", "-"), ("mean", ":")):
+        axes.plot(
+            x,
+            np.nanmedian(_aligned(runs, key)[1], axis=0),
+            style,
+            color=shade,
+            linewidth=0.7,
+            **in_legend(f"{name}: {key}"),
+        )
+
+
+def _group_name(group: Sequence[_Curves], groups: Sequence[Sequence[_Curves]]) -> str:
+    if len(group) == 1:
+        return group[0].name
+    return f"{group[0].config_name}, median of {len(group)}"
+
+
+def _draw_strip(axes: Axes, runs: Sequence[dict[str, Floats]], strip: str, shade: str) -> None:
+    for key, style in (("species", "-"),) if strip == "species" else (("links", "-"), ("nodes", "--")):
+        x, values = _aligned(runs, key)
+        axes.plot(x, np.nanmedian(values, axis=0), style, color=shade, linewidth=1)
+    axes.set_ylabel("species" if strip == "species" else "links (—)\nnodes (- -)")
+    axes.update_datalim([(0, 0)])
+
+
+def _draw_level(axes: Axes, label: str, runs: Sequence[_Curves]) -> None:
+    games = {
+        json.dumps([run.levels[label].id, *map(run.settings["scenarios"][label].get, ("params", "fitness"))])
+        for run in runs
+    }
+    if len(games) > 1:
+        log.warning(
+            "These runs play %s with different versions, parameters or fitness, so their curves are not comparable.",
+            label,
+        )
+    elif runs and (script := runs[0].levels[label].best_script):
+        level = float(np.mean([run.levels[label].fitness[script] for run in runs]))
+        axes.axhline(level, color="black", linestyle="--", linewidth=1, **in_legend("best scripted"))
+        axes.annotate(
+            script,
+            (1, level),
+            (2, 0),
+            ("axes fraction", "data"),
+            "offset points",
+            rotation=90,
+            va="center",
+            fontsize=8,
+        )

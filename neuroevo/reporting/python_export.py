@@ -1,0 +1,136 @@
+"""A controller as a Python file that needs nothing but the standard library."""
+
+import re
+from pprint import pformat
+
+from neuroevo.engine.table import Table
+from neuroevo.networks.names import Activation, Aggregation
+from neuroevo.networks.network import Networks
+from neuroevo.networks.packing import FIRST_OBSERVATION, ONE_SLOT, ZERO_SLOT, pack
+from neuroevo.storage.saved_controller import Binding
+
+ACTIVATIONS = {
+    "sigmoid": "1 / (1 + math.exp(-clip(5 * z, 60)))",
+    "tanh": "math.tanh(2.5 * z)",
+    "sin": "math.sin(clip(5 * z, 60))",
+    "gauss": "math.exp(-5 * clip(z, 3.4) ** 2)",
+    "relu": "max(z, 0.0)",
+    "elu": "z if z > 0 else math.exp(z) - 1",
+    "lelu": "z if z > 0 else 0.005 * z",
+    "selu": "1.0507009873554805 * (z if z > 0 else 1.6732632423543772 * (math.exp(z) - 1))",
+    "softplus": "0.2 * math.log(1 + math.exp(clip(5 * z, 60)))",
+    "identity": "z",
+    "clamped": "clip(z, 1.0)",
+    "inv": "1 / z if z else 0.0",
+    "log": "math.log(max(z, 1e-7))",
+    "exp": "math.exp(clip(z, 60))",
+    "abs": "abs(z)",
+    "hat": "max(1 - abs(z), 0.0)",
+    "square": "z * z",
+    "cube": "z * z * z",
+}
+AGGREGATIONS = {
+    "product": "math.prod([{}])",
+    "max": "max([{}])",
+    "min": "min([{}])",
+    "maxabs": "max([{}], key=abs)",
+    "median": "statistics.median([{}])",
+    "mean": "statistics.fmean([{}])",
+}
+HEAD = '''"""A controller exported by neuroevo.
+
+Make a `Controller()`, and call it with the OBSERVATIONS in order to get the ACTIONS, each in [-1, 1].
+Call `reset()` before each episode, and make one controller per agent.
+"""
+
+{imports}
+
+SCENARIO = {binding.id!r}
+OBSERVATIONS = {observations}
+ACTIONS = {actions}
+'''
+NETWORK = """
+
+def clip(x, limit):
+    return min(max(x, -limit), limit)
+
+
+def to_action(output):
+    return clip(output, 1.0) if math.isfinite(output) else 0.0
+{activations}
+
+class Controller:
+    def __init__(self):
+        self.reset()
+
+    def reset(self):
+        {reset}
+
+    def __call__(self, observation):
+        {body}
+"""
+TABLE = """
+# The values that part each observation's levels, and the actions for each cell of levels.
+EDGES = {edges}
+TABLE = {table}
+
+
+class Controller:
+    def reset(self):
+        pass
+
+    def __call__(self, observation):
+        cell = tuple(bisect.bisect(edges, value) for edges, value in zip(EDGES, observation))
+        if cell not in TABLE:
+            cell = min(TABLE, key=lambda row: sum(abs(a - b) for a, b in zip(row, cell)))
+        return [min(max(action, -1.0), 1.0) for action in TABLE[cell]]
+"""
+
+
+def python_source(controller: Networks | Table, binding: Binding) -> str:
+    if isinstance(controller, Table):
+        rows = dict(zip(map(tuple, controller.cells.tolist()), controller.actions.tolist(), strict=True))
+        body = TABLE.format(
+            edges=pformat(controller.edges, compact=True), table=pformat(rows, sort_dicts=False, compact=True)
+        )
+    else:
+        body = _network_source(controller, binding)
+    imports = "\n".join(f"import {module}" for module in ("bisect", "math", "statistics") if f"{module}." in body)
+    names = {key: pformat(getattr(binding, key), compact=True) for key in ("observations", "actions")}
+    return HEAD.format(imports=imports, binding=binding, **names) + body
+
+
+def _network_source(network: Networks, binding: Binding) -> str:
+    programs = pack(network)
+    nodes = programs.instructions[: programs.spans["stop"][0]]
+    # Users' names reach the code only as letters and digits, after a prefix of ours.
+    inputs = [f"x{index}_{re.sub(r'[^A-Za-z0-9]+', '_', name)}" for index, name in enumerate(binding.observations)]
+    results = [f"node_{key}" for key in nodes["key"]]
+    now = {ZERO_SLOT: "0.0", ONE_SLOT: "1.0"} | dict(enumerate(inputs + results, FIRST_OBSERVATION))
+    sources = {slot: f"self.{name}" if network.recurrent and name in results else name for slot, name in now.items()}
+    lines = [f"[{', '.join(inputs)}] = observation"]
+    for result, node in zip(results, nodes, strict=True):
+        terms = [
+            f"{weight!r} * {sources[slot]}"
+            for slot, weight in programs.terms[node["first_term"] : node["stop_term"]].tolist()
+        ]
+        total = _aggregated(Aggregation(node["aggregation"]).name, terms)
+        scale = "" if node["response"] == 1 else f"{float(node['response'])!r} * "
+        lines.append(f"{result} = {Activation(node['activation']).name}_node({float(node['bias'])!r} + {scale}{total})")
+    remembered = results if network.recurrent else []
+    lines += [f"self.{name} = {name}" for name in remembered]
+    outputs = [f"2 * {now[slot]} - 1" if rescaled else now[slot] for slot, rescaled in programs.outputs[0].tolist()]
+    lines.append(f"return [{', '.join(f'to_action({output})' for output in outputs)}]")
+    used = sorted({Activation(code).name for code in nodes["activation"]})
+    return NETWORK.format(
+        activations="".join(f"\n\ndef {name}_node(z):\n    return {ACTIVATIONS[name]}\n" for name in used),
+        reset="\n        ".join(f"self.{name} = 0.0" for name in remembered) or "pass",
+        body="\n        ".join(lines),
+    )
+
+
+def _aggregated(aggregation: str, terms: list[str]) -> str:
+    if not terms:
+        return "1.0" if aggregation == "product" else "0.0"
+    joint, indent = " +" if aggregation == "sum" else ",", "\n" + " " * 12
+    return AGGREGATIONS.get(aggregation, "({})").format(indent + (joint + indent).join(terms) + "\n" + " " * 8)

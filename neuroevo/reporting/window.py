@@ -1,0 +1,92 @@
+"""A person plays with the mouse, beside recordings of controllers on the same episode."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from neuroevo.engine.batch import Batch
+from neuroevo.errors import InputError
+from neuroevo.reporting.figures import house_style
+from neuroevo.reporting.replay import Recording, show_frame
+from neuroevo.scenarios.contract import Frame
+
+TICK_MILLISECONDS, MOST_STEPS_PER_TICK = 15, 8
+Towards = Callable[[Frame, float, float], list[float]]
+
+
+def require_display() -> None:
+    try:
+        figure = plt.figure()
+    except ImportError as error:
+        raise InputError(f"Playing needs a display and a window toolkit ({error}).") from None
+    interactive = figure.canvas.required_interactive_framework
+    plt.close(figure)
+    if not interactive:
+        raise InputError(
+            "Playing needs a display, and Python's tkinter to open a window on it. `neuroevo replay` needs neither."
+        )
+
+
+class _Match:
+    def __init__(self, batch: Batch, towards: Towards, rivals: Sequence[Recording]) -> None:
+        self._batch, self._towards, self._rivals = batch, towards, rivals
+        self._mouse: tuple[float, float] | None = None
+        self._steps, self._last_tick = 0, 0.0
+        self.figure, grid = plt.subplots(
+            1, 1 + len(rivals), figsize=(4 + 4 * len(rivals), 4.6), squeeze=False, num="neuroevo play"
+        )
+        self.figure.subplots_adjust(0.02, 0.08, 0.98, 0.92, 0.05)
+        self._panels = grid[0]
+        for axes, title in zip(
+            self._panels, ["you: click to start", *(rival.title[-44:] for rival in rivals)], strict=True
+        ):
+            axes.set_title(title)
+        self.figure.canvas.mpl_connect("button_press_event", self._start)
+        self.figure.canvas.mpl_connect("motion_notify_event", self._aim)
+        self._timer = self.figure.canvas.new_timer(interval=TICK_MILLISECONDS)
+        self._timer.add_callback(self._tick)
+        self._draw()
+
+    def _aim(self, event: Any) -> None:
+        self._mouse = tuple(self._panels[0].transData.inverted().transform((event.x, event.y)))
+
+    def _start(self, event: Any) -> None:
+        self._aim(event)
+        self._panels[0].set_title("you")
+        self._last_tick = time.monotonic()
+        self._timer.start()
+
+    def _frame(self) -> Frame:
+        return self._batch.frame(self._batch.observe(), self._batch.decide())
+
+    def _tick(self) -> None:
+        """The game keeps to the clock, however long drawing takes."""
+        assert self._mouse is not None
+        now = time.monotonic()
+        if due := min(int((now - self._last_tick) * self._batch.scenario.steps_per_second), MOST_STEPS_PER_TICK):
+            for _ in range(due):
+                self._batch.step(np.array(self._towards(self._frame(), *self._mouse)))
+            self._steps += due
+            self._last_tick = max(self._last_tick + due / self._batch.scenario.steps_per_second, now - 0.05)
+            self._draw()
+        if not self._batch.live[0] and all(self._steps >= len(rival.frames) for rival in self._rivals):
+            self._timer.stop()
+
+    def _draw(self) -> None:
+        for axes, frames in zip(
+            self._panels, [[self._frame()], *(rival.frames for rival in self._rivals)], strict=True
+        ):
+            show_frame(axes, self._batch.scenario, frames, self._steps)
+        self.figure.canvas.draw_idle()
+
+
+@house_style()
+def play_in_window(batch: Batch, towards: Towards, rivals: Sequence[Recording]) -> None:
+    """Returns when the window is closed."""
+    with plt.rc_context({"toolbar": "none"}):
+        match = _Match(batch, towards, rivals)
+        plt.show(block=True)
+    plt.close(match.figure)
