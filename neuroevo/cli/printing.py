@@ -42,7 +42,9 @@ def print_table(table: TextTable) -> None:
         shown.add_column(heading, overflow="fold")
     for row in table.rows:
         shown.add_row(*row)
-    console.print(shown)
+    with console.capture() as capture:
+        console.print(shown)
+    print(*map(str.rstrip, capture.get().splitlines()), sep="\n")
 
 
 def _name(evaluation: Evaluation) -> str:

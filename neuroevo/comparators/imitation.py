@@ -11,10 +11,10 @@ from neuroevo.numerics.arrays import Floats
 
 
 class ImitationParams(Taught):
-    episodes: int = Field(200, ge=1, le=10_000)
-    """Episodes that the teacher labels in each round."""
+    episodes: int | None = Field(None, ge=1, le=10_000)
+    """Episodes that the teacher labels in each round. By default, as many as a test of the scenario has."""
     rows: int = Field(20_000, ge=1, le=2_000_000)
-    """The most observations kept from each round."""
+    """The most distinct observations kept from each round."""
     rounds: int = Field(0, ge=0, le=100)
     """Further rounds, in which the learner plays and the teacher labels what it meets."""
 
@@ -22,8 +22,8 @@ class ImitationParams(Taught):
 def imitate(task: Task, params: ImitationParams, fit: Callable[[Floats, Floats], tuple[Controller, str]]) -> None:
     """`fit` turns observations and actions into a controller and a remark on it."""
     lessons: list[tuple[Floats, Floats]] = []
-    learner = None
+    learner, episodes = None, params.episodes or task.scenario.default_episodes.test
     for _ in range(1 + params.rounds):
-        lessons.append(task.demonstrations(params.episodes, params.rows, learner))
+        lessons.append(task.demonstrations(episodes, params.rows, learner))
         learner, remark = fit(*(np.concatenate(part) for part in zip(*lessons, strict=True)))
         task.submit(learner, remark)

@@ -46,7 +46,7 @@ def fill_table(observations: Floats, actions: Floats, size: int) -> tuple[Table,
 
 
 def _edges(distinct: Floats, levels: int) -> tuple[float, ...]:
-    """Between the values if they are few. Otherwise at quantiles, of the distinct values, so that a common one takes one level."""
+    """Between the values if they are few. Otherwise at their quantiles."""
     if len(distinct) <= levels:
         return tuple(((distinct[1:] + distinct[:-1]) / 2).tolist())
     return tuple(np.quantile(distinct, np.arange(1, levels) / levels).tolist())

@@ -66,26 +66,27 @@ def demonstrate(
     rows: int,
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
-    """Observations that `driver` meets and the teacher's actions there: an even sample of at most `rows`."""
+    """Observations that `driver` meets, and the teacher's actions there.
+
+    Repeats are dropped before sampling down to `rows`, so a game with few observations keeps even its rarest.
+    """
     if isinstance(scenario, CompiledScenario):
-        observations, labels = _compiled_rows(scenario, teacher, driver, seeds, rows, rng)
+        samples = _compiled_samples(scenario, teacher, driver, seeds, rows, rng)
     else:
         frames = [frame for seed in seeds for frame in _python_frames(scenario, driver, teacher, seed)]
-        observations, labels = (
-            np.concatenate([vars(frame)[key] for frame in frames]) for key in ("observations", "actions")
-        )
-    chosen = rng.permutation(len(labels))[:rows]
-    return observations[chosen], labels[chosen]
+        samples = np.block([[frame.observations, frame.actions] for frame in frames])
+    chosen = rng.permutation(np.unique(samples, axis=0))[:rows]
+    return chosen[:, : len(scenario.observations)], chosen[:, len(scenario.observations) :]
 
 
-def _compiled_rows(
+def _compiled_samples(
     scenario: CompiledScenario,
     teacher: Controller,
     driver: Controller,
     seeds: Floats,
     rows: int,
     rng: np.random.Generator,
-) -> tuple[Floats, Floats]:
+) -> Floats:
     # The teacher works on a copy of the state, because a privileged one writes to it.
     played, watched = Batch(scenario, seeds, driver), Batch(scenario, seeds, teacher)
     kept: list[Floats] = []
@@ -96,10 +97,11 @@ def _compiled_rows(
         kept.append(samples[rng.random(samples.shape[:2]) < share])
         count += len(kept[-1])
         if count > 4 * rows:
-            kept = [np.concatenate(kept)[rng.random(count) < 0.5]]
-            share, count = share / 2, len(kept[0])
+            kept = [np.unique(np.concatenate(kept), axis=0)]
+            if len(kept[0]) > 2 * rows:
+                kept, share = [kept[0][rng.random(len(kept[0])) < 0.5]], share / 2
+            count = len(kept[0])
         played.observe()
         played.decide()
         played.step()
-    observations, labels = np.split(np.concatenate(kept), [len(scenario.observations)], axis=1)
-    return observations, labels
+    return np.concatenate(kept)

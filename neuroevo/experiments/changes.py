@@ -41,7 +41,7 @@ def changed_settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[tup
 def refuse_breaking_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
     if list(old["scenarios"]) != list(new["scenarios"]):
         raise InputError(
-            f"The scenarios cannot change on resume: the genomes were evolved for {', '.join(old['scenarios'])}. {_WAY_ON}"
+            f"The scenarios cannot change: the genomes were evolved for {', '.join(old['scenarios'])}. {_WAY_ON}"
         )
     for key, before, after in changed_settings(old, new):
         # A function may move to another file, as a scenario may. Its hash shows whether it changed.

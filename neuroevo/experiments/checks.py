@@ -90,7 +90,7 @@ def _finite_values(problem: Problem) -> Iterator[str]:
 def _determinism(problem: Problem) -> Iterator[str]:
     for request in _requests(problem):
         if not np.array_equal(request(), request()):
-            yield f"{request.names[0]} got other results from the same episodes. Take all randomness from the episode's seed."
+            yield f"{request.names[0]} got other results from the same episodes. Draw only from the episode's seed."
 
 
 def _independence(problem: Problem) -> Iterator[str]:
@@ -102,13 +102,12 @@ def _independence(problem: Problem) -> Iterator[str]:
 
 
 def _bounds(problem: Problem) -> Iterator[str]:
-    scenario = problem.scenario
     for request in _requests(problem):
         for largest_observation, largest_action in _magnitudes(request):
             if largest_observation > LARGEST_OBSERVATION:
-                yield f"An observation reached {largest_observation:.3g}, which saturates networks. Scale them to about 1."
+                yield f"An observation reached {largest_observation:.3g}. Scale them to about 1, or networks saturate."
             if isinstance(request.controllers, Script) and largest_action > 1:
-                yield f"{request.names[0]} gave an action of size {largest_action:.3g} in {scenario.name}. Actions lie in [-1, 1]."
+                yield f"{request.names[0]} gave an action of size {largest_action:.3g}. Actions lie in [-1, 1]."
 
 
 def _magnitudes(request: Request) -> Iterator[tuple[float, float]]:

@@ -67,7 +67,7 @@ class Config(Settings):
     generations: int = Field(100, ge=1, le=10**9)
     """Stops after this many in all."""
     target: float | dict[str, float] | None = None
-    """Stops a population when its champion reaches this on validation: a fitness, or the headline metric, as in `{hit: 0.99}`."""
+    """Stops a population whose champion reaches this on validation: a fitness, or the headline, as `{hit: 0.99}`."""
     time_limit: float | None = Field(None, gt=0)
     """Stops after the generation in which this many seconds are used up, resumes included."""
     population: Population = 150

@@ -191,15 +191,13 @@ def _refuse_oversized(draft: Draft, config: Config, designs: list[Design]) -> No
     )
     if episodes > MAX_EPISODES_AT_ONCE:
         raise InputError(
-            f"{draft.source}: population x episodes is {episodes:,}, over the limit of {MAX_EPISODES_AT_ONCE:,}. Lower one."
+            f"{draft.source}: population x episodes is {episodes:,}, over the limit of {MAX_EPISODES_AT_ONCE:,}."
         )
     for design in designs:
         inputs, hidden, outputs = len(design.inputs), design.neat.num_hidden, len(design.outputs)
         if design.size * ((inputs + outputs) * hidden + inputs * outputs) > MAX_FIRST_LINKS:
             raise InputError(
-                f"{draft.source}: population x links is over the limit of {MAX_FIRST_LINKS:,}. Lower population or num_hidden."
+                f"{draft.source}: population x links is over the limit of {MAX_FIRST_LINKS:,}. See num_hidden."
             )
         if design.neat.population_elites(design.size) >= design.size:
-            raise InputError(
-                f"{draft.source}: neat.population_elitism: must be below the population of {design.size}, or nothing is bred."
-            )
+            raise InputError(f"{draft.source}: neat.population_elitism: must be below the population, {design.size}.")

@@ -65,9 +65,7 @@ def import_ini(path: Path, scenario: str | None) -> Imported:
     elif len(shape) < 2:
         raise InputError(f"{path}: num_inputs and num_outputs are missing. Add them, or choose a game with --scenario.")
     else:
-        notes.append(
-            "Name your function with `fitness: script.py:eval_genome` beside `params`, or choose a game with --scenario."
-        )
+        notes.append("Add `fitness: script.py:eval_genome` beside `params` to name your function, or use --scenario.")
     config["scenarios"] = [scenario] if scenario else {"eval-genome": {"params": shape}}
     if not values.pop("reset_on_extinction", True):
         notes.append(
@@ -121,8 +119,8 @@ def _target(values: dict[str, Any], scenario: str | None, notes: list[str]) -> d
     )
     if criterion == "min":
         notes.append(
-            "fitness_criterion = min never minimised: neat-python always maximises, and this only made it stop when the "
-            "worst genome reached the threshold. To minimise, return the negative of your error."
+            "fitness_criterion = min never minimised: neat-python always maximises, and this only made it stop "
+            "when the worst genome reached the threshold. To minimise, return the negative of your error."
         )
     if values.pop("no_fitness_termination", False) or threshold == math.inf:
         return {}

@@ -47,7 +47,9 @@ def _read(folder: RunFolder) -> _Curves:
         columns[COMBINED] = (
             first | {key: first[f"overall_{key}"] for key in ("best", "mean", "validation")} | {"std": 0 * first["std"]}
         )
-    return _Curves(folder.name, deciding_settings(config.model_dump(mode="json")), stored_levels(folder), columns)
+    return _Curves(
+        folder.name, config.name, deciding_settings(config.model_dump(mode="json")), stored_levels(folder), columns
+    )
 
 
 def _by_config(runs: Sequence[_Curves]) -> list[list[_Curves]]:
@@ -142,7 +144,8 @@ def _draw_group(axes: Axes, runs: Sequence[dict[str, Floats]], name: str, shade:
 def _group_name(group: Sequence[_Curves], groups: Sequence[Sequence[_Curves]]) -> str:
     if len(group) == 1:
         return group[0].name
-    return f"{group[0].config_name}, median of {len(group)}"
+    ambiguous = sum(other[0].config_name == group[0].config_name for other in groups) > 1
+    return f"{group[0].name + ' etc.' if ambiguous else group[0].config_name}, median of {len(group)}"
 
 
 def _draw_strip(axes: Axes, runs: Sequence[dict[str, Floats]], strip: str, shade: str) -> None:

@@ -54,7 +54,7 @@ def _short(key: str) -> str:
 
 @house_style()
 def _plot(rows: Sequence[SweepRow], path: Path) -> None:
-    """Two keys of four or more values each make a heat map. Otherwise the last key runs along x, and the rest make lines."""
+    """Two keys of four or more values make a heat map. Otherwise the last runs along x, and the rest make lines."""
     keys = [key for key in rows[0].values if len(_distinct(rows, key)) > 1] or list(rows[0].values)
     keys.sort(key=lambda key: key != CONTROLLER)
     heat_map = (

@@ -105,7 +105,7 @@ def _game(experiment: Experiment, folder: RunFolder) -> dict[str, Any]:
     for problem in experiment.problems:
         if levels[problem.label].id != problem.scenario.id:
             raise InputError(
-                f"{folder.path} played {levels[problem.label].id}, and this is {problem.scenario.id}. They cannot be compared."
+                f"{folder.path} cannot be compared: it played {levels[problem.label].id}, not {problem.scenario.id}."
             )
     return {
         problem.label: {
@@ -119,9 +119,7 @@ def _game(experiment: Experiment, folder: RunFolder) -> dict[str, Any]:
 
 def _refuse_incomparable(experiment: Experiment, folder: RunFolder, first: Experiment, first_folder: RunFolder) -> None:
     for key, theirs, ours in changed_settings(_game(first, first_folder), _game(experiment, folder)):
-        raise InputError(
-            f"{first_folder.path} and {folder.path} cannot be compared: {key} is {theirs} in one and {ours} in the other."
-        )
+        raise InputError(f"{first_folder.path} and {folder.path} cannot be compared: {key} is {theirs} against {ours}.")
 
 
 def hold_contests(lineup: Lineup, workshop: Workshop) -> list[Contest]:

@@ -61,7 +61,7 @@ def _rival(draft: Draft, label: str, entry: dict[str, Any], problem: Problem) ->
             teacher = str(draft.folder / Path(teacher).expanduser())
             if not Path(teacher).is_file():
                 raise InputError(
-                    f"unknown teacher '{comparator.params.teacher}'. Give scripted, scripted:NAME, neat or a controller's file."
+                    f"unknown teacher '{comparator.params.teacher}'. Give scripted, scripted:NAME, neat or a file."
                 )
             identity.append(Path(teacher).read_text("utf-8", "replace"))
         return Rival(comparator, controller_for(problem, teacher, problem.label), identity)

@@ -72,9 +72,8 @@ def _point(draft: Draft, values: dict[str, Any]) -> Point:
     with reported_at(draft, f"sweep.{CONTROLLER}"):
         if not reference.lower().startswith(SCRIPTED):
             if not (draft.folder / reference).is_file():
-                raise InputError(
-                    f"'{reference}' is no file, script or method. {suggest(reference, [NEAT, *comparator_entries(experiment)])}"
-                )
+                fix = suggest(reference, [NEAT, *comparator_entries(experiment)])
+                raise InputError(f"'{reference}' is no file, script or method. {fix}")
             reference = str(draft.folder / reference)
         fixed = {problem.label: controller_for(problem, reference, problem.label) for problem in experiment.problems}
     return replace(point, fixed=fixed, reference=reference)

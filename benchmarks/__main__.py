@@ -1,0 +1,21 @@
+"""Prints every benchmark's table, or those that are named: python -m benchmarks [NAME...]"""
+
+import sys
+
+from benchmarks import scale, speed
+
+BENCHMARKS = (
+    speed.evaluation,
+    speed.generations,
+    speed.target,
+    speed.workers,
+    speed.speciation,
+    scale.population,
+    scale.length,
+    scale.startup,
+)
+
+if __name__ == "__main__":
+    by_name = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}
+    for name in sys.argv[1:] or by_name:
+        by_name[name]()

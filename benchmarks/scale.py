@@ -1,0 +1,99 @@
+"""How time and memory grow with the population and with the length of a run, and how fast commands start."""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from benchmarks import baseline
+from benchmarks.common import evolve, genomes_at, in_new_process, peak_megabytes, print_table, timed
+from neuroevo.experiments.loop import Generation
+
+MILESTONES = (100, 500, 1000, 2000)
+NEUROEVO = Path(sys.executable).with_name("neuroevo")
+
+
+def one_size(population: int) -> list[float]:
+    folder = evolve("cartpole", population=population, generations=30)
+    timing = folder.timing.read()[20:]
+    return [median(row["seconds"] for row in timing), peak_megabytes(), folder.checkpoint(29).stat().st_size / 1024]
+
+
+def baseline_memory() -> float:
+    with closing(baseline.generations("cartpole", 1)) as run:
+        list(islice(run, 3))
+    return peak_megabytes() + 2 * peak_megabytes(resource.RUSAGE_CHILDREN)
+
+
+def population() -> None:
+    sizes = {size: in_new_process(one_size, size) for size in (150, 1000, 10_000)}
+    rows = [
+        [f"{size:,}", f"{1000 * seconds:.0f}", f"{memory:.0f}", f"{stored:,.0f}"]
+        for size, (seconds, memory, stored) in sizes.items()
+    ]
+    rows.append(
+        [
+            "10,000 over 1,000",
+            *(f"{large / small:.1f}x" for small, large in zip(sizes[1000], sizes[10_000], strict=True)),
+        ]
+    )
+    rows.append(["150, neat-python and its two workers", "", f"{in_new_process(baseline_memory):.0f}", ""])
+    print_table("Population size, on cartpole", ("population", "ms per generation", "peak MB", "checkpoint KiB"), rows)
+
+
+def long_run() -> list[list[Any]]:
+    memory = {}
+
+    def note(generation: Generation) -> None:
+        memory[generation.number] = peak_megabytes()
+
+    folder = evolve("xor", note, scenarios=["xor"], generations=MILESTONES[-1] + 1, checkpoints={"keep_every": 100})
+    rows = []
+    for generation in MILESTONES:
+        genes, stored = genomes_at(folder, "xor", generation)[0], folder.checkpoint(generation).stat().st_size
+        count = len(genes.nodes) + len(genes.links)
+        rows.append(
+            [generation, f"{count:,}", f"{memory[generation]:.0f}", f"{stored / 1024:,.0f}", f"{stored / count:.0f}"]
+        )
+    return rows
+
+
+def length() -> None:
+    header = ("generation", "genes in the population", "peak MB", "checkpoint KiB", "bytes per gene")
+    print_table("A long run, on xor", header, in_new_process(long_run))
+
+
+def startup() -> None:
+    commands = {
+        '`python -c "import typer, rich"`': [sys.executable, "-c", "import typer, rich"],
+        "`neuroevo --help`": [NEUROEVO, "--help"],
+    }
+    rows = [
+        [
+            name,
+            f"{1000 * median(timed(partial(subprocess.run, command, check=True, capture_output=True))[0] for _ in range(15)):.0f} ms",
+        ]
+        for name, command in commands.items()
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        for attempt in ("warming", "warm"):
+            command = [NEUROEVO, "run", "quickstart", "--set", "generations=1", "--out", attempt]
+            log = subprocess.run(
+                command,
+                cwd=scratch,
+                env=os.environ | {"NUMBA_DEBUG_CACHE": "1"},
+                check=True,
+                capture_output=True,
+                text=True,
+            ).stdout
+    rows.append(
+        ["kernels that a second quickstart loads / compiles", f"{log.count('data loaded')} / {log.count('data saved')}"]
+    )
+    print_table("Starting", ("what", "result"), rows)
