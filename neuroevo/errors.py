@@ -16,13 +16,13 @@ class ScenarioError(NeuroevoError):
     """A scenario or fitness function raised, or broke the contract."""
 
 
-def suggest(name: object, known: Iterable[str]) -> str:
-    """The fix for an unknown name: the nearest known one, or else the list of them."""
+def suggest(name: object, known: Iterable[str], otherwise: str = "") -> str:
+    """The fix for an unknown name: the nearest known one, or else `otherwise` or the list of them."""
     by_lower_case = {candidate.lower(): candidate for candidate in known}
     nearest = get_close_matches(str(name).lower(), by_lower_case, n=1)
     if nearest:
         return f"Did you mean '{by_lower_case[nearest[0]]}'?"
-    return f"Choose from: {', '.join(by_lower_case.values())}." if by_lower_case else "There are none."
+    return otherwise or (f"Choose from: {', '.join(by_lower_case.values())}." if by_lower_case else "There are none.")
 
 
 def missing_extra(feature: str, extra: str) -> InputError:

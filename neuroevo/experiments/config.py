@@ -19,6 +19,8 @@ Episodes = Annotated[int, Field(ge=1, le=MAX_EPISODES)]
 
 
 class ScenarioSettings(Settings):
+    other_keys = "If it is one of the game's parameters, put it under `params`."
+
     use: str
     """The scenario: a name, `gym:Id`, `module:Object` or `file.py:Object`. By default, the entry's key."""
     params: dict[str, Any] = {}

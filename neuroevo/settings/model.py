@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
@@ -23,6 +23,9 @@ class Settings(BaseModel):
         coerce_numbers_to_str=True,
         defer_build=True,
     )
+
+    other_keys: ClassVar[str] = ""
+    """Advice for a key that resembles none of these."""
 
     @field_validator("*", mode="before")
     @classmethod
@@ -97,15 +100,16 @@ def _explain(model: type[BaseModel], problems: Sequence[Mapping[str, Any]], home
         key = str(first["loc"][-1])
         if key in homes:
             return f"this key does not belong here. {homes[key]}"
-        return f"unknown key. {suggest(key, _section(model, first['loc'][:-1]).model_fields)}"
+        section = _section(model, first["loc"][:-1])
+        return f"unknown key. {suggest(key, section.model_fields, getattr(section, 'other_keys', ''))}"
     if first["type"] == "missing":
         return "this is required. Add it."
     if first["type"] == "value_error":
         return str(first["ctx"]["error"]).rstrip(".") + ("" if first["msg"].endswith("?") else ".")
     if first["type"] in ("model_type", "dict_type"):
         return f"expected 'key: value' lines, not {_shown(first['input'])}."
-    wanted = " or ".join(dict.fromkeys(problem["msg"].removeprefix("Input should be ") for problem in problems))
-    wanted = wanted.partition(", unable to")[0]
+    demands = (problem["msg"].removeprefix("Input should be ").partition(", unable to")[0] for problem in problems)
+    wanted = " or ".join(dict.fromkeys(demands))
     if first["msg"].startswith("Input should be "):
         return f"must be {wanted}, not {_shown(first['input'])}."
     return f"{wanted}."

@@ -1,0 +1,42 @@
+# Each target sets up what it needs in .venv. Only Python 3.11 or later, and make, must be installed.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: quickstart test lint wheel-test bench reports docs
+
+# A run is never overwritten, so a second quickstart gets a folder of its own.
+quickstart: .venv/installed
+	$(BIN)/neuroevo run quickstart $(if $(wildcard populations/quickstart),--out populations/quickstart-$(shell date +%Y%m%d-%H%M%S))
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel-test: .venv/installed-dev
+	$(BIN)/pytest tests/installed.py
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks $(ONLY)
+
+reports: .venv/installed
+	$(BIN)/python -m reports $(ONLY)
+
+docs: .venv/installed
+	$(BIN)/python -m docs.reference
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[cluster,gym,dev]"
+	touch $@ .venv/installed

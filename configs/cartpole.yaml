@@ -1,0 +1,2 @@
+target: {steps: 500}
+scenarios: [cartpole]

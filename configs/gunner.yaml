@@ -1,0 +1,3 @@
+generations: 100
+scenarios:
+  gunner: {episodes: 16}

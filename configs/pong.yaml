@@ -1,0 +1,3 @@
+generations: 100
+scenarios:
+  pong: {episodes: 32, validation_episodes: 1000}

@@ -1,0 +1,11 @@
+"""Makes every report again, or those that are named: python -m reports [NAME...]"""
+
+import sys
+from importlib import import_module
+
+REPORTS = ("results", "tuning", "compare", "intercept", "herding", "gunner", "pong", "patrol")
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or REPORTS:
+        print(f"Making reports/{name}", flush=True)
+        import_module(f"reports.scripts.{name}").make()

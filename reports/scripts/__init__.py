@@ -1,0 +1,1 @@
+"""One module per report. Each has a `make` that rewrites its tables and figures."""

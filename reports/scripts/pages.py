@@ -1,0 +1,47 @@
+"""Tables written into Markdown pages, between <!-- NAME --> and <!-- /NAME -->."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from neuroevo.experiments.comparison.sweep import SweepRow
+from neuroevo.reporting.tables import number
+
+REPORTS = Path("reports")
+
+
+def markdown(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def filled(page: str, name: str, text: str) -> str:
+    page, found = re.subn(
+        rf"(?s)(<!-- {name} -->).*?(<!-- /{name} -->)", lambda match: f"{match[1]}\n{text}\n{match[2]}", page
+    )
+    return page if found else f"{page}\n<!-- {name} -->\n{text}\n<!-- /{name} -->\n"
+
+
+def publish(report: str, name: str, text: str) -> None:
+    page = REPORTS / report / "README.md"
+    page.write_text(filled(page.read_text("utf-8") if page.exists() else "", name, text), "utf-8")
+
+
+def where(rows: Iterable[SweepRow], **values: Any) -> list[SweepRow]:
+    """Keys are matched by their last word."""
+    return [
+        row
+        for row in rows
+        if {key.rpartition(".")[2]: value for key, value in row.values.items()}.items() >= values.items()
+    ]
+
+
+def spread(values: Sequence[float]) -> str:
+    """The median and, of several, the range."""
+    return number(median(values)) + (f" ({number(min(values))} to {number(max(values))})" if len(values) > 1 else "")
+
+
+def headlines(rows: Iterable[SweepRow]) -> list[float]:
+    return [next(iter(row.metrics.values())) for row in rows]

@@ -1,0 +1,24 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+import neuroevo
+from tests.support import small
+
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A short run of pong and intercept. Tests that change it work on a copy."""
+    home = tmp_path_factory.mktemp("finished")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(home)
+        return neuroevo.run(small(checkpoints={"keep": "all"}), out=home / "run")

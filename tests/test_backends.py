@@ -1,0 +1,194 @@
+"""Real worker processes and a real Dask scheduler, on the loopback address only."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+import neuroevo
+from tests.support import (
+    FEW,
+    SAMPLES,
+    command,
+    is_gone,
+    promised,
+    sample,
+    small,
+    start,
+    wait_for,
+    wait_for_generation,
+    write_config,
+)
+
+
+def faulty(name, **engine):
+    entry = FEW | {"use": sample(name), "params": {"switch": str(Path("switch").resolve())}}
+    return small(scenarios={"guess": entry, "pong": FEW}, engine={"workers": 2, **engine})
+
+
+def switch_on_after(number):
+    return lambda generation: Path("switch").touch() if generation.number == number else None
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder, self.processes = folder, []
+        self.launch(
+            "scheduler",
+            "--port",
+            "0",
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+            "--scheduler-file",
+            "scheduler.json",
+        )
+        wait_for(
+            lambda: (
+                (folder / "scheduler.json").exists() and (folder / "scheduler.json").read_text().rstrip().endswith("}")
+            )
+        )
+        self.address = json.loads((folder / "scheduler.json").read_text())["address"]
+
+    def launch(self, *arguments, **environment):
+        command = [Path(sys.executable).with_name("dask"), *arguments, "--host", "127.0.0.1"]
+        self.processes.append(
+            psutil.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL, env=os.environ | environment)
+        )
+
+    def add_workers(self, count, total, **environment):
+        import distributed
+
+        self.launch(
+            "worker",
+            self.address,
+            "--nworkers",
+            str(count),
+            "--nthreads",
+            "1",
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+            **environment,
+        )
+        with distributed.Client(self.address, set_as_default=False) as client:
+            client.wait_for_workers(total, timeout=120)
+
+    def stop(self):
+        for process in self.processes:
+            for member in [*process.children(recursive=True), process]:
+                if not is_gone(member):
+                    member.kill()
+            process.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
+    try:
+        cluster.add_workers(2, 2)
+        yield cluster
+    finally:
+        cluster.stop()
+
+
+@pytest.mark.parametrize("backend", ["processes", "dask"])
+def test_every_back_end_gives_the_same_bytes_even_with_a_worker_killed(backend, request):
+    neuroevo.run(faulty("DiesOnce", backend="threads"), out="threads")
+    engine = {"address": request.getfixturevalue("cluster").address} if backend == "dask" else {}
+    neuroevo.run(faulty("DiesOnce", backend=backend, **engine), out=backend, on_generation=switch_on_after(2))
+    assert not Path("switch").exists()
+    assert promised(backend) == promised("threads")
+
+
+def test_dask_workers_need_neither_the_scenarios_file_nor_the_run_folder(cluster):
+    shutil.copy(SAMPLES / "games.py", "mine.py")
+    config = small("mine.py:Guess", "mine.py:Count", generations=3)
+    neuroevo.run(config, out="here")
+
+    def take_away(*_):
+        Path("mine.py").unlink(missing_ok=True)
+
+    compared = neuroevo.compare(config | {"comparators": ["mutation"]}, seeds=1, out="local")
+    remote = neuroevo.compare(
+        config | {"comparators": ["mutation"], "engine": {"address": cluster.address}},
+        seeds=1,
+        out="remote",
+        on_progress=take_away,
+    )
+    assert [one.score for one in remote.results] == [one.score for one in compared.results]
+    (run,) = Path("remote/trials").glob("Guess-run-*")
+    assert (run / "champions/Guess.json").read_bytes() == Path("here/champions/Guess.json").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "engine", "message"),
+    [
+        ("AlwaysDies", {}, "killed its worker 3 times"),
+        ("AlwaysDies", {"backend": "dask"}, "killed its worker 3 times"),
+        ("Hangs", {"timeout": 8}, r"No job finished within engine.timeout \(8 s\)"),
+        (
+            "Raises",
+            {},
+            r"Raises, genome \d+, generation 2, training episode \d: RuntimeError: out of sheep \(.*games.py, line \d+\)",
+        ),
+    ],
+)
+def test_a_fault_ends_the_run_with_its_cause_and_a_usable_checkpoint(name, engine, message):
+    neuroevo.run(faulty(name, backend="threads"), out="whole")
+    with pytest.raises(neuroevo.NeuroevoError, match=message):
+        neuroevo.run(faulty(name, **engine), out="cut", on_generation=switch_on_after(1))
+    Path("switch").unlink()
+    neuroevo.resume("cut", settings={"engine": {"backend": "threads"}})
+    assert promised("cut") == promised("whole")
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_workers_logs_reach_the_run_log(method):
+    config = write_config(small(sample("Logs"), generations=2))
+    code = f"import multiprocessing, neuroevo; multiprocessing.set_start_method('{method}'); neuroevo.run('{config}', out='{method}')"
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert f"INFO {method.title()}Process-1 baa from a worker" in Path(method, "run.log").read_text()
+    assert promised(method) == promised(neuroevo.run(config, settings={"engine.backend": "threads"}).folder)
+
+
+@pytest.mark.parametrize("backend", ["processes", "dask"])
+def test_no_worker_outlives_a_killed_parent(backend):
+    parent = start("run", write_config(faulty("Hangs", backend=backend) | {"generations": 10**6}), "--out", "run")
+    try:
+        wait_for_generation("run", 0)
+        Path("switch").touch()
+        workers = psutil.Process(parent.pid).children(recursive=True)
+    finally:
+        parent.kill()
+    assert len(workers) >= 2
+    wait_for(lambda: all(map(is_gone, workers)), seconds=30)
+    parent.communicate()
+
+
+def test_an_unreachable_scheduler_is_reported():
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        result = command("run", "xor", "--set", f"engine.address=tcp://127.0.0.1:{ours.getsockname()[1]}")
+    assert (result.returncode, "Traceback" in result.stderr) == (1, False)
+    assert "No Dask scheduler answers at tcp://127.0.0.1" in result.stderr
+
+
+def test_a_worker_with_other_versions_is_reported(tmp_path):
+    Path("other/neat_python-9.9.dist-info").mkdir(parents=True)
+    Path("other/neat_python-9.9.dist-info/METADATA").write_text(
+        "Metadata-Version: 2.1\nName: neat-python\nVersion: 9.9\n"
+    )
+    cluster = Cluster(tmp_path)
+    try:
+        cluster.add_workers(1, 1, PYTHONPATH=str(tmp_path / "other"))
+        with pytest.raises(neuroevo.NeuroevoError, match="neat-python 9.9 against 2.0.0 here"):
+            neuroevo.run(small(engine={"address": cluster.address}))
+    finally:
+        cluster.stop()

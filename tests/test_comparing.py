@@ -1,0 +1,204 @@
+import csv
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+
+import neuroevo
+from neuroevo.comparators.lookup import fill_table
+from neuroevo.engine.agent import Agent
+from tests.support import FEW, invoke, program, sample, small, start, wait_for, write_config
+
+NAMES = ["<b>bold</b>", "=1+1", "$x^{$"]
+QUICK = {"episodes": 8, "rows": 300}
+
+
+def by_method(comparison):
+    return {result.method: result for result in comparison.results}
+
+
+@pytest.fixture(scope="module")
+def compared(tmp_path_factory):
+    rivals = {
+        "scripted": {},
+        "constant": {},
+        "random": {},
+        "lookup": {"episodes": 2000},
+        "backprop": {"layers": [], "episodes": 2000},
+    }
+    rivals |= {NAMES[0]: {"use": "mutation"}, NAMES[1]: {"use": "cmaes"}, NAMES[2]: {"use": sample("OneShot")}}
+    rivals |= {"boiled": {"use": "lookup", "teacher": "neat", "episodes": 50, "rounds": 1}}
+    config = small(name="<i>name</i>", scenarios={"intercept": FEW | {"test_episodes": 1000}}, comparators=rivals)
+    return neuroevo.compare(config, seeds=3, out=tmp_path_factory.mktemp("compared"))
+
+
+def test_searches_get_neats_budget_and_teachers_are_counted(compared):
+    results = by_method(compared)
+    for method in ("constant", "random", *NAMES[:2]):
+        assert 0.75 * results["neat"].episodes < results[method].episodes <= results["neat"].episodes
+    assert results["lookup"].episodes == 2000 + 16
+    assert results["boiled"].episodes == pytest.approx(results["neat"].episodes + 2 * (50 + 16))
+
+
+def test_on_intercept_lookup_is_its_teacher_and_backprop_fits_the_rows(compared):
+    results = by_method(compared)
+    assert results["lookup"].per_seed == results["scripted"].per_seed
+    assert "17 rows, exact" in results["lookup"].remark
+    table, network = (neuroevo.load(results[method].controllers[0]) for method in ("lookup", "backprop"))
+    for row in np.eye(17) * (np.arange(17) != 8):
+        assert network(row) == pytest.approx(table(row), abs=0.001)
+    assert results["scripted"].winner == "scripted"
+    assert compared.verdict("intercept").startswith("NEAT is beaten by scripted")
+
+
+def test_every_methods_controller_is_saved_as_data(compared):
+    for result in compared.results:
+        assert neuroevo.evaluate(result.controllers[1], episodes=1000).metrics["hit"].mean == result.per_seed[1]
+    results = by_method(compared)
+    assert neuroevo.replay(
+        [results[method].controllers[0] for method in ("lookup", "scripted", "constant")], out="a.png", network=True
+    ).exists()
+    printed = neuroevo.export(results["lookup"].controllers[0], out="table.csv").read_text().splitlines()
+    assert (len(printed), printed[0].endswith("right_8,turn")) == (18, True)
+
+
+def test_names_stay_text_in_csv_and_json(compared):
+    rows = list(csv.DictReader((compared.folder / "results.csv").read_text().splitlines()))
+    assert {"<b>bold</b>", "'=1+1", "$x^{$"} <= {row["method"] for row in rows}
+    assert set(NAMES) <= {
+        one["method"] for one in json.loads((compared.folder / "results.json").read_text())["results"]
+    }
+
+
+def test_the_report_reads_in_a_real_browser(compared):
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+        page, requests = playwright.chromium.launch(executable_path=program("chromium"), args=flags).new_page(), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((compared.folder / "report.html").as_uri())
+        assert page.inner_text("h1").startswith("<i>name</i>")
+        assert set(NAMES) <= set(page.locator("td:first-child").all_inner_texts())
+        assert page.locator("b, i").count() == 0
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 300)") == [True] * 3
+        assert len([url for url in requests if not url.startswith("data:")]) == 1
+        for width in (1280, 400):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_table_is_quantised_to_its_size_and_takes_the_nearest_row():
+    observations = np.random.default_rng(0).random((5000, 2))
+    observations = observations[observations.sum(axis=1) < 1]
+    table, remark = fill_table(observations, observations[:, :1], size=200)
+    assert 150 < len(table.cells) <= 200
+    assert "levels" in remark
+    agent = Agent(table, "xy", "a")
+    assert [agent(point)[0] for point in ([0.2, 0.3], [0.6, 0.1], [5, 0.2])] == pytest.approx(
+        [0.2, 0.6, 0.85], abs=0.15
+    )
+
+
+def test_every_method_works_on_many_agents_and_plain_python_or_says_that_it_lacks_a_teacher(monkeypatch):
+    monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
+    rivals = {name: QUICK | {"rounds": 1} for name in ("lookup", "backprop")} | dict.fromkeys(
+        ["scripted", "constant", "cmaes"]
+    )
+    rivals["backprop"] |= {"epochs": 20}
+    config = small(
+        "patrol",
+        sample("Guess"),
+        sample("Unscripted"),
+        generations=2,
+        population=8,
+        comparators=rivals,
+        engine={"backend": "threads"},
+    )
+    result = neuroevo.compare(config, seeds=1)
+    assert result.untaught == {"patrol": [], "Guess": [], "Unscripted": ["lookup", "backprop", "scripted"]}
+    assert "needs a teacher" in (result.folder / "report.html").read_text()
+    scores = {(one.scenario, one.method): one for one in result.results}
+    assert scores["Guess", "backprop"].score.mean > -0.02
+    assert "privileged" in scores["patrol", "scripted"].remark
+    assert {one.winner for one in result.results} == {None, "cannot tell"}
+    assert len(result.overall) == 6
+
+
+def test_finished_runs_are_compared_only_on_the_same_game(monkeypatch):
+    monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
+    runs = [
+        neuroevo.run(small("intercept", comparators=["random"]), seed=seed, out=f"seed{seed}").folder for seed in (1, 2)
+    ]
+    neat, itself, rival = neuroevo.compare(runs + runs).results
+    assert (itself.per_seed, itself.winner, itself.chance_neat_wins, rival.method) == (
+        neat.per_seed,
+        "cannot tell",
+        0.5,
+        "random",
+    )
+    neuroevo.run(small("intercept"), out="calm", settings={"scenarios.intercept.params.max_wind": 0})
+    with pytest.raises(neuroevo.InputError, match="cannot be compared: intercept.max_wind is 12"):
+        neuroevo.compare([*runs, "calm"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"comparators": ["cmaes", "bakprop"]}, "Did you mean 'backprop'?"),
+        ({"comparators": {"lookup": {"teacher": "scripted:folow"}}}, "Did you mean 'follow'?"),
+        ({"comparators": {"lookup": {"teacher": "nobody"}}}, "unknown teacher 'nobody'"),
+        ({"comparators": {"backprop": {"layer": [3]}}}, "comparators.backprop.layer: unknown key"),
+        ({"sweep": {"neat.elitsm": [1, 2]}}, "Did you mean 'elitism'?"),
+        ({"sweep": {"neat.elitism": [1, -2]}}, "not -2"),
+        ({"sweep": {"controller": ["neat", "cmae"]}}, "Did you mean 'cmaes'?"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(settings, message, tmp_path):
+    with pytest.raises(neuroevo.InputError, match=re.escape(message)):
+        (neuroevo.sweep if "sweep" in settings else neuroevo.compare)(small("pong", **settings))
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_sweep_of_a_fixed_controller_is_tidy():
+    grid = [
+        "scenarios.intercept.params.sectors=3,5,9,17",
+        "scenarios.intercept.params.max_wind=0,4,8,12",
+        "controller=scripted:table",
+    ]
+    invoke(
+        "sweep",
+        write_config(small("intercept")),
+        *(word for text in grid for word in ("--vary", text)),
+        "--out",
+        "swept",
+    )
+    rows = list(csv.DictReader(Path("swept/sweep.csv").read_text().splitlines()))
+    expected = neuroevo.evaluate(
+        "scripted:table", scenario="intercept", episodes=32, params={"sectors": 3, "max_wind": 12}
+    )
+    assert (len(rows), float(rows[3]["hit"])) == (16, expected.metrics["hit"].mean)
+    assert Path("swept/sweep.png").exists()
+
+
+def test_a_killed_sweep_continues_without_redoing_finished_work():
+    config = write_config(
+        small("pong", generations=25, seeds=2, sweep={"controller": ["neat", "random"], "neat.elitism": [0, 3]})
+    )
+    process = start("sweep", config, "--out", "cut")
+    wait_for(lambda: len(list(Path("cut/trials").glob("*/history.csv"))) >= 3)
+    process.kill()
+    process.communicate()
+    done = {
+        file: file.stat().st_mtime_ns
+        for marker in Path("cut/trials").glob("*/.finished")
+        for file in marker.parent.rglob("*")
+    }
+    continued, whole = neuroevo.sweep(config, out="cut"), neuroevo.sweep(config, out="whole")
+    assert done
+    assert done == {file: file.stat().st_mtime_ns for file in done}
+    assert [(row.values, row.seed, row.metrics) for row in continued.rows] == [
+        (row.values, row.seed, row.metrics) for row in whole.rows
+    ]
+    assert neuroevo.sweep(config, out="cut").rows == continued.rows

@@ -1,0 +1,169 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import neuroevo
+from neuroevo.experiments.config_file import read_draft, shipped_names
+from neuroevo.experiments.experiment import prepare
+from neuroevo.settings.yaml_file import dump_yaml, parse_yaml
+from tests.support import command
+
+PONG = "scenarios: [pong]\n"
+BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 8}]\n" for n in range(9))
+MISTAKES = [
+    ("", "the file is empty"),
+    ("# nothing\n", "the file is empty"),
+    ("- pong", "expected 'key: value'"),
+    ("seed: 1", "scenarios: this is required"),
+    ("scenario: [pong]", "scenario: unknown key. Did you mean 'scenarios'?"),
+    ("scenarios: [pnog]", "unknown scenario 'pnog'. Did you mean 'pong'?"),
+    ("scenarios: [pong, Pong]", "'pong' appears twice"),
+    ("scenarios: {../up: {use: pong}}", "names files"),
+    (
+        "scenarios:\n  pong:\n  episodes: 3",
+        "scenarios.episodes: expected 'key: value' lines, not 3. Put it under `scenarios.NAME`",
+    ),
+    (PONG + "generatons: 5", "generatons: unknown key. Did you mean 'generations'?"),
+    (PONG + "elitism: 2", "elitism: this key does not belong here. Put it under `neat`."),
+    (PONG + "neat: {pop_size: 2}", "neat.pop_size: this key does not belong here. Use `population`"),
+    (PONG + "neat: {conn_ad_prob: 1}", "neat.conn_ad_prob: unknown key. Did you mean 'conn_add_prob'?"),
+    (PONG + "neat: {conn_add_prob: 7}", "neat.conn_add_prob: must be less than or equal to 1, not 7."),
+    (PONG + "neat: {conn_add_prob: .nan}", "neat.conn_add_prob: must be"),
+    (PONG + "neat:\n  conn_add_prob: 0,3", "neat.conn_add_prob: must be a valid number, not '0,3'."),
+    (PONG + "neat: {activation_default: tahn}", "Did you mean 'tanh'?"),
+    (PONG + "neat: {initial_connection: partial}", "add the share"),
+    (PONG + "neat: {weight_min_value: 40}", "weight_min_value must not be above"),
+    (PONG + "neat: {population_elitism: 150}", "must be below the population"),
+    (PONG + "seed: 1\nseed: 2", "line 3: duplicate key 'seed', first set on line 2"),
+    (PONG + "population: true", "population: expected a number"),
+    (PONG + "engine: {workers: many}", "engine.workers: must be a valid integer or 'auto', not 'many'."),
+    (PONG + "engine: {backend: threads, timeout: 5}", "a hung thread cannot be stopped"),
+    (PONG + "engine:\n\tworkers: 1", "Indent with spaces"),
+    (PONG + "target: {hit: 1}", "pong takes a fitness, or {won: value}"),
+    (PONG + "name: !!python/object/apply:os.getcwd []", "could not determine a constructor"),
+    (PONG + "---\nseed: 2", "several YAML documents"),
+    (
+        "scenarios: {intercept: {params: {max_wnd: 3}}}",
+        "scenarios.intercept.params.max_wnd: unknown key. Did you mean 'max_wind'?",
+    ),
+    (
+        "scenarios: {intercept: {max_wind: 3}}",
+        "scenarios.intercept.max_wind: unknown key. If it is one of the game's parameters",
+    ),
+    ("scenarios: {intercept: {params: {sectors: 4}}}", "must be odd"),
+    ("scenarios: {pong: {fitness: article}}", "goes under `params`"),
+    ("scenarios: {pong: {neat: {elitsm: 1}}}", "scenarios.pong.neat.elitsm: unknown key"),
+    ("scenarios: [nowhere.py:Game]", "No such file"),
+    ("scenarios: [nowhere:Game]", "No module named 'nowhere'"),
+    ("scenarios: ['gym:Nothing-v1']", "doesn't exist"),
+    ("scenarios: ['gym:Blackjack-v1']", "only Box and Discrete"),
+    ("scenarios: [xor, pong]\nmode: generalist", "scenarios.xor.scale: a generalist needs a common scale"),
+    ("scenarios: {pong: {episodes: 1000}}\npopulation: 100000", "population x episodes is 100,000,000, over the limit"),
+    ("#" * 300_000, "over the limit of 256 KiB"),
+    ("a: " + "[" * 5000, "nesting is limited"),
+    (BOMB, "with aliases expanded"),
+    ("a: &a [*a]", "refers to itself"),
+    ("[NEAT]\npop_size = 3", "neuroevo import-neat"),
+]
+
+
+@pytest.mark.parametrize(("text", "message"), MISTAKES, ids=[message[:40] for _, message in MISTAKES])
+def test_a_mistake_names_the_file_the_key_and_the_fix_and_writes_nothing(text, message, tmp_path):
+    Path("my.yaml").write_text(text)
+    with pytest.raises(neuroevo.InputError, match=rf"^my\.yaml.*{re.escape(message)}"):
+        neuroevo.run("my.yaml")
+    assert [path.name for path in tmp_path.iterdir()] == ["my.yaml"]
+
+
+def test_a_mistake_exits_with_2_and_one_line():
+    result = command("run", "pong", "--set", "neat.elitsm=2")
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert "Did you mean 'elitism'?" in result.stderr
+
+
+CLEAN = "# Réglages\nseed: 10\nmode: specialists\nscenarios:\n  pong: {}\nneat:\n  conn_add_prob: 0.001\n  crossover: false\n"
+AS_TYPED = [
+    CLEAN.encode("utf-8-sig"),
+    CLEAN.replace("\n", "\r\n").encode(),
+    CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    *(
+        CLEAN.replace(*change).encode()
+        for change in [
+            ("0.001", "1e-3"),
+            ("pong", "Pong"),
+            ("10\n", "010\n"),
+            ("false", "no"),
+            ("specialists", "Specialists"),
+            (" {}", ""),
+            ("\n  pong: {}", " pong"),
+            ("pong: {}", "- pong"),
+            ("seed", "engine:\nseed"),
+            ("seed", "---\nseed"),
+        ]
+    ),
+]
+
+
+@pytest.mark.parametrize("content", AS_TYPED)
+def test_files_as_people_save_them_mean_the_same(content):
+    path = Path("mes essais/é à.yaml")
+    path.parent.mkdir()
+    path.write_text(CLEAN)
+    clean = prepare(read_draft(path)).data
+    path.write_bytes(content)
+    assert prepare(read_draft(path)).data == clean
+
+
+@pytest.mark.parametrize("name", shipped_names())
+def test_a_resolved_config_resolves_to_itself(name):
+    resolved = prepare(read_draft(name)).data
+    assert prepare(read_draft(parse_yaml(dump_yaml(resolved), name))).data == resolved
+
+
+def test_text_that_looks_like_something_else_survives_saving():
+    data = {"names": ["1e3", "010", "no", "null", "=1+1", "a: b", "<<"], "numbers": [1e-7, 1e22, 10]}
+    assert parse_yaml(dump_yaml(data), "") == data
+
+
+def test_overrides_reach_into_a_list_of_scenarios():
+    draft = read_draft({"scenarios": ["Pong", "xor"]}).changed(
+        {"scenarios.PONG.params.inputs": "leaky", "scenarios.xor.neat.elitism": 5}
+    )
+    pong, xor = prepare(draft).designs
+    assert (len(pong.inputs), pong.neat.elitism, xor.neat.elitism) == (7, 1, 5)
+
+
+COURSE = {
+    "start": [[5, 40], [69, 89]],
+    "pen": [[200, 200], [260, 260]],
+    "fences": [[[100, 0], [100, 90]]],
+    "waypoints": [[230, 230]],
+}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"waypoints": []}, "waypoints: give 1 to 64 waypoints"),
+        ({"pen": [[290, 0], [340, 40]]}, r"pen: \(340, 40\) is outside the field"),
+        ({"fences": [[[5, 5]]]}, "fence 1 needs at least two different points"),
+        ({"fence": []}, "Did you mean 'fences'"),
+    ],
+)
+def test_a_bad_course_names_the_cause(change, message):
+    Path("course.yaml").write_text(dump_yaml(COURSE | change))
+    with pytest.raises(neuroevo.InputError, match=f"course.yaml: .*{message}"):
+        neuroevo.run({"scenarios": {"herding": {"params": {"course": "course.yaml"}}}})
+
+
+def test_a_run_and_its_champion_outlive_the_course_file():
+    Path("my").mkdir()
+    Path("my/course.yaml").write_text(dump_yaml(COURSE))
+    entry = {"params": {"course": "course.yaml"}, "episodes": 1, "validation_episodes": 2, "test_episodes": 2}
+    Path("my/run.yaml").write_text(dump_yaml({"generations": 1, "population": 4, "scenarios": {"herding": entry}}))
+    folder = neuroevo.run("my/run.yaml").folder
+    assert (folder / "inputs/course.yaml").read_text() == dump_yaml(COURSE)
+    Path("my/course.yaml").unlink()
+    result = neuroevo.resume(folder, settings={"generations": 2})
+    assert neuroevo.evaluate(result.champions["herding"], episodes=2).metrics == result.scores["herding"][0].metrics

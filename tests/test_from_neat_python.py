@@ -1,0 +1,99 @@
+from pathlib import Path
+
+import neat
+import pytest
+
+import neuroevo
+from tests.samples.games import eval_genome
+from tests.support import FEW, SAMPLES, history, invoke, promised, sample
+
+INI = (SAMPLES / "neat-config").read_text("utf-8")
+
+
+def imported(*replacements, name="config.ini", encoding="utf-8", **options):
+    text = INI
+    for old, new in zip(replacements[::2], replacements[1::2], strict=True):
+        assert old in text
+        text = text.replace(old, new)
+    Path(name).write_bytes(text.encode(encoding))
+    return neuroevo.import_neat(name, **options)
+
+
+@pytest.mark.parametrize(
+    ("replacements", "expected"),
+    [
+        ((), {"initial_connection": "full_nodirect", "conn_add_prob": 0.4, "feed_forward": True, "species_elitism": 0}),
+        (("feed_forward            = 1", "feed_forward = 0"), {"feed_forward": False}),
+        (("= full", "= partial_direct .1"), {"initial_connection": "partial_direct 0.1"}),
+        (
+            ("default      = sigmoid", "default = random"),
+            {"activation_default": "random", "activation_options": ["sigmoid", "tanh"]},
+        ),
+        (("num_hidden              = 0", "num_hidden = 30"), {"num_hidden": 30}),
+        (
+            ("[NEAT]", "[NEAT]\nno_fitness_termination = True\nseed = 4", "[DefaultGenome]", "[MyGenome]"),
+            {"elitism": 2},
+        ),
+    ],
+)
+def test_real_configs_import_and_evolve_for_twenty_generations(replacements, expected):
+    assert imported(*replacements).config["neat"].items() >= expected.items()
+    Path("ours.yaml").write_text(invoke("import-neat", "config.ini", "--scenario", "cartpole").stdout)
+    assert neuroevo.run("ours.yaml", settings={"generations": 20, "scenarios.cartpole": FEW}).generations == 20
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["config", "config.txt"])
+def test_encodings_and_extensions_make_no_difference(encoding, name):
+    assert imported("\n", "\r\n", name=name, encoding=encoding) == imported()
+
+
+def test_what_is_not_carried_over_is_listed():
+    result = imported(
+        "= max", "= min", "sigmoid  tanh", "sigmoid my_own", "elitism ", "favourite = 3\nelitism ", "= 0.2", "= 7"
+    )
+    for words in (
+        "never minimised",
+        "'my_own'",
+        "favourite",
+        "node_add_prob = 7",
+        "reset_on_extinction",
+        "fitness_threshold",
+    ):
+        assert words in " ".join(result.notes)
+    assert ("target" in result.config, imported().config["target"]) == (False, 3.999999)
+
+
+@pytest.mark.parametrize(
+    ("replacements", "message"),
+    [
+        (("[NEAT]", "[phenotype]"), "older layout"),
+        (("[NEAT]", "[other]"), r"no \[NEAT\] section"),
+        (("= 0.4 ", "= lots "), "conn_add_prob: must be a valid number"),
+        (("elitism ", "elitism = 1\nelitism "), "already exists"),
+    ],
+)
+def test_what_cannot_be_imported_says_why(replacements, message):
+    with pytest.raises(neuroevo.InputError, match=message):
+        imported(*replacements)
+
+
+def test_an_eval_genome_gains_workers_and_exact_resume():
+    config = imported().config | {"generations": 12}
+    whole = neuroevo.run(config, eval_genome=eval_genome, out="whole", workers=2)
+    neuroevo.run(
+        config,
+        eval_genome=lambda genome, config: eval_genome(genome, config),
+        out="cut",
+        workers=1,
+        settings={"generations": 5},
+    )
+    with pytest.raises(neuroevo.InputError, match="eval_genome="):
+        neuroevo.resume("cut")
+    neuroevo.resume("cut", eval_genome=eval_genome, settings={"generations": 12, "engine.backend": "threads"})
+    neuroevo.run(config, out="named", settings={"scenarios.eval-genome.fitness": sample("eval_genome")})
+    assert promised("cut") == promised("whole") == promised("named")
+    winner, neat_config = neuroevo.load_genome(whole.champions["eval-genome"])
+    assert isinstance(winner, neat.DefaultGenome)
+    assert eval_genome(winner, neat_config) == pytest.approx(history("whole")[-1]["validation"], abs=1e-5)
+    assert winner.fitness > history("whole")[0]["best"]

@@ -1,0 +1,90 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
+
+from neuroevo.engine.agent import Agent
+from neuroevo.evolution.conversion import neat_network, to_genes
+from neuroevo.networks.forward import step_network
+from neuroevo.networks.layered import layered, parameter_count
+from neuroevo.networks.names import Activation
+from neuroevo.networks.network import ONE, ZERO, Networks, Wiring, generalist_wirings
+from neuroevo.networks.packing import pack, slots_needed
+from neuroevo.numerics.arrays import LANES, zero_rows
+from tests.support import mutated_genome
+
+
+def packed_outputs(genome, recurrent, inputs):
+    """[step, output, lane] before any mapping to actions, for inputs of [step, input, lane]."""
+    programs = pack(Networks(to_genes([genome]), Wiring.direct(3, 2), recurrent))
+    memory, outputs = zero_rows(1, slots_needed(programs)), []
+    for observations in inputs:
+        step_network(programs, memory, observations[None], zero_rows(1, 2))
+        outputs.append(memory[0, programs.outputs["slot"][0]])
+    return np.array(outputs)
+
+
+@settings(max_examples=400)
+@given(st.integers(0, 2**32), st.booleans())
+def test_packed_networks_agree_with_neat_python(seed, recurrent):
+    genome, config = mutated_genome(seed, recurrent)
+    inputs = np.random.default_rng(seed).uniform(-2, 2, (5, 3, LANES))
+    ours = packed_outputs(genome, recurrent, inputs)
+    for lane in range(LANES):
+        network, theirs = neat_network(genome, config), []
+        try:
+            theirs = [network.activate(observation.tolist()) for observation in inputs[:, :, lane]]
+        except OverflowError:
+            reject()
+        assert ours[:, :, lane] == pytest.approx(np.array(theirs), rel=1e-9, abs=1e-9)
+
+
+def test_those_genomes_have_nodes_without_inputs_and_every_activation():
+    instructions = []
+    for seed in range(60):
+        programs = pack(Networks(to_genes([mutated_genome(seed, False)[0]]), Wiring.direct(3, 2)))
+        instructions += list(programs.instructions[: programs.spans["stop"][0]])
+    assert sum(node["first_term"] == node["stop_term"] for node in instructions) > 20
+    assert {node["activation"] for node in instructions} == set(Activation)
+    assert len({node["aggregation"] for node in instructions}) == 7
+
+
+@pytest.mark.parametrize("activation", Activation.__members__)
+def test_each_activation_over_its_whole_range(activation):
+    genome, config = mutated_genome(0, False, mutations=0)
+    node = genome.nodes[0]
+    node.activation, node.aggregation, node.bias, node.response = activation, "sum", 0.0, 1.0
+    for (source, _), link in genome.connections.items():
+        link.weight = float(source == -1)
+    values = np.concatenate([-np.logspace(-12, 3, 199), [0, 1], np.logspace(-12, 3, 199)]).reshape(-1, 1, LANES)
+    function = config.genome_config.activation_defs.get(activation)
+    ours = packed_outputs(genome, False, values.repeat(3, axis=1))[:, 0].ravel()
+    assert ours == pytest.approx([function(value) for value in values.ravel().tolist()], rel=1e-12, abs=1e-15)
+
+
+def test_layered_networks_are_ordinary_tanh_networks():
+    parameters = np.random.default_rng(0).normal(size=parameter_count([3, 4, 2]))
+    first, second, hidden_bias, output_bias = np.split(parameters, [12, 20, 24])
+    observation = np.array([0.3, -0.7, 0.1])
+    expected = np.tanh(np.tanh(observation @ first.reshape(3, 4) + hidden_bias) @ second.reshape(4, 2) + output_bias)
+    assert Agent(layered([3, 4, 2], parameters[None]), "abc", "xy")(observation) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("activation", "action"), [("sigmoid", 2 / (1 + math.exp(10)) - 1), ("identity", -1)])
+def test_outputs_are_rescaled_or_clipped(activation, action):
+    network = layered([1, 1], np.array([[1.0, 0.0]]), linear_output=True)
+    network.genes.nodes["activation"] = Activation[activation]
+    assert Agent(network, "a", "x")([-2]) == pytest.approx([action])
+
+
+def test_generalist_wirings():
+    assert generalist_wirings([(2, 1), (1, 2)], separate=False) == [
+        Wiring((0, 1, ONE, ZERO), (0,)),
+        Wiring((0, ZERO, ZERO, ONE), (0, 1)),
+    ]
+    assert generalist_wirings([(2, 1), (1, 2)], separate=True) == [
+        Wiring((0, 1, ZERO), (0,)),
+        Wiring((ZERO, ZERO, 0), (1, 2)),
+    ]

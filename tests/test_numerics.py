@@ -1,0 +1,58 @@
+import sys
+from types import ModuleType
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from benchmarks import plain_games
+from neuroevo.numerics import compiler, maths
+from neuroevo.numerics.compiler import compiled
+from neuroevo.numerics.records import as_rows
+from neuroevo.numerics.seeds import Split, episode_seeds
+from neuroevo.numerics.streams import uniform
+
+
+@compiled
+def _apply(xs, ys, results):
+    for row in range(len(xs)):
+        x, y, out = as_rows(xs)[row], as_rows(ys)[row], as_rows(results)
+        out[7 * row], out[7 * row + 1], out[7 * row + 2] = maths.exp(x), maths.tanh(x), maths.log(abs(x))
+        out[7 * row + 3], out[7 * row + 4] = maths.sin_cos(x)
+        out[7 * row + 5], out[7 * row + 6] = maths.atan2(y, x), uniform(12345.0, row, abs(x) > 1)
+
+
+def test_vector_maths_agrees_with_numpy_and_draws_are_uniform():
+    rng = np.random.default_rng(1)
+    x, y = rng.choice([-1, 1], (2, 2000, 8)) * np.exp(rng.uniform(-20, 6, (2, 2000, 8)))
+    results = np.zeros((2000, 7, 8))
+    _apply(x, y, results)
+    expected = [np.exp(x), np.tanh(x), np.log(abs(x)), np.sin(x), np.cos(x), np.arctan2(y, x)]
+    np.testing.assert_allclose(results[:, :6], np.stack(expected, axis=1), rtol=1e-14)
+    draws = results[:, 6, 0]
+    assert draws.tolist() == [plain_games.uniform(12345, row, int(abs(x[row, 0]) > 1)) for row in range(2000)]
+    assert stats.kstest(draws, "uniform").pvalue > 0.01
+
+
+def test_splits_are_disjoint_and_depend_only_on_what_they_should():
+    def seeds(split, seed=1, generation=0, scenario="pong"):
+        return set(episode_seeds(split, scenario, 1000, seed, generation))
+
+    assert len(seeds(Split.TRAIN) | seeds(Split.VALIDATION) | seeds(Split.TEST)) == 3000
+    assert seeds(Split.TEST) == seeds(Split.TEST, seed=2, generation=5)
+    assert seeds(Split.VALIDATION) == seeds(Split.VALIDATION, generation=5)
+    for other in (seeds(Split.TRAIN, seed=2), seeds(Split.TRAIN, generation=1), seeds(Split.TRAIN, scenario="xor")):
+        assert not seeds(Split.TRAIN) & other
+    assert list(episode_seeds(Split.TEST, "pong", 10)) == list(episode_seeds(Split.TEST, "pong", 99)[:10])
+
+
+@pytest.mark.parametrize("edited", ["neuroevo.caller", "neuroevo.inlined"])
+def test_editing_an_inlined_kernel_invalidates_the_cache(tmp_path, monkeypatch, edited):
+    for name in ("neuroevo.caller", "neuroevo.inlined"):
+        monkeypatch.setitem(sys.modules, name, ModuleType(name))
+        sys.modules[name].__file__ = str(tmp_path / name)
+        (tmp_path / name).write_text("before")
+    sys.modules["neuroevo.caller"].helper = type("Helper", (), {"__module__": "neuroevo.inlined"})
+    before = compiler.source_stamp.__wrapped__("neuroevo.caller")
+    (tmp_path / edited).write_text("after")
+    assert compiler.source_stamp.__wrapped__("neuroevo.caller") != before
