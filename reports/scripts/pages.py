@@ -7,6 +7,7 @@ from statistics import median
 from typing import Any
 
 from neuroevo.experiments.comparison.sweep import SweepRow
+from neuroevo.reporting.comparison import Comparison
 from neuroevo.reporting.tables import number
 
 REPORTS = Path("reports")
@@ -45,3 +46,26 @@ def spread(values: Sequence[float]) -> str:
 
 def headlines(rows: Iterable[SweepRow]) -> list[float]:
     return [next(iter(row.metrics.values())) for row in rows]
+
+
+def pivot(rows: Sequence[SweepRow], down: str, across: str) -> str:
+    """The headline metric for each pair of values of two keys, named by their last words."""
+    sides = [
+        list(
+            dict.fromkeys(value for row in rows for key, value in row.values.items() if key.rpartition(".")[2] == word)
+        )
+        for word in (down, across)
+    ]
+    cells = [
+        [f"`{first}`", *(spread(headlines(where(rows, **{down: first, across: second}))) for second in sides[1])]
+        for first in sides[0]
+    ]
+    return markdown([f"{down} \\ {across}", *sides[1]], cells)
+
+
+def publish_comparison(report: str, name: str, comparison: Comparison) -> None:
+    parts = []
+    for table in comparison.tables():
+        verdict = comparison.verdict(table.title) if table.title in comparison.untaught else ""
+        parts += [f"**{table.title}.** {verdict}".strip(), markdown(table.header, table.rows)]
+    publish(report, name, "\n\n".join(parts))

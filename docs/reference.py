@@ -1,0 +1,73 @@
+"""Writes the tables of settings in these pages from the settings' own declarations. Run it with `make docs`."""
+
+import json
+from pathlib import Path
+
+from neuroevo.comparators.contract import COMPARATORS
+from neuroevo.engine.settings import EngineSettings
+from neuroevo.evolution.settings import NUMBER_DEFAULTS, NUMBER_KEYS, NeatSettings
+from neuroevo.experiments.config import CheckpointSettings, Config, ScenarioSettings
+from neuroevo.scenarios.registry import SCENARIOS
+from neuroevo.settings.model import Settings
+from reports.scripts.pages import filled, markdown
+
+DOCS = Path(__file__).parent
+
+
+def _table(model: type[Settings], leave_out: tuple[str, ...] = ()) -> str:
+    rows = [
+        [
+            f"`{key}`",
+            ""
+            if field.is_required() or field.default_factory or field.default in (None, {}, [])
+            else f"`{json.dumps(field.default).replace(chr(34), '')}`",
+            " ".join((field.description or "").split()),
+        ]
+        for key, field in model.model_fields.items()
+        if key not in leave_out
+    ]
+    return markdown(("key", "default", "meaning"), rows)
+
+
+def _number_table() -> str:
+    rows = [
+        [f"`_{key}`", *(f"`{defaults[index]}`" for defaults in NUMBER_DEFAULTS.values()), meaning]
+        for index, (key, (_, meaning)) in enumerate(NUMBER_KEYS.items())
+    ]
+    return markdown(("key", *(f"`{attribute}`" for attribute in NUMBER_DEFAULTS), "meaning"), rows)
+
+
+def tables() -> dict[str, dict[str, str]]:
+    """By page, then by marker."""
+    numbers = tuple(f"{attribute}_{key}" for attribute in NUMBER_DEFAULTS for key in NUMBER_KEYS)
+    sections = {
+        "top": Config,
+        "scenario": ScenarioSettings,
+        "engine": EngineSettings,
+        "checkpoints": CheckpointSettings,
+    }
+    games = {name: SCENARIOS.load(name).Params for name in SCENARIOS.built_in}
+    rivals = {name: COMPARATORS.load(name).Params for name in COMPARATORS.built_in}
+    return {
+        "config.md": {name: _table(model) for name, model in sections.items()}
+        | {"neat": _table(NeatSettings, numbers), "numbers": _number_table()},
+        "scenarios.md": {name: _table(model) for name, model in games.items() if model.model_fields},
+        "comparing.md": {
+            "search": _table(rivals["random"]),
+            "mutation": _table(rivals["mutation"], tuple(rivals["random"].model_fields)),
+            "lookup": _table(rivals["lookup"]),
+            "backprop": _table(rivals["backprop"], tuple(rivals["lookup"].model_fields)),
+        },
+    }
+
+
+def current(page: str) -> str:
+    text = (DOCS / page).read_text("utf-8")
+    for marker, table in tables()[page].items():
+        text = filled(text, marker, table)
+    return text
+
+
+if __name__ == "__main__":
+    for page in tables():
+        (DOCS / page).write_text(current(page), "utf-8")

@@ -1,0 +1,96 @@
+"""Runs the README's and the docs' examples, in order, on a smaller budget.
+
+An `sh` block holds commands. A block that starts with a file's name in a comment is saved under it, and any other
+`python` block is run. `console` and `py` blocks need a display or a cluster, and `make` is how these tests are run.
+"""
+
+import re
+import runpy
+import shlex
+import shutil
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from docs import reference
+from neuroevo.experiments.config_file import Draft
+from tests.support import ROOT, invoke
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def runnable(page):
+    return [
+        (language, text)
+        for language, text in BLOCK.findall(page.read_text())
+        if language in ("sh", "python", "yaml", "ini")
+    ]
+
+
+@pytest.fixture
+def small_budget(monkeypatch):
+    validated = Draft.validated
+
+    def shrunk(draft):
+        validated(draft)
+        data = deepcopy(draft.data)
+        data |= {
+            "population": 6,
+            "generations": min(data.get("generations", 4), 30),
+            "seeds": min(data.get("seeds", 2), 2),
+        }
+        for entry in data["scenarios"].values():
+            entry |= {"episodes": 2, "validation_episodes": 2, "test_episodes": 4, "population": None}
+            if entry["use"] in ("herding", "patrol"):
+                data["generations"] = 2
+        return validated(replace(draft, data=data))
+
+    monkeypatch.setattr(Draft, "validated", shrunk)
+    monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
+    monkeypatch.setattr("neuroevo.reporting.replay.PICTURES_PER_SECOND", 2)
+
+
+@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
+def test_the_examples_run(page, small_budget, monkeypatch):
+    shutil.copytree(
+        ROOT / "populations",
+        "populations",
+        ignore=lambda _, names: [name for name in names if not name.endswith(".json")],
+    )
+    monkeypatch.syspath_prepend(Path.cwd())
+    for language, text in runnable(page):
+        if named := re.match(r"# (\S+)\n", text):
+            Path(named[1]).write_text(text)
+        elif language == "python":
+            Path("example.py").write_text(text)
+            runpy.run_path("example.py", run_name="__main__")
+        else:
+            for line in re.findall(r"^neuroevo (.*)", text, re.MULTILINE):
+                arguments, _, target = line.replace("$PWD", str(Path.cwd())).partition(" > ")
+                result = invoke(*shlex.split(arguments, comments=True))
+                assert result.exit_code == 0, line
+                assert result.stdout
+                if target:
+                    Path(target).write_text(result.stdout)
+
+
+def test_the_example_scenario_is_short():
+    assert runnable(ROOT / "docs/own-scenarios.md")[0][1].count("\n") < 60
+
+
+@pytest.mark.parametrize("page", reference.tables())
+def test_the_tables_of_settings_are_current(page):
+    assert (ROOT / "docs" / page).read_text() == reference.current(page), "run `make docs`"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, *ROOT.glob("reports/README.md"), *sorted(ROOT.glob("reports/*/README.md"))],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
