@@ -1,5 +1,7 @@
 """Speed beside neat-python: evaluation, whole generations, time to a target and speciation."""
 
+import operator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from itertools import islice
@@ -113,14 +115,21 @@ def target() -> None:
 
 
 def workers() -> None:
-    request, rates = _request("herding", evolved("herding")), {1: [], 2: []}
-    with Engine(EngineSettings(workers=1)) as one, Engine(EngineSettings(workers=2)) as two:
-        for _ in range(REPEATS):
-            rates[1].append(_our_rate(one, request))
-            rates[2].append(_our_rate(two, request))
-    single, double = median(rates[1]), median(rates[2])
-    row = ["herding", f"{single:,.0f}", f"{double:,.0f}", f"{double / single:.2f}x"]
-    print_table("Evaluation on one and two workers, in live steps per second", ("game", "one", "two", "ratio"), [row])
+    """The ceiling is what this machine gives two threads that share nothing: each plays the whole request."""
+    request, rates = _request("herding", evolved("herding")), []
+    with (
+        Engine(EngineSettings(workers=1)) as one,
+        Engine(EngineSettings(workers=2)) as two,
+        ThreadPoolExecutor(2) as pool,
+    ):
+        steps = two.evaluate([request])[0].steps
+        for _ in range(2 * REPEATS - 1):
+            apart = timed(lambda: list(pool.map(operator.call, [request, request])))[0]
+            rates.append((_our_rate(one, request), _our_rate(two, request), 2 * steps / apart))
+    single, double, ceiling = np.median(rates, axis=0)
+    row = ["herding", f"{single:,.0f}", f"{double:,.0f}", f"{double / single:.2f}x", f"{ceiling / single:.2f}x"]
+    header = ("game", "one", "two", "ratio", "two independent threads")
+    print_table("Evaluation on one and two workers, in live steps per second", header, [row])
 
 
 def speciation() -> None:

@@ -107,6 +107,14 @@ def test_every_back_end_gives_the_same_bytes_even_with_a_worker_killed(backend, 
     assert promised(backend) == promised("threads")
 
 
+def test_dasks_own_threads_leave_the_global_generator_alone(cluster):
+    entry = {"params": {"num_inputs": 1, "num_outputs": 1}, "fitness": sample("draws_slowly")}
+    seen = []
+    config = small(scenarios={"eval-genome": entry}, generations=1, population=12, engine={"address": cluster.address})
+    neuroevo.run(config, on_generation=seen.append)
+    assert len(set(seen[0].fitness["eval-genome"])) == 1
+
+
 def test_dask_workers_need_neither_the_scenarios_file_nor_the_run_folder(cluster):
     shutil.copy(SAMPLES / "games.py", "mine.py")
     config = small("mine.py:Guess", "mine.py:Count", generations=3)

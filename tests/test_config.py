@@ -167,3 +167,15 @@ def test_a_run_and_its_champion_outlive_the_course_file():
     Path("my/course.yaml").unlink()
     result = neuroevo.resume(folder, settings={"generations": 2})
     assert neuroevo.evaluate(result.champions["herding"], episodes=2).metrics == result.scores["herding"][0].metrics
+
+
+@pytest.mark.parametrize("config", ["herding", "my/run.yaml"])
+def test_a_path_in_an_override_starts_from_the_working_folder(config):
+    Path("my").mkdir()
+    Path("my/run.yaml").write_text("scenarios: [herding]")
+    Path("course.yaml").write_text(dump_yaml(COURSE))
+    experiment = prepare(
+        read_draft(config).changed({"scenarios.herding.params.course": "course.yaml", "warm_start": "old"})
+    )
+    assert experiment.config.scenarios["herding"].params["course"]["pen"] == COURSE["pen"]
+    assert experiment.config.warm_start == [str(Path("old").resolve())]

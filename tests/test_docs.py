@@ -53,7 +53,7 @@ def small_budget(monkeypatch):
     monkeypatch.setattr("neuroevo.reporting.replay.PICTURES_PER_SECOND", 2)
 
 
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, small_budget, monkeypatch):
     shutil.copytree(
         ROOT / "populations",
@@ -69,7 +69,7 @@ def test_the_examples_run(page, small_budget, monkeypatch):
             runpy.run_path("example.py", run_name="__main__")
         else:
             for line in re.findall(r"^neuroevo (.*)", text, re.MULTILINE):
-                arguments, _, target = line.replace("$PWD", str(Path.cwd())).partition(" > ")
+                arguments, _, target = line.partition(" > ")
                 result = invoke(*shlex.split(arguments, comments=True))
                 assert result.exit_code == 0, line
                 assert result.stdout

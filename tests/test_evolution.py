@@ -65,7 +65,7 @@ def test_distances_are_neat_pythons():
 
 
 def test_with_a_fixed_threshold_species_are_neat_pythons():
-    chosen = {**RESTLESS, "target_species": None, "compatibility_threshold": 1.05, "max_stagnation": 99}
+    chosen = {**RESTLESS, "target_species": None, "compatibility_threshold": 1.35, "max_stagnation": 99}
     evolution, config = evolution_with(120, **chosen), neat_config(NeatSettings(**chosen), 3, 2, 120)
     theirs = neat.DefaultSpeciesSet(config.species_set_config, neat.reporting.ReporterSet())
     for generation in range(8):

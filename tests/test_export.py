@@ -55,7 +55,7 @@ def test_exported_networks_give_the_engines_outputs_without_our_package(recurren
 
 def test_exported_tables_and_generalists_do_too():
     rng = np.random.default_rng(0)
-    table, _ = fill_table(rng.normal(size=(300, 3)), rng.uniform(-1, 1, (300, 2)), 150)
+    table, _ = fill_table(rng.normal(size=(2000, 3)), rng.uniform(-1, 1, (2000, 2)), 1500)
     saved = SavedTable(edges=table.edges, cells=table.cells.tolist(), actions=table.actions.tolist())
     SavedController(method="lookup", scenarios={"mine": Binding(**BINDING)}, table=saved).write(Path("table.json"))
     assert_exports_agree(["table.json"], rng.normal(size=(200, 3)).tolist())

@@ -196,7 +196,7 @@ def test_cartpole_is_gymnasiums_step_for_step():
             env.state = batch.observe()[0, 0]  # A falling pole would magnify the last bit of a sine.
             right = int(env.state[2] + 0.3 * env.state[3] + rng.normal(0, 0.2) > 0)
             batch.step(np.array([right - 0.5]))
-            assert env.step(right)[2] != batch.live[0]
+            assert (env.step(right)[2] or batch.field("steps")[0] == 500) != batch.live[0]
             assert batch.observe()[0, 0] == pytest.approx(env.state, abs=1e-14)
     assert scenario.max_steps == gymnasium.spec("CartPole-v1").max_episode_steps
 

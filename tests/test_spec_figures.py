@@ -7,7 +7,8 @@ from neuroevo.engine.controllers import Script
 from neuroevo.networks.layered import layered
 from tests.support import game, play
 
-# How many episodes we play, and how many stand behind the reference figures.
+# How many episodes we play, and how many the reference did. For pong and gunner that is our guess, and for
+# patrol it follows from a stated error of 0.05.
 EPISODES = {
     "pong": (5000, 2000),
     "intercept": (10_000, 5000),

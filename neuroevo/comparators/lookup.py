@@ -6,7 +6,7 @@ from pydantic import Field
 from neuroevo.comparators.contract import Comparator, Task
 from neuroevo.comparators.imitation import ImitationParams, imitate
 from neuroevo.engine.table import Table, levels_of
-from neuroevo.numerics.arrays import Floats
+from neuroevo.numerics.arrays import Floats, Ints
 
 MOST_LEVELS = 64
 
@@ -31,10 +31,10 @@ def fill_table(observations: Floats, actions: Floats, size: int) -> tuple[Table,
     table = None
     for levels in range(1, MOST_LEVELS + 1):
         edges = tuple(_edges(distinct, levels) for distinct in values)
-        cells, membership = np.unique(levels_of(observations, edges), axis=0, return_inverse=True)
+        cells, membership = _distinct_cells(levels_of(observations, edges))
         if len(cells) > size:
             break
-        table, exact = (edges, cells, membership.ravel()), levels >= max(map(len, values))
+        table, exact = (edges, cells, membership), levels >= max(map(len, values))
         remark = f"{len(cells):,} rows, " + ("exact" if exact else f"up to {levels} levels per observation")
         if exact:
             break
@@ -43,6 +43,12 @@ def fill_table(observations: Floats, actions: Floats, size: int) -> tuple[Table,
     by_cell = np.split(actions[np.argsort(membership, kind="stable")], np.cumsum(np.bincount(membership))[:-1])
     # A median repeats a consistent teacher exactly, where a mean would round.
     return Table(edges, cells, np.array([np.median(group, axis=0) for group in by_cell])), remark
+
+
+def _distinct_cells(cells: Ints) -> tuple[Ints, Ints]:
+    """Sorted, and with each sample's row. As byte strings they sort many times faster than as rows."""
+    _, first, membership = np.unique(cells.astype(np.uint8).view(f"V{cells.shape[1]}").ravel(), True, True)
+    return cells[first], membership
 
 
 def _edges(distinct: Floats, levels: int) -> tuple[float, ...]:

@@ -1,5 +1,11 @@
-"""Lookup tables as controllers."""
+"""Lookup tables as controllers.
 
+Finding a cell's row, or the nearest one, is one search. Rows are taken in pages, each with the bounding
+box of its cells, and only pages whose box is near enough are scanned. Here a SIMD row holds eight of
+the table's rows or pages, not eight episodes.
+"""
+
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,21 +14,20 @@ import numpy as np
 from neuroevo.numerics.arrays import LANES, Floats, Ints
 from neuroevo.numerics.compiler import compiled, kernel
 from neuroevo.numerics.records import Numbers, Rows, as_numbers, as_rows, lane, skip
-from neuroevo.numerics.rows import Row, floor
+from neuroevo.numerics.rows import Row, lane_bits, lane_numbers, least, lowest_bit, maximum, minimum
 
-# A prime that keeps every intermediate value of the hash whole in a double.
-_MODULUS, _MULTIPLIER = 2_147_483_647, 1_000_003
-_AGENTS, _INPUTS, _OUTPUTS, _LEVELS, _ROWS, _BUCKETS, _HEADER = range(7)
+PAGE = LANES * LANES
+_AGENTS, _INPUTS, _OUTPUTS, _LEVELS, _ROWS, _HEADER = range(6)
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """An action per cell of the observations. An observation in no listed cell takes the nearest cell's."""
+    """An action per cell of the observations. An observation in no listed cell takes the first nearest cell's."""
 
     edges: tuple[tuple[float, ...], ...]
     """For each observation, the rising values that part its levels."""
     cells: Ints
-    """[row, observation]: levels."""
+    """[row, observation]: levels. The search is quickest when they are sorted."""
     actions: Floats
     """[row, action]"""
 
@@ -30,23 +35,21 @@ class Table:
         return 1
 
     def data(self, agents: int) -> Floats:
-        """The table as `look_up` reads it: a header, edges, cells, actions and a hash index of the cells."""
+        """The table as `look_up` reads it: a header, the edges, the actions, the pages' boxes and the cells."""
         return np.concatenate([[agents], self._data])
 
     @cached_property
     def _data(self) -> Floats:
-        levels = 1 + max(map(len, self.edges))
+        (rows, inputs), levels = self.cells.shape, 1 + max(map(len, self.edges))
         edges = np.array([[*row, *[np.inf] * (levels - len(row))] for row in self.edges])
-        buckets = np.full(4 * len(self.cells), -1.0)
-        codes = np.zeros(len(self.cells), np.int64)
-        for column in self.cells.T:
-            codes = (codes * _MULTIPLIER + column) % _MODULUS
-        for row, code in enumerate(codes.tolist()):
-            while buckets[code % len(buckets)] >= 0:
-                code += 1
-            buckets[code % len(buckets)] = row
-        header = [len(self.edges), self.actions.shape[1], levels, len(self.cells), len(buckets)]
-        return np.concatenate([header, edges.ravel(), self.cells.ravel(), self.actions.ravel(), buckets])
+        # Copies of the last row fill whole pages, and count as that row.
+        pages = np.pad(self.cells, ((0, -rows % (PAGE * LANES)), (0, 0)), "edge").reshape(-1, PAGE, inputs)
+        boxes = np.stack([pages.min(axis=1), pages.max(axis=1)], axis=2)
+        by_lane = [
+            array.reshape(-1, LANES, width).swapaxes(1, 2) for array, width in ((boxes, 2 * inputs), (pages, inputs))
+        ]
+        header = [inputs, self.actions.shape[1], levels, rows]
+        return np.concatenate([header, *(array.ravel() for array in (edges, self.actions, *by_lane))])
 
 
 def levels_of(observations: Floats, edges: tuple[tuple[float, ...], ...]) -> Ints:
@@ -58,57 +61,59 @@ def levels_of(observations: Floats, edges: tuple[tuple[float, ...], ...]) -> Int
 @kernel
 def look_up(_state: Rows, data: Numbers, observations: Rows, actions: Rows) -> None:
     """A table as a scripted controller. It overwrites the observations with their levels."""
-    inputs, outputs, levels, rows = (
-        int(data[_INPUTS]),
-        int(data[_OUTPUTS]),
-        int(data[_LEVELS]),
-        int(data[_ROWS]),
-    )
+    inputs, outputs, levels, rows = int(data[_INPUTS]), int(data[_OUTPUTS]), int(data[_LEVELS]), int(data[_ROWS])
     edges = skip(data, _HEADER)
-    cells = skip(edges, inputs * levels)
-    entries = skip(cells, rows * inputs)
-    buckets = skip(entries, rows * outputs)
+    entries = skip(edges, inputs * levels)
     for agent in range(int(data[_AGENTS])):
         cell = skip(observations, agent * inputs)
-        hashed: Row = 0.0
         for index in range(inputs):
             level = 0.0
             for edge in range(levels - 1):
                 level += cell[index] >= edges[index * levels + edge]
             cell[index] = level
-            hashed = hashed * _MULTIPLIER + level
-            hashed -= floor(hashed / _MODULUS) * _MODULUS
         for episode in range(LANES):
-            row = _find_row(data, cells, buckets, lane(cell, episode), int(hashed[episode]))
+            row = _nearest_row(as_rows(skip(entries, rows * outputs)), rows, lane(cell, episode), inputs)
             for action in range(outputs):
                 lane(actions, episode)[agent * outputs + action] = entries[row * outputs + action]
 
 
 @kernel
-def _distance(cells: Numbers, row: int, cell: Numbers, inputs: int, limit: float) -> float:
-    total = 0.0
-    for index in range(inputs):
-        total += abs(cells[row * inputs + index] - cell[index])
-        if total >= limit:
-            break
-    return total
+def _nearest_row(boxes: Rows, rows: int, cell: Numbers, inputs: int) -> int:
+    """A row ranks by its distance x `rows` + its number, so one minimum settles ties too."""
+    groups = (rows + PAGE * LANES - 1) // (PAGE * LANES)
+    pages, best = skip(boxes, groups * 2 * inputs), math.inf
+    # The pages that could hold the cell itself come first, since that usually ends the search.
+    for exact in (True, False):
+        for group in range(groups):
+            bounds = _box_distances(skip(boxes, group * 2 * inputs), cell, inputs)
+            waiting = lane_bits(bounds == 0) if exact else lane_bits((bounds > 0) & (bounds * rows < best))
+            while waiting:
+                index = lowest_bit(waiting)
+                waiting &= waiting - 1
+                if bounds[index] * rows < best:
+                    best = min(best, _scan(pages, group * LANES + index, rows, cell, inputs))
+                if best < rows:
+                    return int(best)
+    return int(best) % rows
 
 
 @kernel
-def _find_row(data: Numbers, cells: Numbers, buckets: Numbers, cell: Numbers, code: int) -> int:
-    inputs, size = int(data[_INPUTS]), int(data[_BUCKETS])
-    while buckets[code % size] >= 0:
-        if _distance(cells, int(buckets[code % size]), cell, inputs, 1.0) == 0:
-            return int(buckets[code % size])
-        code += 1
-    best, shortest = 0, np.inf
-    for row in range(int(data[_ROWS])):
-        distance = _distance(cells, row, cell, inputs, shortest)
-        if distance < shortest:
-            best, shortest = row, distance
-            if distance == 1:
-                break
-    return best
+def _box_distances(box: Rows, cell: Numbers, inputs: int) -> Row:
+    distance: Row = 0.0
+    for index in range(inputs):
+        distance += maximum(maximum(box[2 * index] - cell[index], cell[index] - box[2 * index + 1]), 0.0)
+    return distance
+
+
+@kernel
+def _scan(pages: Rows, page: int, rows: int, cell: Numbers, inputs: int) -> float:
+    ranks: Row = math.inf
+    for first in range(page * PAGE, min((page + 1) * PAGE, rows), LANES):
+        distance: Row = 0.0
+        for index in range(inputs):
+            distance += abs(pages[first // LANES * inputs + index] - cell[index])
+        ranks = minimum(ranks, distance * rows + minimum(first + lane_numbers(), rows - 1))
+    return float(least(ranks))
 
 
 @compiled

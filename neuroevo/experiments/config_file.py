@@ -14,6 +14,7 @@ from neuroevo.settings.yaml_file import parse_yaml, read_bytes
 from neuroevo.storage.run_folder import RUNS
 
 LABEL = re.compile(r"\w[\w-]{0,99}")
+_FILE_NAME = re.compile(r"\.(ya?ml|json|py:[\w.]+)$")
 _INI_SECTION = re.compile(rb"^\W{0,3}\[(NEAT|DefaultGenome|phenotype|genetic)\]", re.MULTILINE)
 
 
@@ -27,12 +28,12 @@ class Draft:
     """Where its relative paths start."""
 
     def changed(self, changes: Mapping[str, Any] | None) -> "Draft":
-        """With values set at dotted keys."""
+        """With values set at dotted keys. Their relative paths start from the working folder, as a shell's do."""
         if not changes:
             return self
         data = deepcopy(self.data)
         for dotted, value in changes.items():
-            set_at(data, dotted, deepcopy(value))
+            set_at(data, dotted, deepcopy(value) if self.folder == Path() else _anchored(dotted, value))
             data = _in_long_form(data, self.source)
         return replace(self, data=data, source=f"{self.source} with {', '.join(changes)} set")
 
@@ -41,6 +42,15 @@ class Draft:
             validate(Config, {**self.data, "scenarios": {"any": {"use": ""}}}, self.source, homes=homes())
             raise InputError(f"{self.source}: scenarios: this is required. Add a line such as `scenarios: [pong]`.")
         return validate(Config, self.data, self.source, homes=homes())
+
+
+def _anchored(key: str, value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {_anchored("", name): _anchored(str(name), item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_anchored(key, item) for item in value]
+    is_path = isinstance(value, str | Path) and (key == "warm_start" or _FILE_NAME.search(str(value)))
+    return str(Path(value).expanduser().absolute()) if is_path else value
 
 
 def set_at(data: dict[str, Any], dotted: str, value: Any) -> None:
@@ -90,7 +100,8 @@ def read_draft(config: str | Path | Mapping[str, Any]) -> Draft:
     if not isinstance(data, dict):
         found = "the file is empty" if data is None else "expected 'key: value' lines"
         raise InputError(f"{path}: {found}. The least that a config needs is `scenarios: [pong]`.")
-    return Draft(_in_long_form({"name": path.stem[:100], **data}, str(path)), str(path), path.parent)
+    folder = path.parent if path == Path(config) else Path()
+    return Draft(_in_long_form({"name": path.stem[:100], **data}, str(path)), str(path), folder)
 
 
 def _find(path: Path) -> Path:

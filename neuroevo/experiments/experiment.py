@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from neuroevo.errors import InputError
+from neuroevo.errors import InputError, missing_extra
 from neuroevo.evolution.settings import NeatSettings
 from neuroevo.experiments.config import MAX_EPISODES_AT_ONCE, MAX_FIRST_LINKS, Config, ScenarioSettings, homes
 from neuroevo.experiments.config_file import Draft
@@ -63,6 +64,8 @@ def outside_code(config: Config) -> list[str]:
 
 def prepare(draft: Draft, eval_genome: EvalGenomeFunction | None = None) -> Experiment:
     config = draft.validated()
+    if config.engine.backend_for(compiled=True) == "dask" and not find_spec("distributed"):
+        raise missing_extra("The dask back end", "cluster")
     problems = [_problem(draft, config, label, eval_genome) for label in config.scenarios]
     if eval_genome and not any(isinstance(problem.scenario, EvalGenome) for problem in problems):
         raise InputError(

@@ -173,3 +173,9 @@ class OneShot(neuroevo.Comparator):
     def train(self, task):
         sizes = [len(task.scenario.observations), len(task.scenario.actions)]
         task.submit(neuroevo.layered(sizes, task.rng.normal(size=(1, (sizes[0] + 1) * sizes[1]))), "one draw")
+
+
+def draws_slowly(genome, config):
+    """Outlasts a Dask worker's heartbeat between seeding and drawing."""
+    time.sleep(0.3)
+    return random.random()

@@ -1,11 +1,19 @@
 """Jobs on a Dask cluster: one that is running, or a local one on the loopback address."""
 
 import logging
+import random
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
+from queue import Empty, SimpleQueue
+from types import SimpleNamespace
 from typing import Any
+
+import dask
+import distributed
 
 from neuroevo.engine.backends import Result
 from neuroevo.engine.backends.remote import (
@@ -19,13 +27,7 @@ from neuroevo.engine.backends.remote import (
     seal,
 )
 from neuroevo.engine.settings import EngineSettings
-from neuroevo.errors import InputError, NeuroevoError, missing_extra
-
-try:
-    import dask
-    import distributed
-except ImportError:
-    raise missing_extra("The dask back end", "cluster") from None
+from neuroevo.errors import InputError, NeuroevoError
 
 log = logging.getLogger(__name__)
 CONNECT_SECONDS = 5
@@ -70,28 +72,45 @@ class Cluster:
         return threads
 
     def run(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[tuple[int, Result]]:
-        futures = self._client.map(run_sealed, [seal(job) for job in jobs], pure=False)
-        indices, last_result = {future: index for index, future in enumerate(futures)}, time.monotonic()
-        while indices:
-            for future in self._next_finished(list(indices)):
-                yield indices.pop(future), _result_of(future)
-                last_result = time.monotonic()
-            if self._timeout and time.monotonic() - last_result > self._timeout:
-                raise hung(self._timeout)
+        futures = self._client.map(_run_on_worker, [seal(job) for job in jobs], pure=False)
+        indices = {future.key: index for index, future in enumerate(futures)}
+        finished: SimpleQueue[Any] = SimpleQueue()
+        for future in futures:
+            future.add_done_callback(finished.put)
+        for _ in futures:
+            future = self._next(finished)
+            yield indices[future.key], _result_of(future)
         self._count_workers()
 
-    def _next_finished(self, futures: list[Any]) -> list[Any]:
-        try:
-            return list(distributed.wait(futures, timeout=0.5, return_when="FIRST_COMPLETED").done)
-        except TimeoutError:
-            if self._client.status != "running":
-                raise _lost_scheduler() from None
-            return []
-        except distributed.client.FuturesCancelledError:
-            raise _lost_scheduler() from None
+    def _next(self, finished: SimpleQueue[Any]) -> Any:
+        start = time.monotonic()
+        while self._client.status == "running":
+            with suppress(Empty):
+                return finished.get(timeout=0.5)
+            if self._timeout and time.monotonic() - start > self._timeout:
+                raise hung(self._timeout)
+        raise _lost_scheduler()
 
     def close(self) -> None:
         self._stack.close()
+
+
+def _run_on_worker(sealed: bytes) -> Any:
+    _give_dask_its_own_generator()
+    return run_sealed(sealed)
+
+
+@cache
+def _give_dask_its_own_generator() -> None:
+    """A worker's heartbeat draws from the global generator, on another thread, while users' code relies on its seed."""
+    private = random.Random()
+    stand_in = {name: getattr(private, name, value) for name, value in vars(random).items() if name in random.__all__}
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] in ("dask", "distributed", "tornado"):
+            if vars(module).get("random") is random:
+                vars(module)["random"] = SimpleNamespace(**stand_in)
+            if vars(module).get("randint") is random.randint:
+                vars(module)["randint"] = private.randint
 
 
 def _lost_scheduler() -> NeuroevoError:

@@ -34,7 +34,7 @@ def load_rivals(draft: Draft, experiment: Experiment, problem: Problem) -> dict[
     entries = comparator_entries(experiment)
     if NEAT in entries:
         raise InputError(f"{draft.source}: comparators: NEAT always takes part, so leave '{NEAT}' out.")
-    for label in problem.settings.comparators.keys() - entries.keys():
+    for label in problem.settings.comparators.keys() - entries.keys() - COMPARATORS.built_in.keys():
         raise InputError(
             f"{draft.source}: scenarios.{problem.label}.comparators: '{label}' is not listed. {suggest(label, entries)}"
         )
