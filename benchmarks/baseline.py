@@ -45,7 +45,7 @@ def _eval_genome(genome: Any, config: Any) -> float:
 
 
 def generations(game: str, seed: int, genomes: list[Any] | None = None) -> Iterator[tuple[float, int, float]]:
-    """Evolves on two workers, from `genomes` if given. Yields each generation's seconds, live steps and best fitness."""
+    """Evolves on two workers, from any `genomes`. Yields each generation's seconds, live steps and best fitness."""
     config, steps = config_for(game), multiprocessing.Value("q")
     population = neat.Population(config, seed=seed)
     if genomes:

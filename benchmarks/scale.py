@@ -70,18 +70,16 @@ def length() -> None:
     print_table("A long run, on xor", header, in_new_process(long_run))
 
 
+def _median_seconds(command: list[Any]) -> float:
+    return median(timed(partial(subprocess.run, command, check=True, capture_output=True))[0] for _ in range(15))
+
+
 def startup() -> None:
     commands = {
         '`python -c "import typer, rich"`': [sys.executable, "-c", "import typer, rich"],
         "`neuroevo --help`": [NEUROEVO, "--help"],
     }
-    rows = [
-        [
-            name,
-            f"{1000 * median(timed(partial(subprocess.run, command, check=True, capture_output=True))[0] for _ in range(15)):.0f} ms",
-        ]
-        for name, command in commands.items()
-    ]
+    rows = [[name, f"{1000 * _median_seconds(command):.0f} ms"] for name, command in commands.items()]
     with tempfile.TemporaryDirectory() as scratch:
         for attempt in ("warming", "warm"):
             command = [NEUROEVO, "run", "quickstart", "--set", "generations=1", "--out", attempt]
@@ -93,7 +91,6 @@ def startup() -> None:
                 capture_output=True,
                 text=True,
             ).stdout
-    rows.append(
-        ["kernels that a second quickstart loads / compiles", f"{log.count('data loaded')} / {log.count('data saved')}"]
-    )
+    loaded, saved = log.count("data loaded"), log.count("data saved")
+    rows.append(["kernels that a second quickstart loads / compiles", f"{loaded} / {saved}"])
     print_table("Starting", ("what", "result"), rows)

@@ -7,5 +7,5 @@ REPORTS = ("results", "tuning", "compare", "intercept", "herding", "gunner", "po
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or REPORTS:
-        print(f"Making reports/{name}", flush=True)
+        print(f"Making {name}", flush=True)
         import_module(f"reports.scripts.{name}").make()

@@ -144,7 +144,7 @@ def test_dask_workers_need_neither_the_scenarios_file_nor_the_run_folder(cluster
         (
             "Raises",
             {},
-            r"Raises, genome \d+, generation 2, training episode \d: RuntimeError: out of sheep \(.*games.py, line \d+\)",
+            r"Raises, genome \d+, generation 2, training episode \d: RuntimeError: out of sheep .*games.py, line",
         ),
     ],
 )
@@ -160,7 +160,8 @@ def test_a_fault_ends_the_run_with_its_cause_and_a_usable_checkpoint(name, engin
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_workers_logs_reach_the_run_log(method):
     config = write_config(small(sample("Logs"), generations=2))
-    code = f"import multiprocessing, neuroevo; multiprocessing.set_start_method('{method}'); neuroevo.run('{config}', out='{method}')"
+    code = f"import multiprocessing, neuroevo; multiprocessing.set_start_method('{method}');"
+    code += f"neuroevo.run('{config}', out='{method}')"
     subprocess.run([sys.executable, "-c", code], check=True)
     assert f"INFO {method.title()}Process-1 baa from a worker" in Path(method, "run.log").read_text()
     assert promised(method) == promised(neuroevo.run(config, settings={"engine.backend": "threads"}).folder)
@@ -196,7 +197,7 @@ def test_a_worker_with_other_versions_is_reported(tmp_path):
     cluster = Cluster(tmp_path)
     try:
         cluster.add_workers(1, 1, PYTHONPATH=str(tmp_path / "other"))
-        with pytest.raises(neuroevo.NeuroevoError, match="neat-python 9.9 against 2.0.0 here"):
+        with pytest.raises(neuroevo.NeuroevoError, match=r"neat-python 9.9 against 2.0.0 here"):
             neuroevo.run(small(engine={"address": cluster.address}))
     finally:
         cluster.stop()

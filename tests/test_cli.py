@@ -25,6 +25,13 @@ def test_evaluate_prints_one_json_object_and_writes_a_row_per_episode():
     assert sum(float(row["steps"]) for row in rows) / 50 == result["metrics"]["steps"]["mean"]
 
 
+def test_rows_can_be_written_into_a_pipe():
+    os.mkfifo("pipe")
+    reader = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
+    neuroevo.evaluate("scripted:idle", scenario="xor", csv="pipe")
+    assert os.read(reader, 100) == b"episode,solved,error\n0,0.0,2.0\n"
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -139,7 +139,7 @@ def test_finished_runs_are_compared_only_on_the_same_game(monkeypatch):
         "random",
     )
     neuroevo.run(small("intercept"), out="calm", settings={"scenarios.intercept.params.max_wind": 0})
-    with pytest.raises(neuroevo.InputError, match="cannot be compared: intercept.max_wind is 12"):
+    with pytest.raises(neuroevo.InputError, match=r"cannot be compared: intercept.max_wind is 12"):
         neuroevo.compare([*runs, "calm"])
 
 

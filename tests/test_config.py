@@ -40,6 +40,8 @@ MISTAKES = [
     (PONG + "engine: {workers: many}", "engine.workers: must be a valid integer or 'auto', not 'many'."),
     (PONG + "engine: {backend: threads, timeout: 5}", "a hung thread cannot be stopped"),
     (PONG + "engine:\n\tworkers: 1", "Indent with spaces"),
+    ("seed:\xa01\n" + PONG, "non-breaking spaces"),
+    (PONG + "neat: {elitism: 0.2}", "use population_elitism"),
     (PONG + "target: {hit: 1}", "pong takes a fitness, or {won: value}"),
     (PONG + "name: !!python/object/apply:os.getcwd []", "could not determine a constructor"),
     (PONG + "---\nseed: 2", "several YAML documents"),
@@ -82,7 +84,15 @@ def test_a_mistake_exits_with_2_and_one_line():
     assert "Did you mean 'elitism'?" in result.stderr
 
 
-CLEAN = "# Réglages\nseed: 10\nmode: specialists\nscenarios:\n  pong: {}\nneat:\n  conn_add_prob: 0.001\n  crossover: false\n"
+CLEAN = """# Réglages
+seed: 10
+mode: specialists
+scenarios:
+  pong: {}
+neat:
+  conn_add_prob: 0.001
+  crossover: false
+"""
 AS_TYPED = [
     CLEAN.encode("utf-8-sig"),
     CLEAN.replace("\n", "\r\n").encode(),

@@ -21,7 +21,7 @@ def test_a_plot_has_a_panel_per_scenario_and_strips_on_request(finished):
     assert "species" in full
     assert "species" not in plain
     assert neuroevo.plot(finished.folder, out="a.PDF").read_bytes().startswith(b"%PDF")
-    with pytest.raises(neuroevo.InputError, match="ends in .png, .svg, .pdf"):
+    with pytest.raises(neuroevo.InputError, match=r"ends in .png, .svg, .pdf"):
         neuroevo.plot(finished.folder, out="plot.txt")
 
 
@@ -29,8 +29,9 @@ def test_seeds_become_a_median_and_other_runs_are_overlaid_by_name(finished, cap
     neuroevo.run(small(), seed=2, out="second")
     neuroevo.run(small(), out="_$x^{$", settings={"scenarios.intercept.params.max_wind": 1})
     labels = labels_of(finished.folder, "second", "_$x^{$")
-    assert "median of 2: range" in labels
-    assert "_$x^{$: champion" in labels
+    assert "median of 2" in labels
+    assert "range of the seeds" in labels
+    assert "<!-- _$x^{$ -->" in labels
     assert "play intercept with different" in caplog.text
 
 

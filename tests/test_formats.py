@@ -40,5 +40,5 @@ def test_a_newer_format_is_refused(file):
         path.write_bytes(encode(read_checkpoint(path) | {"version": 2}))
     else:
         path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 2}))
-    with pytest.raises(neuroevo.InputError, match="format version 2.*Upgrade neuroevo"):
+    with pytest.raises(neuroevo.InputError, match=r"format version 2.*Upgrade neuroevo"):
         neuroevo.evaluate(path) if "champions" in file else neuroevo.resume("run")

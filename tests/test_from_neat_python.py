@@ -69,6 +69,7 @@ def test_what_is_not_carried_over_is_listed():
     [
         (("[NEAT]", "[phenotype]"), "older layout"),
         (("[NEAT]", "[other]"), r"no \[NEAT\] section"),
+        (("= max", "= max."), "Did you mean 'max'"),
         (("= 0.4 ", "= lots "), "conn_add_prob: must be a valid number"),
         (("elitism ", "elitism = 1\nelitism "), "already exists"),
     ],

@@ -89,7 +89,7 @@ def test_no_sheep_ever_crosses_a_fence_or_leaves_the_pen(course):
     def side(origin, towards, point):
         return np.sign(((point - origin) * np.conj(towards - origin)).imag)
 
-    for a, b in (map(lambda point: complex(*point), segment) for segment in scenario.course.segments()):
+    for a, b in ((complex(*start), complex(*end)) for start, end in scenario.course.segments()):
         straddles = side(a, b, at[:-1]) * side(a, b, at[1:]) < 0
         assert not (straddles & (side(at[:-1], at[1:], a) * side(at[:-1], at[1:], b) < 0)).any()
     moves = np.abs(np.diff(at, axis=0))

@@ -95,7 +95,7 @@ def test_a_genome_that_overflows_gets_the_worst_fitness_and_is_counted():
 
 def test_a_run_is_never_overwritten(run):
     before = promised(run)
-    with pytest.raises(neuroevo.InputError, match="already exists.*neuroevo resume"):
+    with pytest.raises(neuroevo.InputError, match=r"already exists.*neuroevo resume"):
         neuroevo.run(small(seed=2), out=run)
     assert promised(run) == before
 
@@ -120,6 +120,13 @@ def test_a_damaged_newest_checkpoint_falls_back_with_a_warning(run, finished, da
         file.write("6,pong,po")
     neuroevo.resume(run)
     assert "000005.npz is damaged" in caplog.text
+    assert promised(run) == promised(finished.folder)
+
+
+def test_a_history_that_an_editor_saved_again_loses_no_row(run, finished):
+    path = run / "history.csv"
+    path.write_bytes(path.read_text().rstrip().replace("\n", "\r\n").encode("utf-8-sig"))
+    neuroevo.resume(run)
     assert promised(run) == promised(finished.folder)
 
 
@@ -192,7 +199,7 @@ def test_a_branch_repeats_the_original_unless_it_is_changed(finished):
     neuroevo.resume(finished.folder, from_generation=2, out="other", settings={"neat.crossover": False})
     assert promised("same") == original == promised(finished.folder) != promised("other")
     assert history("other")[:6] == history("same")[:6]
-    with pytest.raises(neuroevo.InputError, match="no checkpoint of generation 40. It has 0, 1, 2"):
+    with pytest.raises(neuroevo.InputError, match=r"no checkpoint of generation 40. It has 0, 1, 2"):
         neuroevo.resume(finished.folder, from_generation=40, out="never")
 
 

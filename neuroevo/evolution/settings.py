@@ -143,6 +143,13 @@ class NeatSettings(_NumberSettings):
             raise ValueError(f"unknown {attribute} '{name}'. {suggest(name, known)}")
         return names[0] if isinstance(value, str) else names
 
+    @field_validator("elitism", mode="before")
+    @classmethod
+    def _no_fraction(cls, elites: Any) -> Any:
+        if isinstance(elites, float) and 0 < elites < 1:
+            raise ValueError("this is a count per species. For a fraction, use population_elitism")
+        return elites
+
     @field_validator("population_elitism")
     @classmethod
     def _count_or_fraction(cls, elites: float) -> float:

@@ -129,6 +129,9 @@ def homes() -> dict[str, str]:
     return places | {
         "pop_size": "Use `population`, at the top level.",
         "fitness_threshold": "Use `target`, at the top level.",
+        "fitness_criterion": "Fitness is always maximised, and `target` applies to the champion.",
+        "no_fitness_termination": "Without a `target`, fitness never stops a run.",
+        "reset_on_extinction": "Extinction always restarts, and keeps the champion.",
         "num_inputs": "The scenario sets it.",
         "num_outputs": "The scenario sets it.",
     }

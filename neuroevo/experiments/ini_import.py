@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from neuroevo.errors import InputError
+from neuroevo.errors import InputError, suggest
 from neuroevo.evolution.settings import CHOICES, NeatSettings
 from neuroevo.experiments.config_file import read_draft
 from neuroevo.settings.model import validate
@@ -28,6 +28,7 @@ NEAT_PYTHON_DEFAULTS = {
 }
 """What neat-python does where a file is silent, and where it lacks one of our features."""
 STANDARD_SECTIONS = ("neat", "defaultgenome", "defaultspeciesset", "defaultstagnation", "defaultreproduction")
+CRITERIA = ("max", "min", "mean", "median")
 OLD_SECTIONS = {"phenotype", "genetic", "types"}
 BOOLEAN_KEYS = (
     "feed_forward",
@@ -58,7 +59,7 @@ def import_ini(path: Path, scenario: str | None) -> Imported:
     config |= {
         ours: values.pop(theirs) for theirs, ours in (("pop_size", "population"), ("seed", "seed")) if theirs in values
     }
-    config |= _target(values, scenario, notes)
+    config |= _target(values, path, scenario, notes)
     shape = {key: values.pop(key) for key in ("num_inputs", "num_outputs") if key in values}
     if scenario:
         notes.append(f"num_inputs and num_outputs are not carried over: {scenario} sets them.")
@@ -97,7 +98,7 @@ def _read(path: Path, notes: list[str]) -> dict[str, Any]:
     for name in parser.sections():
         if name.strip().lower() not in STANDARD_SECTIONS:
             notes.append(f"[{name}] configures a class of your own, which is not carried over. Its standard keys are.")
-        values |= {key: _typed(key, value) for key, value in parser[name].items() if value}
+        values |= {key: _typed(key, value.strip("\"'")) for key, value in parser[name].items() if value}
     return {key: value for key, value in values.items() if not (key == "seed" and str(value).lower() == "none")}
 
 
@@ -112,11 +113,15 @@ def _typed(key: str, text: str) -> Any:
     return text
 
 
-def _target(values: dict[str, Any], scenario: str | None, notes: list[str]) -> dict[str, Any]:
+def _target(values: dict[str, Any], path: Path, scenario: str | None, notes: list[str]) -> dict[str, Any]:
     criterion, threshold = (
         str(values.pop("fitness_criterion", "max")).lower(),
         values.pop("fitness_threshold", math.inf),
     )
+    if criterion not in CRITERIA:
+        raise InputError(f"{path}: fitness_criterion: unknown choice '{criterion}'. {suggest(criterion, CRITERIA)}")
+    if isinstance(threshold, str):
+        raise InputError(f"{path}: fitness_threshold: must be a number, not '{threshold}'.")
     if criterion == "min":
         notes.append(
             "fitness_criterion = min never minimised: neat-python always maximises, and this only made it stop "

@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from neuroevo.engine.backends.remote import differences, environment
@@ -130,7 +129,7 @@ def _checked(
     eval_genome: EvalGenomeFunction | None,
 ) -> tuple[Experiment, dict[str, Any]]:
     """The experiment to go on with, and the settings before it."""
-    draft, before = replace(draft, folder=Path()), checkpoint["config"] if checkpoint else draft.data
+    before = checkpoint["config"] if checkpoint else draft.data
     draft = draft.changed(changes)
     announce_outside_code(outside_code(draft.validated()))
     experiment = prepare(draft, eval_genome)
@@ -161,10 +160,10 @@ def _continued(
             "The checkpoint was made with %s. The run goes on, but may differ from an unbroken one.",
             different,
         )
-    if not {row["generation"] for row in source.history.read()} >= set(range(first)):
-        log.warning("%s lacks earlier generations. The run goes on without them.", source.history.path)
     run = Run(experiment, folder, checkpoint, {} if checkpoint else founders(experiment))
     _set_up(folder, experiment, first, source)
+    if len({row["generation"] for row in folder.history.read()}) < first:
+        log.warning("%s lacks earlier generations. The run goes on without them.", source.history.path)
     changes = changed_settings(before, experiment.data)
     folder.changes.append(
         [{"generation": first, "key": key, "old": json.dumps(old), "new": json.dumps(new)} for key, old, new in changes]

@@ -21,6 +21,7 @@ from neuroevo.storage.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
 COMBINED = "all games, on the common scale"
+_OVERLAID = {"validation": ("-", 2, "champion, on validation"), "best": ("-", 0.7, "best"), "mean": (":", 0.8, "mean")}
 _BUDGETS = ("seed", "generations", "time_limit", "target")
 
 
@@ -87,6 +88,8 @@ def plot_runs(folders: Sequence[RunFolder], out: Path, species: bool, size: bool
         stack[-1].set_xlabel("generation")
         for axes in stack:
             axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    if len(runs) > 1:
+        _explain_overlay(stacks[-1][0], len(groups) < len(runs))
     shared_legend(figure)
     save(figure, out)
 
@@ -118,27 +121,21 @@ def _aligned(runs: Sequence[dict[str, Floats]], key: str) -> tuple[Floats, Float
 
 
 def _draw_group(axes: Axes, runs: Sequence[dict[str, Floats]], name: str, shade: str) -> None:
-    x, validation = _aligned(runs, "validation")
-    axes.plot(
-        x,
-        np.nanmedian(validation, axis=0),
-        color=shade,
-        linewidth=2,
-        marker=_marker(x),
-        **in_legend(f"{name}: champion"),
-    )
-    if len(runs) > 1:
-        low, high = np.nanmin(validation, axis=0), np.nanmax(validation, axis=0)
-        axes.fill_between(x, low, high, color=shade, alpha=0.2, linewidth=0, **in_legend(f"{name}: range"))
-    for key, style in (("best", "-"), ("mean", ":")):
-        axes.plot(
-            x,
-            np.nanmedian(_aligned(runs, key)[1], axis=0),
-            style,
-            color=shade,
-            linewidth=0.7,
-            **in_legend(f"{name}: {key}"),
-        )
+    """Colour tells the runs apart, and the line's style tells what is drawn."""
+    for key, (style, width, _) in _OVERLAID.items():
+        x, values = _aligned(runs, key)
+        label = in_legend(name) if key == "validation" else {}
+        axes.plot(x, np.nanmedian(values, axis=0), style, color=shade, linewidth=width, marker=_marker(x), **label)
+        if key == "validation" and len(runs) > 1:
+            low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+            axes.fill_between(x, low, high, color=shade, alpha=0.2, linewidth=0)
+
+
+def _explain_overlay(axes: Axes, has_band: bool) -> None:
+    for style, width, meaning in _OVERLAID.values():
+        axes.plot([], [], style, color="#555555", linewidth=width, **in_legend(meaning))
+    if has_band:
+        axes.fill_between([], [], [], color="#555555", alpha=0.2, linewidth=0, **in_legend("range of the seeds"))
 
 
 def _group_name(group: Sequence[_Curves], groups: Sequence[Sequence[_Curves]]) -> str:

@@ -69,6 +69,7 @@ def shared_legend(figure: Figure) -> None:
         if artist.get_gid()
     }
     columns = max(1, int(figure.get_figwidth() / (0.6 + 0.075 * max(map(len, handles), default=0))))
+    figure.set_figheight(figure.get_figheight() + 0.2 * math.ceil(len(handles) / columns))
     figure.legend(list(handles.values()), list(handles), loc="outside lower center", ncols=columns)
 
 

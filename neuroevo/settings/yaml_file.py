@@ -95,7 +95,9 @@ def parse_yaml(text: bytes | str, source: str) -> Any:
         documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        snippet = error.problem_mark and error.problem_mark.buffer
         fix = ". Indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        fix += ". Replace the file's non-breaking spaces with plain ones" if "\xa0" in (snippet or "") else ""
         raise InputError(f"{source}{line}: {error.problem}{fix}.") from None
     except yaml.YAMLError:
         raise InputError(f"{source}: this is not UTF-8 text. Save it as UTF-8.") from None

@@ -17,6 +17,10 @@ _FORMULA = re.compile(r"(?!-[\d.]+(e[-+]?\d+)?$) *[-=+@\t\r]")
 
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Afterwards the file is on the disk. Until then any earlier version is untouched."""
+    if path.is_char_device() or path.is_fifo():  # Such as /dev/stdout, which must not be replaced.
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return
+    path = path.resolve() if path.is_symlink() else path
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f".{path.name}{UNFINISHED}")
     try:

@@ -36,10 +36,17 @@ class Ledger:
     def append(self, rows: Sequence[Mapping[str, Any]]) -> None:
         append(self.path, csv_text([row[column] for column in self.columns] for row in rows))
 
-    def _cells(self) -> list[list[str]]:
-        """The rows under the header. A last line without its end is still being written, or was cut off."""
+    def _cells(self, whole_before: int = 0) -> list[list[str]]:
+        """The rows under the header.
+
+        A last line without its end is still being written, or was cut off. But if its generation was saved
+        whole, an editor has only trimmed the file.
+        """
         text = self.path.read_text("utf-8-sig", "replace") if self.path.exists() else ""
-        header, *rows = [row for row in csv.reader(text.split("\n")[:-1]) if any(row)] or [list(self.columns)]
+        *lines, last = text.split("\n")
+        generation, comma, _ = last.partition(",")
+        lines += [last] if comma and generation.isdecimal() and int(generation) < whole_before else []
+        header, *rows = [row for row in csv.reader(lines) if any(row)] or [list(self.columns)]
         if header != list(self.columns):
             raise InputError(f"{self.path} must start with {','.join(self.columns)}. Was it saved from a spreadsheet?")
         return rows
@@ -58,5 +65,5 @@ class Ledger:
     def keep_before(self, generation: int, source: "Ledger | None" = None) -> None:
         """Rewrites the file with its own rows, or those of `source`, that come before a generation."""
         source = source or self
-        rows = [cells for cells in source._cells() if source._parse(cells)["generation"] < generation]
+        rows = [cells for cells in source._cells(generation) if source._parse(cells)["generation"] < generation]
         write_atomically(self.path, csv_text([self.columns, *rows]))

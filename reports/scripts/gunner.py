@@ -5,5 +5,5 @@ from reports.scripts.pages import REPORTS, pivot, publish
 
 
 def make() -> None:
-    rows = neuroevo.sweep("study-gunner", out=REPORTS / "gunner").rows
-    publish("gunner", "speeds", pivot(rows, "controller", "max_ship_speed"))
+    rows = neuroevo.sweep("study-gunner", out=REPORTS / "study-gunner").rows
+    publish("study-gunner", "speeds", pivot(rows, "controller", "max_ship_speed"))

@@ -4,13 +4,13 @@ import neuroevo
 from neuroevo.reporting.tables import with_interval
 from reports.scripts.pages import REPORTS, markdown, pivot, publish, publish_comparison
 
-FOLDER = REPORTS / "herding"
+FOLDER = REPORTS / "study-herding"
 COURSES = (1, 2, 3)
 
 
 def make() -> None:
     comparison = neuroevo.compare("study-herding-network", out=FOLDER)
-    publish_comparison("herding", "network", comparison)
+    publish_comparison("study-herding", "network", comparison)
     rows = [
         [
             result.method,
@@ -23,5 +23,5 @@ def make() -> None:
         ]
         for result in comparison.results[1:]
     ]
-    publish("herding", "network-by-course", markdown(["course", *COURSES], rows))
-    publish("herding", "courses", pivot(neuroevo.sweep("study-herding", out=FOLDER).rows, "controller", "course"))
+    publish("study-herding", "network-by-course", markdown(["course", *COURSES], rows))
+    publish("study-herding", "courses", pivot(neuroevo.sweep("study-herding", out=FOLDER).rows, "controller", "course"))

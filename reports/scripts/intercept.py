@@ -8,7 +8,7 @@ from neuroevo.reporting.figures import house_style, in_legend, panels, save, sha
 from neuroevo.scenarios.intercept.rules import ARTICLE_TURNS
 from reports.scripts.pages import REPORTS, markdown, pivot, publish, publish_comparison
 
-FOLDER = REPORTS / "intercept"
+FOLDER = REPORTS / "study-intercept"
 SECTORS = np.arange(17) - 8
 
 
@@ -31,7 +31,7 @@ def _turns(comparison: Comparison) -> None:
     shared_legend(figure)
     save(figure, FOLDER / "turns.png")
     publish(
-        "intercept",
+        "study-intercept",
         "turns",
         markdown(
             ["sector", *SECTORS[::2]],
@@ -42,6 +42,8 @@ def _turns(comparison: Comparison) -> None:
 
 def make() -> None:
     comparison = neuroevo.compare("study-intercept", out=FOLDER)
-    publish_comparison("intercept", "methods", comparison)
+    publish_comparison("study-intercept", "methods", comparison)
     _turns(comparison)
-    publish("intercept", "sectors", pivot(neuroevo.sweep("study-sectors", out=FOLDER).rows, "sectors", "max_wind"))
+    publish(
+        "study-intercept", "sectors", pivot(neuroevo.sweep("study-sectors", out=FOLDER).rows, "sectors", "max_wind")
+    )

@@ -8,7 +8,7 @@ from neuroevo.reporting.figures import colour, house_style, in_legend, panels, s
 from neuroevo.reporting.tables import with_interval
 from reports.scripts.pages import REPORTS, markdown, pivot, publish
 
-FOLDER, RUNS = REPORTS / "patrol", 500
+FOLDER, RUNS = REPORTS / "study-patrol", 500
 CHAMPION = "populations/patrol.json"
 SIDES = [
     ("standard", "scripted:standard", "standard"),
@@ -69,13 +69,13 @@ def make() -> None:
         for name, one in results.items()
     ]
     publish(
-        "patrol",
+        "study-patrol",
         "runs",
         markdown(("Blue against Red", "losses [95%]", "steps [95%]", "P(3 or more lost)", "P(at most 1)"), rows),
     )
-    publish("patrol", "rule", pivot(neuroevo.sweep("study-patrol-rule", out=FOLDER / "rule").rows, "alpha", "r"))
+    publish("study-patrol", "rule", pivot(neuroevo.sweep("study-patrol-rule", out=FOLDER / "rule").rows, "alpha", "r"))
     publish(
-        "patrol",
+        "study-patrol",
         "sight",
         pivot(neuroevo.sweep("study-patrol-sight", out=FOLDER / "sight").rows, "controller", "sensor_range"),
     )

@@ -5,8 +5,8 @@ from reports.scripts.pages import REPORTS, markdown, pivot, publish, spread, whe
 
 
 def make() -> None:
-    rows, table = neuroevo.sweep("study-pong", out=REPORTS / "pong").rows, []
-    publish("pong", "grid", pivot(rows, "fitness", "inputs"))
+    rows, table = neuroevo.sweep("study-pong", out=REPORTS / "study-pong").rows, []
+    publish("study-pong", "grid", pivot(rows, "fitness", "inputs"))
     for fitness in ("score", "article"):
         for inputs in ("live", "frozen"):
             results = [
@@ -20,4 +20,4 @@ def make() -> None:
                     *(spread([one[metric].mean for one in results]) for metric in ("won", "returns")),
                 ]
             )
-    publish("pong", "frozen", markdown(("fitness", "opponent's inputs", "won", "returns"), table))
+    publish("study-pong", "frozen", markdown(("fitness", "opponent's inputs", "won", "returns"), table))

@@ -134,6 +134,8 @@ def _local_cluster(workers: int) -> Any:
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
+            # Ctrl-C reaches the whole process group, and the parent stops its workers itself.
+            preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
             memory_limit=None,
             silence_logs=logging.CRITICAL,
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -69,7 +68,7 @@ def lineup_from_runs(folders: Sequence[RunFolder], changes: Mapping[str, Any]) -
             raise InputError(
                 f"{key} cannot be set: these runs are finished. Only comparators, engine and test_episodes can."
             )
-    drafts = [replace(read_draft(folder.config), folder=Path()).changed(changes) for folder in folders]
+    drafts = [read_draft(folder.config).changed(changes) for folder in folders]
     for draft in drafts:
         config = draft.validated()
         overrides = [entry for settings in config.scenarios.values() for entry in settings.comparators.values()]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-CONE_LENGTH, WIND_VANE = 90, (-5, 225)
+CONE_LENGTH, WIND_VANE = 90, (5, 215)
 
 
 class InterceptDrawing(CompiledScenario):
@@ -37,7 +37,8 @@ class InterceptDrawing(CompiledScenario):
         )
         tail = frame.x - 9 * np.sin(frame.heading), frame.y - 9 * np.cos(frame.heading)
         axes.plot([tail[0], frame.x], [tail[1], frame.y], color=PLAYER, linewidth=3)
-        blow = 2.5 * frame.wind * np.array([np.cos(frame.wind_direction), np.sin(frame.wind_direction)])
+        blow = (14 + 2 * min(frame.wind, 15)) * np.array([np.cos(frame.wind_direction), np.sin(frame.wind_direction)])
+        axes.plot(*WIND_VANE, "o", color=FAINT, markersize=3)
         axes.annotate("", tuple(WIND_VANE + blow), WIND_VANE, arrowprops={"arrowstyle": "->", "color": INK})
         outcome = ("   hit" if frame.hit else "   miss") if frame.done else ""
         caption(axes, f"{'gusty' if frame.gusty else 'steady'} wind {frame.wind:.1f}{outcome}")
