@@ -50,9 +50,10 @@ def test_splits_are_disjoint_and_depend_only_on_what_they_should():
 def test_editing_an_inlined_kernel_invalidates_the_cache(tmp_path, monkeypatch, edited):
     for name in ("neuroevo.caller", "neuroevo.inlined"):
         monkeypatch.setitem(sys.modules, name, ModuleType(name))
-        sys.modules[name].__file__ = str(tmp_path / name)
-        (tmp_path / name).write_text("before")
+        sys.modules[name].__file__ = str(tmp_path / name / "code.py")
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "code.py").write_text("before")
     sys.modules["neuroevo.caller"].helper = type("Helper", (), {"__module__": "neuroevo.inlined"})
     before = compiler.source_stamp.__wrapped__("neuroevo.caller")
-    (tmp_path / edited).write_text("after")
+    (tmp_path / edited / "code.py").write_text("after")
     assert compiler.source_stamp.__wrapped__("neuroevo.caller") != before

@@ -203,6 +203,15 @@ def test_a_branch_repeats_the_original_unless_it_is_changed(finished):
         neuroevo.resume(finished.folder, from_generation=40, out="never")
 
 
+def test_settings_that_a_checkpoint_predates_are_no_change(run):
+    newest = RunFolder(run).checkpoint(5)
+    state = read_checkpoint(newest)
+    del state["config"]["combine"], state["config"]["scenarios"]["intercept"]["params"]["sweep"]
+    newest.write_bytes(encode(state))
+    neuroevo.resume(run)
+    assert RunFolder(run).changes.read() == []
+
+
 def test_other_library_versions_warn_and_go_on(run, caplog):
     newest = RunFolder(run).checkpoint(5)
     state = read_checkpoint(newest)

@@ -1,10 +1,15 @@
 """Which settings may change when a run is resumed."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any
 
+from pydantic import ValidationError
+
 from neuroevo.errors import InputError
+from neuroevo.experiments.config import Config
+from neuroevo.experiments.experiment import Experiment
 
 _LAYOUT = "the genomes' inputs and outputs would mean something else"
 _DYNAMICS = "the genomes were evolved as another kind of network"
@@ -36,6 +41,16 @@ def _flattened(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
 def changed_settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:
     before, after = dict(_flattened(old)), dict(_flattened(new))
     return [(key, before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)]
+
+
+def with_new_defaults(old: Mapping[str, Any], experiment: Experiment) -> dict[str, Any]:
+    """A setting that a later release, or a mended scenario, has added is no change while it is at its default."""
+    data = Config.model_validate(old).model_dump(mode="json")
+    for problem in experiment.problems:
+        with suppress(KeyError, ValidationError):  # Then it is another scenario, which is refused as such.
+            entry = data["scenarios"][problem.label]
+            entry["params"] = problem.scenario.Params.model_validate(entry["params"]).model_dump(mode="json")
+    return data
 
 
 def refuse_breaking_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> None:

@@ -85,7 +85,7 @@ class Config(Settings):
     candidates: int = Field(2, ge=1, le=100)
     """How many of each generation's best are validated, to challenge the champion."""
     warm_start: list[str] = []
-    """Champion files or run folders whose genomes found the first generation."""
+    """Champion files or run folders that the first generation starts from."""
     seeds: int = Field(3, ge=1, le=MAX_SEEDS)
     """How many seeds `compare` and `sweep` run, counting up from `seed`."""
     scenarios: dict[str, ScenarioSettings] = Field(min_length=1)

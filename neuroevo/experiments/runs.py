@@ -11,7 +11,7 @@ from typing import Any
 from neuroevo.engine.backends.remote import differences, environment
 from neuroevo.engine.engine import Engine
 from neuroevo.errors import InputError
-from neuroevo.experiments.changes import changed_settings, refuse_breaking_changes, refuse_other_game
+from neuroevo.experiments.changes import changed_settings, refuse_breaking_changes, refuse_other_game, with_new_defaults
 from neuroevo.experiments.config_file import Draft, read_draft
 from neuroevo.experiments.eval_genome import EvalGenomeFunction
 from neuroevo.experiments.experiment import Experiment, outside_code, prepare
@@ -134,6 +134,7 @@ def _checked(
     announce_outside_code(outside_code(draft.validated()))
     experiment = prepare(draft, eval_genome)
     if checkpoint:
+        before = with_new_defaults(before, experiment)
         refuse_breaking_changes(before, experiment.data)
         for design in experiment.designs:
             recorded = checkpoint["populations"][design.name]["champion"]["controller"]["scenarios"]

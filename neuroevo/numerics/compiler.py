@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba import types
 from numba.core import cgutils
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -29,13 +30,19 @@ def compiled(function: Function) -> Function:
     return cast(Function, _dispatcher(function, nogil=True, **_NO_ALLOCATION))
 
 
-@cache
 def address_of(function: Callable[..., None], *argument_types: Any) -> int:
     """Compiles a kernel that takes pointers, for `call`. One rollout thereby serves every game."""
+    with global_compiler_lock:  # Or each thread would compile it.
+        return _entry_point(function, argument_types)[0]
+
+
+@cache
+def _entry_point(function: Callable[..., None], argument_types: tuple[Any, ...]) -> tuple[int, Any]:
+    """The address, and the object that keeps it valid."""
     dispatcher = _dispatcher(function, no_cpython_wrapper=True, **_NO_ALLOCATION)
     dispatcher.compile(types.none(*argument_types))
     result = dispatcher.overloads[argument_types]
-    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), dispatcher
 
 
 @intrinsic
@@ -67,12 +74,13 @@ def _dispatcher(function: Callable[..., Any], **options: Any) -> Any:
 
 @cache
 def source_stamp(module: str) -> str:
-    """A digest of one of our modules, the modules that it takes names from, and this package."""
+    """A digest of the folders of one of our modules, and of all that it takes names from."""
     found, waiting = set(), [module]
     while waiting:
         name = waiting.pop()
-        if isinstance(name, str) and name.startswith("neuroevo.") and name not in found:
+        if name.startswith("neuroevo.") and name not in found:
             found.add(name)
-            waiting += [getattr(value, "__module__", None) for value in vars(sys.modules[name]).values()]  # type: ignore[misc]
-    files = {Path(str(sys.modules[name].__file__)) for name in found} | set(Path(__file__).parent.glob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
+            waiting += [str(getattr(value, "__module__", "")) for value in vars(sys.modules[name]).values()]
+    folders = {Path(str(sys.modules[name].__file__)).parent for name in found}
+    files = sorted(file for folder in folders for file in folder.glob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

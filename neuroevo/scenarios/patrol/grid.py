@@ -10,13 +10,13 @@ from typing import Annotated
 from neuroevo.numerics.compiler import kernel
 from neuroevo.numerics.maths import exp, length, log
 from neuroevo.numerics.records import Numbers, Record, Rows
-from neuroevo.numerics.rows import Row, floor, lane_numbers, maximum, sqrt, where
+from neuroevo.numerics.rows import Row, lane_numbers, maximum, sqrt, where
 from neuroevo.scenarios.contract import EpisodeState
 
 GRID, FLAG = 200.0, 10.0
 RED_SIGHT, RED_REACH = 20.0, 10.0
 WEIGHT = 10.0
-MAX_AGENTS = 60
+MAX_AGENTS, OWN_CELL = 60, 8
 STANDARD, RELATIVE = 1.0, 2.0
 
 
@@ -52,10 +52,16 @@ class Constants(Record):
 
 
 @kernel
+def move_to(cell: Row) -> tuple[Row, Row]:
+    """Cells 0 to 7 are the neighbours in reading order, and then comes OWN_CELL."""
+    place = where(cell == OWN_CELL, 4.0, cell + (cell >= 4))
+    row = (place >= 3) + (place >= 6)
+    return place - 3 * row - 1, row - 1
+
+
+@kernel
 def neighbours() -> tuple[Row, Row]:
-    cell = lane_numbers() + (lane_numbers() >= 4)
-    row = floor(cell / 3)
-    return cell - 3 * row - 1, row - 1
+    return move_to(lane_numbers())
 
 
 @kernel

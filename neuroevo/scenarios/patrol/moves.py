@@ -11,23 +11,24 @@ from neuroevo.numerics.streams import uniform
 from neuroevo.scenarios.patrol.grid import (
     FLAG,
     GRID,
+    OWN_CELL,
     RED_SIGHT,
     Constants,
     State,
     blue_penalty,
     direction_penalty,
     kind_penalty,
+    move_to,
     neighbours,
 )
 
 LEAST_ACTION, TIE = 0.1, 1e-9
 ORDER_DRAW, AIMLESS_DRAW, CELL_DRAW, SHOT_DRAW = range(4)
 NO_TURN, LONGEST_MOVE = 2.0, 1.5
-OWN_CELL = LANES
 
 
 @kernel
-def draw(state: State, agent: int, purpose: int) -> Row:
+def chance(state: State, agent: int, purpose: int) -> Row:
     return uniform(state.seed, state.steps, 4 * agent + purpose)
 
 
@@ -43,13 +44,12 @@ def move_all(state: State, constants: Constants, actions: Rows) -> None:
     blue, agents = int(constants.blue), int(constants.blue + constants.red)
     remember_positions(state, constants)
     for agent in range(blue):
-        state.turn[agent] = where(state.x[agent] >= 0, draw(state, agent, ORDER_DRAW), NO_TURN)
+        state.turn[agent] = where(state.x[agent] >= 0, chance(state, agent, ORDER_DRAW), NO_TURN)
         _to_grid_frame(state, actions, agent)
     for red in range(blue, agents):
         alone = _look_around(state, constants, red)
-        state.turn[red] = where(alone, NO_TURN, draw(state, red, ORDER_DRAW))
-        cell = floor(9 * draw(state, red, CELL_DRAW))
-        move_x, move_y = _move_to(where(cell == OWN_CELL, 4.0, cell + (cell >= 4)))
+        state.turn[red] = where(alone, NO_TURN, chance(state, red, ORDER_DRAW))
+        move_x, move_y = move_to(floor(9 * chance(state, red, CELL_DRAW)))
         state.x[red] += where(alone, move_x, 0.0)
         state.y[red] += where(alone, move_y, 0.0)
     waiting = _form_queues(state, agents)
@@ -59,12 +59,6 @@ def move_all(state: State, constants: Constants, actions: Rows) -> None:
             if place < waiting[episode]:
                 one = lane(state, episode)
                 _take_turn(one, constants, lane(actions, episode), int(one.queue[place]))
-
-
-@kernel
-def _move_to(cell: Row) -> tuple[Row, Row]:
-    row = floor(cell * (1 / 3) + 0.1)
-    return cell - 3 * row - 1, row - 1
 
 
 @kernel
@@ -88,17 +82,23 @@ def _to_grid_frame(state: State, actions: Rows, agent: int) -> None:
 @kernel
 def _look_around(state: State, constants: Constants, red: int) -> Mask:
     """Decides whether a Red would hunt, and returns whether it instead wanders with all nine cells free."""
-    x, y, blue = state.seen_x[red], state.seen_y[red], int(constants.blue)
-    nearest = math.inf
-    for other in range(blue + int(constants.red)):
-        if other == blue:
-            may_see_blue = nearest <= (RED_SIGHT + LONGEST_MOVE) ** 2
-            state.hunting[red] = may_see_blue & (draw(state, red, AIMLESS_DRAW) >= constants.red_aimless)
-        if other != red:
-            gap_x, gap_y = state.seen_x[other] - x, state.seen_y[other] - y
-            nearest = minimum(nearest, gap_x * gap_x + gap_y * gap_y)
+    blue, agents = int(constants.blue), int(constants.blue + constants.red)
+    to_blue, to_red = _nearest_squared(state, red, range(blue)), _nearest_squared(state, red, range(blue, agents))
+    may_see_blue = to_blue <= (RED_SIGHT + LONGEST_MOVE) ** 2
+    state.hunting[red] = may_see_blue & (chance(state, red, AIMLESS_DRAW) >= constants.red_aimless)
+    x, y = state.seen_x[red], state.seen_y[red]
     inside = (minimum(x, y) > 0) & (maximum(x, y) < GRID - 1)
-    return inside & (state.hunting[red] == 0) & (nearest > (2 * LONGEST_MOVE) ** 2)
+    return inside & (state.hunting[red] == 0) & (minimum(to_blue, to_red) > (2 * LONGEST_MOVE) ** 2)
+
+
+@kernel
+def _nearest_squared(state: State, agent: int, others: range) -> Row:
+    nearest: Row = math.inf
+    for other in others:
+        if other != agent:
+            x, y = state.seen_x[other] - state.seen_x[agent], state.seen_y[other] - state.seen_y[agent]
+            nearest = minimum(nearest, x * x + y * y)
+    return nearest
 
 
 @kernel
@@ -124,7 +124,7 @@ def _form_queues(state: State, agents: int) -> Row:
 @kernel
 def _take_turn(one: Numbers, constants: Constants, actions: Numbers, agent: int) -> None:
     if agent >= constants.blue:
-        penalty = direction_penalty(0.0, 0.0)
+        penalty: Row = 0.0
         if one.hunting[agent]:
             penalty = kind_penalty(
                 one.x, one.y, constants, constants.red_rule, agent, range(int(constants.blue)), RED_SIGHT
@@ -153,6 +153,6 @@ def _best_cell(one: Numbers, agent: int, penalty: Row) -> int:
         count = 0
         for cell in range(OWN_CELL + 1):
             count += tied >> cell & 1
-        for _ in range(int(count * draw(one, agent, CELL_DRAW))):
+        for _ in range(int(count * chance(one, agent, CELL_DRAW))):
             tied &= tied - 1
     return int(lowest_bit(tied))

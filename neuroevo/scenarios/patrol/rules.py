@@ -19,7 +19,7 @@ from neuroevo.scenarios.patrol.grid import (
     blue_penalty,
     neighbours,
 )
-from neuroevo.scenarios.patrol.moves import SHOT_DRAW, draw, flag_frame, move_all, remember_positions
+from neuroevo.scenarios.patrol.moves import SHOT_DRAW, chance, flag_frame, move_all, remember_positions
 
 MAX_STEPS = 1000
 BLUE_CORNER, BLUE_SPREAD, RED_FREE_CORNER = 180.0, 10.0, 160.0
@@ -92,7 +92,7 @@ def step(state: State, constants: Constants, actions: Rows) -> None:
 
 @kernel
 def _shoot(state: State, constants: Constants, red: int) -> None:
-    fires = draw(state, red, SHOT_DRAW) < constants.hit_chance
+    fires = chance(state, red, SHOT_DRAW) < constants.hit_chance
     if not any_lane(fires):
         return
     nearest, victim = math.inf, 0.0
