@@ -40,7 +40,7 @@ def make() -> None:
         scores = {game: [row.validation for row in rows if row.scenario == game] for game in GAMES}
         best = {game: values.index(min(values) if game == "patrol" else max(values)) for game, values in scores.items()}
         for index, row in enumerate(rows[:: len(GAMES)]):
-            settings = ", ".join(f"{key} {row.values[f'{section}.{key}'] or 'none'}" for key in grid)
+            settings = ", ".join(f"{key} {row.values[f'{section}.{key}']}".replace("None", "default") for key in grid)
             cells = [("**{}**" if index == best[game] else "{}").format(number(scores[game][index])) for game in GAMES]
             table.append([method, settings, *cells])
         publish("tuning", "grid", markdown(("method", "settings", *GAMES), table))
