@@ -11,7 +11,7 @@ from neuroevo.experiments.comparison.sweep import CONTROLLER, SweepRow
 from neuroevo.reporting.figures import colour, house_style, in_legend, panels, save, shared_legend
 from neuroevo.storage.files import csv_text, write_atomically
 
-SMALLEST_HEAT_MAP = 4
+SMALLEST_HEAT_MAP, MOST_TICKS = 4, 4
 
 
 def write_sweep(rows: Sequence[SweepRow], folder: Path) -> None:
@@ -112,5 +112,5 @@ def _draw_lines(axes: Axes, rows: Sequence[SweepRow], keys: list[str]) -> None:
             **in_legend(name),
         )
         axes.vlines(x, list(map(min, scores)), list(map(max, scores)), color=colour(index), alpha=0.5)
-    if not numeric:
+    if not numeric or len(x) <= MOST_TICKS:
         axes.set_xticks(x, labels)

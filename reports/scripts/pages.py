@@ -44,12 +44,12 @@ def spread(values: Sequence[float]) -> str:
     return number(median(values)) + (f" ({number(min(values))} to {number(max(values))})" if len(values) > 1 else "")
 
 
-def headlines(rows: Iterable[SweepRow]) -> list[float]:
-    return [next(iter(row.metrics.values())) for row in rows]
+def headlines(rows: Iterable[SweepRow], metric: str | None = None) -> list[float]:
+    return [row.metrics[metric or next(iter(row.metrics))] for row in rows]
 
 
-def pivot(rows: Sequence[SweepRow], down: str, across: str) -> str:
-    """The headline metric for each pair of values of two keys, named by their last words."""
+def pivot(rows: Sequence[SweepRow], down: str, across: str, metric: str | None = None) -> str:
+    """A metric, by default the headline, for each pair of values of two keys, named by their last words."""
     sides = [
         list(
             dict.fromkeys(value for row in rows for key, value in row.values.items() if key.rpartition(".")[2] == word)
@@ -57,7 +57,10 @@ def pivot(rows: Sequence[SweepRow], down: str, across: str) -> str:
         for word in (down, across)
     ]
     cells = [
-        [f"`{first}`", *(spread(headlines(where(rows, **{down: first, across: second}))) for second in sides[1])]
+        [
+            f"`{first}`",
+            *(spread(headlines(where(rows, **{down: first, across: second}), metric)) for second in sides[1]),
+        ]
         for first in sides[0]
     ]
     return markdown([f"{down} \\ {across}", *sides[1]], cells)

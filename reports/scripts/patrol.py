@@ -74,8 +74,6 @@ def make() -> None:
         markdown(("Blue against Red", "losses [95%]", "steps [95%]", "P(3 or more lost)", "P(at most 1)"), rows),
     )
     publish("study-patrol", "rule", pivot(neuroevo.sweep("study-patrol-rule", out=FOLDER / "rule").rows, "alpha", "r"))
-    publish(
-        "study-patrol",
-        "sight",
-        pivot(neuroevo.sweep("study-patrol-sight", out=FOLDER / "sight").rows, "controller", "sensor_range"),
-    )
+    sight = neuroevo.sweep("study-patrol-sight", out=FOLDER / "sight").rows
+    for metric in ("losses", "arrived"):
+        publish("study-patrol", f"sight-{metric}", pivot(sight, "controller", "sensor_range", metric))
