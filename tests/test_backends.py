@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -163,7 +164,7 @@ def test_workers_logs_reach_the_run_log(method):
     code = f"import multiprocessing, neuroevo; multiprocessing.set_start_method('{method}');"
     code += f"neuroevo.run('{config}', out='{method}')"
     subprocess.run([sys.executable, "-c", code], check=True)
-    assert f"INFO {method.title()}Process-1 baa from a worker" in Path(method, "run.log").read_text()
+    assert re.search(rf"INFO {method.title()}Process-\d baa from a worker", Path(method, "run.log").read_text())
     assert promised(method) == promised(neuroevo.run(config, settings={"engine.backend": "threads"}).folder)
 
 

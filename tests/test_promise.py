@@ -30,7 +30,7 @@ from tests.support import (
 @pytest.mark.parametrize("recurrent", [False, True])
 def test_workers_and_kills_change_nothing(mode, recurrent):
     config = small(
-        mode=mode, generations=60, population=40, neat=RESTLESS | {"feed_forward": not recurrent, "max_stagnation": 6}
+        mode=mode, generations=90, population=40, neat=RESTLESS | {"feed_forward": not recurrent, "max_stagnation": 6}
     )
     neuroevo.run(config, out="one", workers=1)
     neuroevo.run(config, out="two", workers=2)
@@ -47,7 +47,7 @@ def test_workers_and_kills_change_nothing(mode, recurrent):
         process.kill()
         process.communicate()
         arguments = ["resume", "killed", "--workers", 1 + (generation is None)]
-    assert history("killed")[-1]["generation"] < 59
+    assert history("killed")[-1]["generation"] < 89
     neuroevo.resume("killed")
     assert promised("killed") == promised("one")
 

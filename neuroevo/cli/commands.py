@@ -223,13 +223,7 @@ def compare(
             settings=_assignments(settings),
             on_progress=meter.stage,
         )
-    for table in result.tables():
-        printing.print_table(table)
-    print(
-        *(f"{scenario}: {result.verdict(scenario)}" for scenario in result.untaught),
-        f"Report: {result.folder / 'report.html'}",
-        sep="\n",
-    )
+    printing.print_comparison(result)
 
 
 @app.command()

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from neuroevo.api.comparing import Sweep
     from neuroevo.api.games import ScenarioInfo
     from neuroevo.experiments.scoring import Evaluation
+    from neuroevo.reporting.comparison import Comparison
 
 STOPS = {
     "generations": "",
@@ -31,11 +32,14 @@ STOPS = {
 def print_table(table: TextTable) -> None:
     """Without markup, since cells hold users' names. A pipe gets whole lines."""
     console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 250)
+    roomy = console.width >= 100 or len(table.header) < 5
     shown = Table(
         title=table.title,
         title_justify="left",
         title_style="bold",
         box=box.SIMPLE_HEAD,
+        show_edge=False,
+        padding=(0, int(roomy)),
         min_width=len(table.title),
     )
     for heading in table.header:
@@ -44,7 +48,7 @@ def print_table(table: TextTable) -> None:
         shown.add_row(*row)
     with console.capture() as capture:
         console.print(shown)
-    print(*map(str.rstrip, capture.get().splitlines()), sep="\n")
+    print(*map(str.rstrip, capture.get().splitlines()), "", sep="\n")
 
 
 def _name(evaluation: Evaluation) -> str:
@@ -109,6 +113,19 @@ def print_scenarios(scenarios: Sequence[ScenarioInfo], in_detail: bool) -> None:
     if one.params:
         params = [(key, json.dumps(default), meaning) for key, (default, meaning) in one.params.items()]
         print_table(TextTable("Parameters", ("name", "default", "meaning"), params))
+
+
+def print_comparison(comparison: Comparison) -> None:
+    """Remarks go under their table, which would not fit a terminal with them."""
+    for table in comparison.tables():
+        if table.title not in comparison.untaught:
+            print_table(table)
+            continue
+        print_table(TextTable(table.title, table.header[:-1], [row[:-1] for row in table.rows]))
+        print(
+            *(f"  {row[0]}: {row[-1]}" for row in table.rows if row[-1]), comparison.verdict(table.title), "", sep="\n"
+        )
+    print(f"Report: {comparison.folder / 'report.html'}")
 
 
 def print_sweep(sweep: Sweep) -> None:

@@ -65,18 +65,22 @@ def summarise(contests: Sequence[Contest]) -> tuple[list[MethodResult], list[Ove
     for contest in contests:
         headline = contest.problem.scenario.headline
         scores = [np.array([trial.test[headline] for trial in trials]) for trials in contest.trials.values()]
+        seen = min(map(np.min, scores)), max(map(np.max, scores))
         resampled = dict(zip(contest.trials, statistics.resample(scores, rng), strict=True))
-        results += [_result(contest, method, resampled) for method in contest.trials]
+        results += [_result(contest, method, resampled, seen) for method in contest.trials]
         if contest.scale:
             for method, one in resampled.items():
                 scaled.setdefault(method, []).append(one.rescaled(*contest.scale))
     return results, _overall(scaled)
 
 
-def _result(contest: Contest, method: str, resampled: Mapping[str, Resampled]) -> MethodResult:
+def _result(
+    contest: Contest, method: str, resampled: Mapping[str, Resampled], seen: tuple[float, float]
+) -> MethodResult:
+    """`seen` is the range of all episodes' scores. Widening could take an interval past it, as to 101% hits."""
     scenario, trials, first = contest.problem.scenario, contest.trials[method], next(iter(resampled))
     ours, theirs = (resampled[name].rescaled(0, 1 if scenario.higher_is_better else -1) for name in (first, method))
-    score, scale = statistics.mean(resampled[method]), contest.scale
+    score, scale = Interval(*np.clip(statistics.mean(resampled[method]), *seen).tolist()), contest.scale
     privileged = ["privileged"] if any(trial.privileged for trial in trials) else []
     return MethodResult(
         scenario=contest.problem.label,
