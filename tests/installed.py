@@ -34,7 +34,8 @@ def test_the_main_commands_work_in_an_empty_folder(source, tmp_path):
         if os.geteuid() == 0:  # Root writes anywhere, unless it gives up that power.
             command = [program("setpriv"), "--bounding-set=-dac_override", "--inh-caps=-dac_override", *command]
     else:
-        succeed(*pip, f"neuroevo[cluster,gym] @ git+{ROOT.as_uri()}")
+        # Older pips refuse this form of URL without a host.
+        succeed(*pip, f"neuroevo[cluster,gym] @ git+{ROOT.as_uri().replace('file://', 'file://localhost')}")
     assert list(environment.rglob("neuroevo/py.typed"))
     assert list(environment.rglob("neuroevo/populations/pong.json"))
     Path("empty").mkdir()
