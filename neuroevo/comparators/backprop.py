@@ -67,7 +67,7 @@ class Backprop(Comparator):
             random_state=seed,
             warm_start=True,
         )
-        # Sums on several threads would round differently from one machine to the next.
+        # The limit around every comparator misses the libraries that scikit-learn has only just loaded.
         with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             for done in range(0, params.epochs, EPOCHS_BETWEEN_CHECKS):
                 model.set_params(max_iter=min(EPOCHS_BETWEEN_CHECKS, params.epochs - done))

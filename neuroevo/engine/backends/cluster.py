@@ -39,11 +39,9 @@ class Cluster:
     def __init__(self, settings: EngineSettings) -> None:
         self._timeout = settings.timeout
         with ExitStack() as stack:
-            self._local = None if settings.address else stack.enter_context(_local_cluster(settings.worker_count))
+            scheduler = settings.address or stack.enter_context(_local_cluster(settings.worker_count))
             try:
-                client = distributed.Client(
-                    settings.address or self._local, timeout=CONNECT_SECONDS, set_as_default=False
-                )
+                client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
             except OSError:
                 raise NeuroevoError(f"No Dask scheduler answers at {settings.address}. Check engine.address.") from None
             except ValueError as error:

@@ -3,10 +3,11 @@
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from neuroevo.engine.backends import Result
 from neuroevo.engine.controllers import Controller, Script
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.settings import EngineSettings
@@ -25,7 +26,6 @@ from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import LOCK, RunFolder
 from neuroevo.storage.saved_controller import read_controller
 
-Result = TypeVar("Result")
 OnProgress = Callable[[str, int, int], None]
 """Is told the stage, how many of its pieces are finished, and how many there are."""
 
@@ -54,6 +54,7 @@ class Evolved:
     def controller(self) -> Controller:
         return read_controller(self.champion).controller(self.problem.label)
 
+    @cached_property
     def cost(self) -> dict[str, Any]:
         rows = [row for row in self.folder.history.read() if row["scenario"] == self.problem.label]
         curve = [(int(row["episodes"]), row["headline"]) for row in rows]
@@ -62,7 +63,7 @@ class Evolved:
         return {"episodes": curve[-1][0], "seconds": seconds, "curve": curve, "remark": remark}
 
     def name(self, method: str, *identity: Any) -> str:
-        settings = [identity_of(self.experiment), self.cost()["episodes"], *identity]
+        settings = [identity_of(self.experiment), self.cost["episodes"], *identity]
         return trial_name(self.problem.label, method, "seed", self.experiment.config.seed, settings=settings)
 
 
@@ -116,7 +117,7 @@ class Workshop:
     def champion(self, evolved: Evolved) -> Trial:
         name = evolved.name(NEAT, evolved.champion.read_text("utf-8"))
         if self._store.read(name) is None:
-            trial = tested(evolved.problem, evolved.controller(), "champion", self._engine, **evolved.cost())
+            trial = tested(evolved.problem, evolved.controller(), "champion", self._engine, **evolved.cost)
             self._store.write(name, trial, read_controller(evolved.champion))
         return self._read(name)
 
@@ -188,7 +189,7 @@ def _unpack(files: dict[str, bytes], folder: RunFolder) -> None:
 
 
 def _assignment(evolved: Evolved, method: str, rival: Rival) -> Assignment | None:
-    cost = evolved.cost()
+    cost = evolved.cost
     assign = partial(Assignment, method, rival.comparator, evolved.problem, evolved.experiment.config, cost["episodes"])
     if rival.teacher == BEST_SCRIPT:
         script = stored_levels(evolved.folder)[evolved.problem.label].best_script

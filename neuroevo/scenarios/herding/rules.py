@@ -6,7 +6,7 @@ from neuroevo.numerics.arrays import LANES
 from neuroevo.numerics.compiler import kernel
 from neuroevo.numerics.maths import any_lane, atan2, clip, length, sin_cos, wrap
 from neuroevo.numerics.records import Rows, lane, skip
-from neuroevo.numerics.rows import Row, floor, maximum, minimum, sqrt, where
+from neuroevo.numerics.rows import Row, floor, maximum, minimum, where
 from neuroevo.numerics.streams import uniform
 from neuroevo.scenarios.herding.course import SIZE
 from neuroevo.scenarios.herding.field import SHEEP, Constants, State, clear_distance, in_frame, sees
@@ -186,7 +186,7 @@ def behind(state: State, constants: Constants, _observations: Rows, actions: Row
 @kernel
 def collect(state: State, constants: Constants, _observations: Rows, actions: Rows) -> None:
     """Strömbom et al. 2014: get beyond a stray to fetch it, or else behind the flock to drive it."""
-    stray = maximum(sqrt(state.stray_x * state.stray_x + state.stray_y * state.stray_y), 1e-9)
+    stray = maximum(length(state.stray_x, state.stray_y), 1e-9)
     fetching = stray > STRAYED
     x = where(fetching, state.stray_x * (1 + FETCH_FROM / stray), -DRIVE_FROM * state.ahead_x)
     y = where(fetching, state.stray_y * (1 + FETCH_FROM / stray), -DRIVE_FROM * state.ahead_y)
