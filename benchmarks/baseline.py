@@ -12,8 +12,8 @@ from typing import Any
 import neat
 
 from benchmarks.plain_games import GAMES, Metrics
-from neuroevo.evolution.neat_config import neat_config
-from neuroevo.evolution.settings import NeatSettings
+from neuroevo.algorithms.neat.settings import NeatSettings
+from neuroevo.algorithms.neat_python.neat_config import neat_config
 
 POPULATION, EPISODES = 150, 16
 SHAPES = {"pong": (6, 1), "cartpole": (4, 1), "herding": (5, 2), "patrol": (7, 2)}

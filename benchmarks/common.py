@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.baseline import EPISODES, POPULATION
+from neuroevo.algorithms.neat_python.evolution import genes_in
 from neuroevo.engine.engine import Engine
-from neuroevo.evolution.evolution import genes_in
-from neuroevo.experiments.config_file import read_draft
-from neuroevo.experiments.experiment import prepare
-from neuroevo.experiments.loop import OnGeneration
-from neuroevo.experiments.runs import started
 from neuroevo.networks.genes import Genes
 from neuroevo.storage.checkpoint import read_checkpoint
 from neuroevo.storage.run_folder import RunFolder
+from neuroevo.training.config_file import read_config
+from neuroevo.training.experiment import prepare
+from neuroevo.training.loop import OnGeneration
+from neuroevo.training.runs import started
 
 REPEATS = 3
 _scratch = tempfile.TemporaryDirectory()
@@ -29,7 +29,7 @@ _scratch = tempfile.TemporaryDirectory()
 def evolve(game: str, on_generation: OnGeneration | None = None, **settings: Any) -> RunFolder:
     """An ordinary run on two workers, with its checkpoints and validation."""
     config = {"scenarios": {game: {"episodes": EPISODES}}, "population": POPULATION, "engine": {"workers": 2}}
-    experiment, folder = prepare(read_draft(config | settings)), RunFolder(Path(tempfile.mkdtemp(dir=_scratch.name)))
+    experiment, folder = prepare(read_config(config | settings)), RunFolder(Path(tempfile.mkdtemp(dir=_scratch.name)))
     with Engine(experiment.config.engine) as engine, started(experiment, folder, {}) as run:
         run.advance(engine, on_generation)
     return folder

@@ -13,13 +13,13 @@ import numpy as np
 from benchmarks import baseline
 from benchmarks.baseline import EPISODES, POPULATION, SHAPES
 from benchmarks.common import REPEATS, evolve, evolved, genomes_at, print_table, timed
+from neuroevo.algorithms.neat.settings import NeatSettings
+from neuroevo.algorithms.neat.species import SpeciesSet
+from neuroevo.algorithms.neat_python.conversion import to_genomes
+from neuroevo.algorithms.neat_python.evolution import Evolution
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.episodes import Request
 from neuroevo.engine.settings import EngineSettings
-from neuroevo.evolution.conversion import to_genomes
-from neuroevo.evolution.evolution import Evolution
-from neuroevo.evolution.settings import NeatSettings
-from neuroevo.evolution.species import SpeciesSet
 from neuroevo.networks.genes import Genes
 from neuroevo.networks.network import Networks, Wiring
 from neuroevo.numerics.seeds import Split, episode_seeds

@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 
-from neuroevo.comparators.contract import COMPARATORS
+from neuroevo.algorithms.comparator import COMPARATORS
+from neuroevo.algorithms.neat.settings import NUMBER_DEFAULTS, NUMBER_KEYS, NeatSettings
 from neuroevo.engine.settings import EngineSettings
-from neuroevo.evolution.settings import NUMBER_DEFAULTS, NUMBER_KEYS, NeatSettings
-from neuroevo.experiments.config import CheckpointSettings, Config, ScenarioSettings
 from neuroevo.scenarios.registry import SCENARIOS
 from neuroevo.settings.model import Settings
+from neuroevo.training.config import CheckpointSettings, Config, ScenarioSettings
 from reports.scripts.pages import filled, markdown
 
 DOCS = Path(__file__).parent

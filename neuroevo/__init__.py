@@ -8,17 +8,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from neuroevo.algorithms.comparator import Comparator, Task
     from neuroevo.api.comparing import compare, sweep
     from neuroevo.api.controllers import evaluate, export, load, load_genome
     from neuroevo.api.games import check, list_scenarios, play, replay
     from neuroevo.api.importing import import_neat
     from neuroevo.api.running import RunResult, plot, resume, run
-    from neuroevo.comparators.contract import Comparator, Task
     from neuroevo.errors import InputError, NeuroevoError, ScenarioError
-    from neuroevo.experiments.loop import Generation
     from neuroevo.networks.layered import layered
     from neuroevo.scenarios.contract import CompiledScenario, PythonScenario
     from neuroevo.settings.model import Settings
+    from neuroevo.training.loop import Generation
 
 _HOMES = {
     "api.comparing": ("compare", "sweep"),
@@ -26,9 +26,9 @@ _HOMES = {
     "api.games": ("check", "list_scenarios", "play", "replay"),
     "api.importing": ("import_neat",),
     "api.running": ("RunResult", "plot", "resume", "run"),
-    "comparators.contract": ("Comparator", "Task"),
+    "algorithms.comparator": ("Comparator", "Task"),
     "errors": ("InputError", "NeuroevoError", "ScenarioError"),
-    "experiments.loop": ("Generation",),
+    "training.loop": ("Generation",),
     "networks.layered": ("layered",),
     "scenarios.contract": ("CompiledScenario", "PythonScenario"),
     "settings.model": ("Settings",),

@@ -7,11 +7,11 @@ import numpy as np
 from neuroevo.engine.batch import Batch
 from neuroevo.engine.controllers import IDLE, Script
 from neuroevo.errors import missing_extra
-from neuroevo.experiments.checks import LARGEST_OBSERVATION
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import Split, episode_seeds
 from neuroevo.scenarios.contract import CompiledScenario
 from neuroevo.scenarios.registry import SCENARIOS, load_scenario
+from neuroevo.training.checks import LARGEST_OBSERVATION
 
 try:
     import gymnasium

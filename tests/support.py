@@ -13,12 +13,12 @@ import psutil
 import pytest
 from typer.testing import CliRunner
 
+from neuroevo.algorithms.neat.settings import NeatSettings
+from neuroevo.algorithms.neat_python.neat_config import drawing_from, neat_config
 from neuroevo.cli.commands import app
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.episodes import Request
 from neuroevo.engine.settings import EngineSettings
-from neuroevo.evolution.neat_config import drawing_from, neat_config
-from neuroevo.evolution.settings import NeatSettings
 from neuroevo.networks.names import Activation, Aggregation
 from neuroevo.numerics.seeds import Split, episode_seeds
 from neuroevo.scenarios.registry import load_scenario

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import neuroevo
-from neuroevo.comparators.lookup import fill_table
+from neuroevo.algorithms.imitation.lookup import fill_table
 from neuroevo.engine.agent import Agent
 from tests.support import FEW, invoke, program, sample, small, start, wait_for, write_config
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 import neuroevo
-from neuroevo.experiments.config_file import read_draft, shipped_names
-from neuroevo.experiments.experiment import prepare
 from neuroevo.settings.yaml_file import dump_yaml, parse_yaml
+from neuroevo.training.config_file import read_config, shipped_names
+from neuroevo.training.experiment import prepare
 from tests.support import command
 
 PONG = "scenarios: [pong]\n"
@@ -120,15 +120,15 @@ def test_files_as_people_save_them_mean_the_same(content):
     path = Path("mes essais/é à.yaml")
     path.parent.mkdir()
     path.write_text(CLEAN)
-    clean = prepare(read_draft(path)).data
+    clean = prepare(read_config(path)).data
     path.write_bytes(content)
-    assert prepare(read_draft(path)).data == clean
+    assert prepare(read_config(path)).data == clean
 
 
 @pytest.mark.parametrize("name", shipped_names())
 def test_a_resolved_config_resolves_to_itself(name):
-    resolved = prepare(read_draft(name)).data
-    assert prepare(read_draft(parse_yaml(dump_yaml(resolved), name))).data == resolved
+    resolved = prepare(read_config(name)).data
+    assert prepare(read_config(parse_yaml(dump_yaml(resolved), name))).data == resolved
 
 
 def test_text_that_looks_like_something_else_survives_saving():
@@ -137,10 +137,10 @@ def test_text_that_looks_like_something_else_survives_saving():
 
 
 def test_overrides_reach_into_a_list_of_scenarios():
-    draft = read_draft({"scenarios": ["Pong", "xor"]}).changed(
+    raw = read_config({"scenarios": ["Pong", "xor"]}).changed(
         {"scenarios.PONG.params.inputs": "leaky", "scenarios.xor.neat.elitism": 5}
     )
-    pong, xor = prepare(draft).designs
+    pong, xor = prepare(raw).populations
     assert (len(pong.inputs), pong.neat.elitism, xor.neat.elitism) == (7, 1, 5)
 
 
@@ -185,7 +185,7 @@ def test_a_path_in_an_override_starts_from_the_working_folder(config):
     Path("my/run.yaml").write_text("scenarios: [herding]")
     Path("course.yaml").write_text(dump_yaml(COURSE))
     experiment = prepare(
-        read_draft(config).changed({"scenarios.herding.params.course": "course.yaml", "warm_start": "old"})
+        read_config(config).changed({"scenarios.herding.params.course": "course.yaml", "warm_start": "old"})
     )
     assert experiment.config.scenarios["herding"].params["course"]["pen"] == COURSE["pen"]
     assert experiment.config.warm_start == [str(Path("old").resolve())]

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from docs import reference
-from neuroevo.experiments.config_file import Draft
+from neuroevo.training.config_file import RawConfig
 from tests.support import ROOT, invoke
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -32,11 +32,11 @@ def runnable(page):
 
 @pytest.fixture
 def small_budget(monkeypatch):
-    validated = Draft.validated
+    validated = RawConfig.validated
 
-    def shrunk(draft):
-        validated(draft)
-        data = deepcopy(draft.data)
+    def shrunk(raw):
+        validated(raw)
+        data = deepcopy(raw.data)
         data |= {
             "population": 6,
             "generations": min(data.get("generations", 4), 30),
@@ -46,9 +46,9 @@ def small_budget(monkeypatch):
             entry |= {"episodes": 2, "validation_episodes": 2, "test_episodes": 4, "population": None}
             if entry["use"] in ("herding", "patrol"):
                 data["generations"] = 2
-        return validated(replace(draft, data=data))
+        return validated(replace(raw, data=data))
 
-    monkeypatch.setattr(Draft, "validated", shrunk)
+    monkeypatch.setattr(RawConfig, "validated", shrunk)
     monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
     monkeypatch.setattr("neuroevo.reporting.replay.PICTURES_PER_SECOND", 2)
 

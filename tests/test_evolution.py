@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from neuroevo.evolution.conversion import to_genes, to_genomes
-from neuroevo.evolution.distance import catalogue, distances_from
-from neuroevo.evolution.evolution import Evolution
-from neuroevo.evolution.genome import Genome, Link, Node, adopt
-from neuroevo.evolution.neat_config import drawing_from, neat_config
-from neuroevo.evolution.settings import NeatSettings
+from neuroevo.algorithms.neat.distance import catalogue, distances_from
+from neuroevo.algorithms.neat.settings import NeatSettings
+from neuroevo.algorithms.neat_python.conversion import to_genes, to_genomes
+from neuroevo.algorithms.neat_python.evolution import Evolution
+from neuroevo.algorithms.neat_python.genome import Genome, Link, Node, adopt
+from neuroevo.algorithms.neat_python.neat_config import drawing_from, neat_config
 from tests.support import RESTLESS, mutated_genome, same_genes
 
 EVERY_RATE_AT_ONE = {key: 1 for key in NeatSettings.model_fields if key.endswith(("_prob", "_mutate_rate"))}

@@ -8,8 +8,8 @@ import pytest
 from neat.export import validate_json
 
 import neuroevo
-from neuroevo.comparators.lookup import fill_table
-from neuroevo.evolution.conversion import to_genes
+from neuroevo.algorithms.imitation.lookup import fill_table
+from neuroevo.algorithms.neat_python.conversion import to_genes
 from neuroevo.storage.saved_controller import Binding, SavedController, SavedNetwork, SavedTable
 from tests.support import mutated_genome, small
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
 from benchmarks import plain_games
+from neuroevo.algorithms.neat_python.conversion import to_genes
 from neuroevo.engine.agent import Agent
 from neuroevo.engine.batch import Batch
 from neuroevo.engine.controllers import Script
 from neuroevo.engine.recording import record
-from neuroevo.evolution.conversion import to_genes
 from neuroevo.networks.layered import layered, parameter_count
 from neuroevo.networks.network import Networks, Wiring
 from neuroevo.numerics.compiler import compiled

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
+from neuroevo.algorithms.neat_python.conversion import neat_network, to_genes
 from neuroevo.engine.agent import Agent
-from neuroevo.evolution.conversion import neat_network, to_genes
 from neuroevo.networks.forward import step_network
 from neuroevo.networks.layered import layered, parameter_count
 from neuroevo.networks.names import Activation

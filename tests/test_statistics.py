@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from neuroevo.experiments.comparison import statistics
-from neuroevo.experiments.scoring import mean_interval
+from neuroevo.studies import statistics
+from neuroevo.training.scoring import mean_interval
 
 
 @pytest.fixture

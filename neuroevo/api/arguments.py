@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from neuroevo.errors import InputError
-from neuroevo.experiments.config_file import Draft, read_draft
+from neuroevo.training.config_file import RawConfig, read_config
 
 ConfigSource: TypeAlias = str | Path | Mapping[str, Any]
 """A YAML file, the name of a shipped config, or a dict of the same shape."""
@@ -17,15 +17,15 @@ def with_flags(settings: Mapping[str, Any] | None, **flags: int | None) -> dict[
     return {**(settings or {}), **given}
 
 
-def draft_of(config: ConfigSource, changes: Mapping[str, Any]) -> Draft:
+def raw_config_of(config: ConfigSource, changes: Mapping[str, Any]) -> RawConfig:
     """Validated once here, so that a mistake is reported before the compiler loads."""
-    draft = read_draft(config).changed(changes)
-    draft.validated()
-    return draft
+    raw = read_config(config).changed(changes)
+    raw.validated()
+    return raw
 
 
-def folder_name(draft: Draft) -> str:
-    return re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", draft.validated().name).strip(". ") or "run"
+def folder_name(raw: RawConfig) -> str:
+    return re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", raw.validated().name).strip(". ") or "run"
 
 
 def as_paths(paths: str | Path | Sequence[str | Path]) -> list[str | Path]:

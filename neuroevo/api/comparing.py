@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from neuroevo.api.arguments import ConfigSource, as_paths, draft_of, folder_name, with_flags
+from neuroevo.api.arguments import ConfigSource, as_paths, folder_name, raw_config_of, with_flags
 from neuroevo.api.running import REPORTS
 from neuroevo.engine.settings import EngineSettings
-from neuroevo.experiments.config_file import is_config
 from neuroevo.storage.run_folder import RunFolder, locked
+from neuroevo.training.config_file import is_config
 
 if TYPE_CHECKING:
-    from neuroevo.experiments.comparison.sweep import SweepRow
-    from neuroevo.experiments.comparison.workshop import OnProgress, Workshop
     from neuroevo.reporting.comparison import Comparison
+    from neuroevo.studies.runner import OnProgress, TrialRunner
+    from neuroevo.studies.sweep import SweepRow
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,13 @@ class Sweep:
 
 
 @contextmanager
-def _workshop(folder: Path, settings: EngineSettings, on_progress: OnProgress | None) -> Iterator[Workshop]:
+def _runner(folder: Path, settings: EngineSettings, on_progress: OnProgress | None) -> Iterator[TrialRunner]:
     from neuroevo.engine.engine import Engine
-    from neuroevo.experiments.comparison.workshop import Workshop
+    from neuroevo.studies.runner import TrialRunner
 
     with locked(folder / "trials"), Engine(settings) as engine:
         try:
-            yield Workshop(folder, engine, on_progress)
+            yield TrialRunner(folder, engine, on_progress)
         except BaseException as error:
             error.add_note("Finished work is kept. The same command continues from there.")
             raise
@@ -55,19 +55,21 @@ def compare(
     """
     changes = with_flags(settings, seeds=seeds, workers=workers)
     sources: list[Any] = [config] if isinstance(config, Mapping) else as_paths(config)
-    draft = draft_of(sources[0], changes) if len(sources) == 1 and is_config(sources[0]) else None
+    raw = raw_config_of(sources[0], changes) if len(sources) == 1 and is_config(sources[0]) else None
 
-    from neuroevo.experiments.comparison.compare import hold_contests, lineup_from_config, lineup_from_runs
-    from neuroevo.experiments.comparison.summary import summarise
     from neuroevo.reporting.comparison import Comparison, write_report
+    from neuroevo.studies.compare import plan_from_config, plan_from_runs, run_trials
+    from neuroevo.studies.summary import summarise
 
-    runs = [] if draft else [RunFolder.open(source) for source in sources]
-    lineup = lineup_from_config(draft) if draft else lineup_from_runs(runs, changes)
-    folder = Path(out) if out else REPORTS / (folder_name(draft) if draft else runs[0].name)
-    with _workshop(folder, lineup.experiment.config.engine, on_progress) as workshop:
-        contests = hold_contests(lineup, workshop)
-        comparison = Comparison(*summarise(contests), {one.problem.label: one.untaught for one in contests}, folder)
-        write_report(lineup.experiment.config.name, comparison, contests)
+    runs = [] if raw else [RunFolder.open(source) for source in sources]
+    plan = plan_from_config(raw) if raw else plan_from_runs(runs, changes)
+    folder = Path(out) if out else REPORTS / (folder_name(raw) if raw else runs[0].name)
+    with _runner(folder, plan.experiment.config.engine, on_progress) as runner:
+        by_scenario = run_trials(plan, runner)
+        comparison = Comparison(
+            *summarise(by_scenario), {one.problem.label: one.untaught for one in by_scenario}, folder
+        )
+        write_report(plan.experiment.config.name, comparison, by_scenario)
     return comparison
 
 
@@ -82,14 +84,14 @@ def sweep(
     on_progress: OnProgress | None = None,
 ) -> Sweep:
     """Runs the grid of the config's `sweep` section, to which `vary` adds dotted keys or `controller`."""
-    draft = draft_of(config, with_flags(settings, seeds=seeds, workers=workers))
-    draft = replace(draft, data=draft.data | {"sweep": draft.validated().sweep | dict(vary or {})})
+    raw = raw_config_of(config, with_flags(settings, seeds=seeds, workers=workers))
+    raw = replace(raw, data=raw.data | {"sweep": raw.validated().sweep | dict(vary or {})})
 
-    from neuroevo.experiments.comparison.sweep import plan_points, run_points
     from neuroevo.reporting.sweep import write_sweep
+    from neuroevo.studies.sweep import plan_points, run_points
 
-    points, folder = plan_points(draft), Path(out) if out else REPORTS / folder_name(draft)
-    with _workshop(folder, draft.validated().engine, on_progress) as workshop:
-        rows = run_points(points, workshop)
+    points, folder = plan_points(raw), Path(out) if out else REPORTS / folder_name(raw)
+    with _runner(folder, raw.validated().engine, on_progress) as runner:
+        rows = run_points(points, runner)
         write_sweep(rows, folder)
     return Sweep(rows, folder)

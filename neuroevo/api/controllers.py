@@ -4,21 +4,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from neuroevo.algorithms.neat_python.conversion import neat_json, to_neat
 from neuroevo.engine.agent import Agent
 from neuroevo.engine.controllers import Script
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.engine.table import Table
 from neuroevo.errors import InputError
-from neuroevo.evolution.conversion import neat_json, to_neat
-from neuroevo.experiments.casting import cast_all, label_in
-from neuroevo.experiments.scoring import Evaluation, evaluate_all
 from neuroevo.networks.network import Networks
 from neuroevo.reporting.python_export import python_source
 from neuroevo.reporting.tables import lookup_rows
 from neuroevo.settings.model import validate
 from neuroevo.storage.files import csv_text, json_text, write_atomically
 from neuroevo.storage.saved_controller import Binding, SavedController, read_controller
+from neuroevo.training.named import label_in, named_controllers
+from neuroevo.training.scoring import Evaluation, evaluate_all
 
 
 def evaluate(
@@ -31,9 +31,9 @@ def evaluate(
     csv: str | Path | None = None,
 ) -> Evaluation:
     """Scores a saved controller or `scripted:NAME` on the test episodes. `csv` gets a row per episode."""
-    cast = cast_all([controller], scenario, params, episodes)
+    named = named_controllers([controller], scenario, params, episodes)
     with Engine(validate(EngineSettings, {} if workers is None else {"workers": workers}, "the arguments")) as engine:
-        (result,) = evaluate_all(cast, engine)
+        (result,) = evaluate_all(named, engine)
     if csv:
         rows = zip(range(result.episodes), *(values.tolist() for values in result.per_episode.values()), strict=True)
         write_atomically(Path(csv), csv_text([["episode", *result.per_episode], *rows]))

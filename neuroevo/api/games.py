@@ -11,15 +11,15 @@ from neuroevo.engine.batch import Batch
 from neuroevo.engine.controllers import IDLE, Script, script_names
 from neuroevo.engine.recording import record
 from neuroevo.errors import InputError
-from neuroevo.experiments.casting import Cast, cast_all, problem_named
-from neuroevo.experiments.checks import Finding, check_problem
-from neuroevo.experiments.config import MAX_EPISODES
-from neuroevo.experiments.config_file import shipped
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import Split, episode_seeds
 from neuroevo.scenarios.contract import CompiledScenario
 from neuroevo.scenarios.registry import SCENARIOS
 from neuroevo.storage.files import write_atomically
+from neuroevo.training.checks import Finding, check_problem
+from neuroevo.training.config import MAX_EPISODES
+from neuroevo.training.config_file import shipped
+from neuroevo.training.named import NamedController, named_controllers, problem_named
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,10 @@ def check(scenario: str, *, params: Mapping[str, Any] | None = None) -> list[Fin
     return check_problem(problem_named(scenario, params))
 
 
-def _test_episode(cast: Sequence[Cast], episode: int) -> Floats:
+def _test_episode(named: Sequence[NamedController], episode: int) -> Floats:
     if not 0 <= episode < MAX_EPISODES:
         raise InputError(f"The episode must be from 0 to {MAX_EPISODES - 1:,}, not {episode}.")
-    return episode_seeds(Split.TEST, cast[0].problem.scenario.name, episode + 1)[-1:]
+    return episode_seeds(Split.TEST, named[0].problem.scenario.name, episode + 1)[-1:]
 
 
 def replay(
@@ -83,9 +83,9 @@ def replay(
     """Draws controllers side by side on one test episode: a GIF or MP4, or a PNG, SVG or PDF of the paths."""
     from neuroevo.reporting.replay import Recording, render, replay_format
 
-    suffix, cast = replay_format(Path(out)), cast_all(as_paths(controllers), scenario, params)
-    game, (seed,) = cast[0].problem.scenario, _test_episode(cast, episode)
-    recordings = [Recording(name, controller, record(game, controller, seed)) for _, name, controller in cast]
+    suffix, named = replay_format(Path(out)), named_controllers(as_paths(controllers), scenario, params)
+    game, (seed,) = named[0].problem.scenario, _test_episode(named, episode)
+    recordings = [Recording(name, controller, record(game, controller, seed)) for _, name, controller in named]
     write_atomically(Path(out), render(game, recordings, suffix, network))
     return Path(out)
 
@@ -106,12 +106,12 @@ def play(
         raise InputError(f"{game.name} cannot be played with a mouse. Try pong or herding.")
     require_display()
     script = f"scripted:{script_names(game)[0]}"
-    cast = cast_all([script, champion or shipped("populations") / f"{game.name}.json"], scenario, params)
-    game, seeds = cast[0].problem.scenario, _test_episode(cast, episode)
+    named = named_controllers([script, champion or shipped("populations") / f"{game.name}.json"], scenario, params)
+    game, seeds = named[0].problem.scenario, _test_episode(named, episode)
     assert isinstance(game, CompiledScenario) and hasattr(game, "towards")
     rivals = [
         Recording(name, one.controller, record(game, one.controller, seeds[0]))
-        for name, one in zip((script, "champion"), cast, strict=True)
+        for name, one in zip((script, "champion"), named, strict=True)
     ]
     person = Batch(game, seeds, Script(IDLE))
     play_in_window(person, game.towards, rivals)

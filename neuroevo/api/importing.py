@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from neuroevo.experiments.ini_import import Imported, import_ini
+from neuroevo.interop.ini_import import Imported, import_ini
 
 
 def import_neat(file: str | Path, *, scenario: str | None = None) -> Imported:

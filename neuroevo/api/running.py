@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from neuroevo.api.arguments import ConfigSource, as_paths, draft_of, folder_name, with_flags
+from neuroevo.api.arguments import ConfigSource, as_paths, folder_name, raw_config_of, with_flags
 from neuroevo.errors import InputError
 from neuroevo.storage.run_folder import RUNS, RunFolder
 
 if TYPE_CHECKING:
-    from neuroevo.experiments.loop import OnGeneration
-    from neuroevo.experiments.runs import Run
-    from neuroevo.experiments.scoring import Evaluation
+    from neuroevo.training.loop import OnGeneration
+    from neuroevo.training.runs import Run
+    from neuroevo.training.scoring import Evaluation
 
 REPORTS = Path("reports")
 
@@ -49,14 +49,14 @@ def run(
     `settings` overrides dotted keys. `on_generation` gets a `Generation`, and returns True to stop.
     `eval_genome` is the neat-python fitness function of an `eval-genome` scenario.
     """
-    draft = draft_of(config, with_flags(settings, seed=seed, workers=workers))
-    folder = RunFolder(Path(out) if out else RUNS / folder_name(draft))
+    raw = raw_config_of(config, with_flags(settings, seed=seed, workers=workers))
+    folder = RunFolder(Path(out) if out else RUNS / folder_name(raw))
 
-    from neuroevo.experiments.experiment import prepare
-    from neuroevo.experiments.runs import started
-    from neuroevo.experiments.warm_start import founders
+    from neuroevo.training.experiment import prepare
+    from neuroevo.training.runs import started
+    from neuroevo.training.warm_start import founders
 
-    experiment = prepare(draft, eval_genome)
+    experiment = prepare(raw, eval_genome)
     return _finish(started(experiment, folder, founders(experiment)), on_generation, eval_genome is not None)
 
 
@@ -75,7 +75,7 @@ def resume(
     if from_generation is not None and out is None:
         raise InputError("--from makes a branch, and keeps the original. Name the branch's folder with --out.")
 
-    from neuroevo.experiments.runs import branched, resumed
+    from neuroevo.training.runs import branched, resumed
 
     if out is None:
         opened = resumed(folder, changes, eval_genome)
@@ -87,7 +87,7 @@ def resume(
 
 def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | None, needs_python: bool) -> RunResult:
     from neuroevo.engine.engine import Engine
-    from neuroevo.experiments.scoring import evaluate_run
+    from neuroevo.training.scoring import evaluate_run
 
     with opened as held:
         folder, experiment = held.folder, held.experiment
@@ -105,7 +105,7 @@ def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | N
             )
             error.add_note(f"The run can be continued with: {command}")
             raise
-        champions = {design.name: folder.champion(design.name) for design in experiment.designs}
+        champions = {spec.name: folder.champion(spec.name) for spec in experiment.populations}
         generations = int(folder.history.read()[-1]["generation"]) + 1
         return RunResult(folder.path, generations, stopped_by, champions, scores, picture)
 

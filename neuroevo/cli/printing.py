@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from neuroevo import RunResult
     from neuroevo.api.comparing import Sweep
     from neuroevo.api.games import ScenarioInfo
-    from neuroevo.experiments.scoring import Evaluation
     from neuroevo.reporting.comparison import Comparison
+    from neuroevo.training.scoring import Evaluation
 
 STOPS = {
     "generations": "",

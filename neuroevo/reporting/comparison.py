@@ -12,9 +12,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from neuroevo.engine.recording import record
-from neuroevo.experiments.casting import controller_for
-from neuroevo.experiments.comparison.summary import CANNOT_TELL, Contest, MethodResult, Overall
-from neuroevo.experiments.eval_genome import EvalGenome
 from neuroevo.networks.network import Networks
 from neuroevo.numerics.seeds import Split, episode_seeds
 from neuroevo.reporting.figures import colour, house_style, image, in_legend, panels, shared_legend
@@ -22,6 +19,9 @@ from neuroevo.reporting.network_drawing import network_figure
 from neuroevo.reporting.replay import Recording, render
 from neuroevo.reporting.tables import TextTable, with_interval
 from neuroevo.storage.files import csv_text, json_text, write_atomically
+from neuroevo.studies.summary import CANNOT_TELL, MethodResult, Overall, ScenarioTrials
+from neuroevo.training.eval_genome import EvalGenome
+from neuroevo.training.named import controller_for
 
 REPLAY_PICTURES = 50
 NO_TEACHER = "needs a teacher, and this scenario has none"
@@ -92,7 +92,7 @@ def _chance(probability: float | None) -> str:
     return "" if probability is None else f"{probability:.2f}"
 
 
-def write_report(name: str, comparison: Comparison, contests: Sequence[Contest]) -> None:
+def write_report(name: str, comparison: Comparison, by_scenario: Sequence[ScenarioTrials]) -> None:
     folder = comparison.folder
     results: list[dict[str, Any]] = [
         asdict(one)
@@ -104,7 +104,7 @@ def write_report(name: str, comparison: Comparison, contests: Sequence[Contest])
     ]
     overall = [asdict(one) | {"interquartile_mean": one.interquartile_mean._asdict()} for one in comparison.overall]
     games = {
-        one.problem.label: {"id": one.problem.scenario.id, "params": one.problem.settings.params} for one in contests
+        one.problem.label: {"id": one.problem.scenario.id, "params": one.problem.settings.params} for one in by_scenario
     }
     write_atomically(
         folder / "results.json",
@@ -113,26 +113,26 @@ def write_report(name: str, comparison: Comparison, contests: Sequence[Contest])
     flat = [{**{key: row[key] for key in ("scenario", "method", "metric")}, **row["score"], **row} for row in results]
     columns = [key for key in flat[0] if key not in ("score", "per_seed", "controllers")]
     write_atomically(folder / "results.csv", csv_text([columns, *([row[key] for key in columns] for row in flat)]))
-    write_atomically(folder / "report.html", _page(name, comparison, contests))
+    write_atomically(folder / "report.html", _page(name, comparison, by_scenario))
 
 
 @house_style()
-def _page(name: str, comparison: Comparison, contests: Sequence[Contest]) -> str:
+def _page(name: str, comparison: Comparison, by_scenario: Sequence[ScenarioTrials]) -> str:
     tables = comparison.tables()
     sections = [
         {
             "table": table,
-            "problem": contest.problem,
+            "problem": tried.problem,
             "verdict": comparison.verdict(table.title),
-            "seeds": len(next(iter(contest.trials.values()))),
-            "curves": _embedded(image(_curves(contest, list(dict.fromkeys(one.method for one in comparison.results))))),
-            **_exhibits(contest, [one for one in comparison.results if one.scenario == table.title]),
+            "seeds": len(next(iter(tried.trials.values()))),
+            "curves": _embedded(image(_curves(tried, list(dict.fromkeys(one.method for one in comparison.results))))),
+            **_exhibits(tried, [one for one in comparison.results if one.scenario == table.title]),
         }
-        for contest, table in zip(contests, tables, strict=False)
+        for tried, table in zip(by_scenario, tables, strict=False)
     ]
     environment = Environment(loader=PackageLoader("neuroevo.reporting", "."), autoescape=True, trim_blocks=True)
     return environment.get_template("comparison.html").render(
-        name=name, sections=sections, overall=tables[len(contests) :]
+        name=name, sections=sections, overall=tables[len(by_scenario) :]
     )
 
 
@@ -140,9 +140,9 @@ def _embedded(content: bytes, kind: str = "png") -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _curves(contest: Contest, methods: list[str]) -> Figure:
+def _curves(tried: ScenarioTrials, methods: list[str]) -> Figure:
     figure, [[axes]] = panels(1)
-    for method, trials in contest.trials.items():
+    for method, trials in tried.trials.items():
         curves, shade = [np.transpose(trial.curve) for trial in trials], colour(methods.index(method))
         x = np.unique(np.concatenate([used for used, _ in curves]))
         x = x[x >= max(used[0] for used, _ in curves)]
@@ -158,19 +158,19 @@ def _curves(contest: Contest, methods: list[str]) -> Figure:
             **in_legend(method),
         )
         axes.fill_between(x, scores.min(axis=0), scores.max(axis=0), color=shade, alpha=0.13, step="post", linewidth=0)
-    axes.set(xscale="log", xlabel="episodes used", ylabel=f"{contest.problem.scenario.headline}, on validation")
+    axes.set(xscale="log", xlabel="episodes used", ylabel=f"{tried.problem.scenario.headline}, on validation")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.xaxis.set_minor_formatter("")
     shared_legend(figure)
     return figure
 
 
-def _exhibits(contest: Contest, results: Sequence[MethodResult]) -> dict[str, Any]:
+def _exhibits(tried: ScenarioTrials, results: Sequence[MethodResult]) -> dict[str, Any]:
     """NEAT's network, and a replay of it beside its two strongest rivals."""
-    problem, scenario = contest.problem, contest.problem.scenario
+    problem, scenario = tried.problem, tried.problem.scenario
     rivals = sorted(results[1:], key=lambda one: one.score.mean, reverse=scenario.higher_is_better)[:2]
     controllers = {
-        one.method: controller_for(problem, contest.favourite(one.method).controller, problem.label)
+        one.method: controller_for(problem, tried.median_trial(one.method).controller, problem.label)
         for one in (results[0], *rivals)
     }
     champion = controllers[results[0].method]

@@ -12,12 +12,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from neuroevo.errors import InputError
-from neuroevo.experiments.config import deciding_settings
-from neuroevo.experiments.config_file import read_draft
-from neuroevo.experiments.levels import Levels, stored_levels
 from neuroevo.numerics.arrays import Floats
 from neuroevo.reporting.figures import colour, house_style, in_legend, panels, save, shared_legend
 from neuroevo.storage.run_folder import RunFolder
+from neuroevo.training.baselines import Baselines, stored_baselines
+from neuroevo.training.config import deciding_settings
+from neuroevo.training.config_file import read_config
 
 log = logging.getLogger(__name__)
 COMBINED = "all games, on the common scale"
@@ -30,13 +30,13 @@ class _Curves:
     name: str
     config_name: str
     settings: dict[str, Any]
-    levels: dict[str, Levels]
+    baselines: dict[str, Baselines]
     panels: dict[str, dict[str, Floats]]
     """Each panel's columns of the history."""
 
 
 def _read(folder: RunFolder) -> _Curves:
-    rows, config = folder.history.read(), read_draft(folder.config).validated()
+    rows, config = folder.history.read(), read_config(folder.config).validated()
     if not rows:
         raise InputError(f"{folder.path} has not finished a generation yet, so there is nothing to plot.")
     columns = {}
@@ -49,7 +49,7 @@ def _read(folder: RunFolder) -> _Curves:
             first | {key: first[f"overall_{key}"] for key in ("best", "mean", "validation")} | {"std": 0 * first["std"]}
         )
     return _Curves(
-        folder.name, config.name, deciding_settings(config.model_dump(mode="json")), stored_levels(folder), columns
+        folder.name, config.name, deciding_settings(config.model_dump(mode="json")), stored_baselines(folder), columns
     )
 
 
@@ -83,7 +83,7 @@ def plot_runs(folders: Sequence[RunFolder], out: Path, species: bool, size: bool
                     _draw_group(stack[0], columns, _group_name(group, groups), colour(index))
                 for axes, strip in zip(stack[1:], strips, strict=True):
                     _draw_strip(axes, columns, strip, colour(index))
-        _draw_level(stack[0], label, [run for run in runs if label in run.levels])
+        _draw_baseline(stack[0], label, [run for run in runs if label in run.baselines])
         stack[0].set(title=label, ylabel="fitness")
         stack[-1].set_xlabel("generation")
         for axes in stack:
@@ -153,9 +153,9 @@ def _draw_strip(axes: Axes, runs: Sequence[dict[str, Floats]], strip: str, shade
     axes.update_datalim([(0, 0)])
 
 
-def _draw_level(axes: Axes, label: str, runs: Sequence[_Curves]) -> None:
+def _draw_baseline(axes: Axes, label: str, runs: Sequence[_Curves]) -> None:
     games = {
-        json.dumps([run.levels[label].id, *map(run.settings["scenarios"][label].get, ("params", "fitness"))])
+        json.dumps([run.baselines[label].id, *map(run.settings["scenarios"][label].get, ("params", "fitness"))])
         for run in runs
     }
     if len(games) > 1:
@@ -163,12 +163,12 @@ def _draw_level(axes: Axes, label: str, runs: Sequence[_Curves]) -> None:
             "These runs play %s with different versions, parameters or fitness, so their curves are not comparable.",
             label,
         )
-    elif runs and (script := runs[0].levels[label].best_script):
-        level = float(np.mean([run.levels[label].fitness[script] for run in runs]))
-        axes.axhline(level, color="black", linestyle="--", linewidth=1, **in_legend("best scripted"))
+    elif runs and (script := runs[0].baselines[label].best_script):
+        baseline = float(np.mean([run.baselines[label].fitness[script] for run in runs]))
+        axes.axhline(baseline, color="black", linestyle="--", linewidth=1, **in_legend("best scripted"))
         axes.annotate(
             script,
-            (1, level),
+            (1, baseline),
             (2, 0),
             ("axes fraction", "data"),
             "offset points",

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from neuroevo.experiments.comparison.sweep import CONTROLLER, SweepRow
 from neuroevo.reporting.figures import colour, house_style, in_legend, panels, save, shared_legend
 from neuroevo.storage.files import csv_text, write_atomically
+from neuroevo.studies.sweep import CONTROLLER, SweepRow
 
 SMALLEST_HEAT_MAP, MOST_TICKS = 4, 4
 

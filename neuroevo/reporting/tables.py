@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from neuroevo.engine.table import Table
-    from neuroevo.experiments.scoring import Interval
+    from neuroevo.training.scoring import Interval
 
 
 class TextTable(NamedTuple):

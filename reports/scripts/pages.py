@@ -6,9 +6,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from neuroevo.experiments.comparison.sweep import SweepRow
 from neuroevo.reporting.comparison import Comparison
 from neuroevo.reporting.tables import number
+from neuroevo.studies.sweep import SweepRow
 
 REPORTS = Path("reports")
 

@@ -6,9 +6,9 @@ from statistics import fmean, median
 from typing import Any
 
 import neuroevo
-from neuroevo.experiments.comparison.sweep import SweepRow
-from neuroevo.experiments.comparison.trial import TrialStore
 from neuroevo.reporting.tables import number
+from neuroevo.studies.sweep import SweepRow
+from neuroevo.studies.trial import TrialStore
 from reports.scripts.pages import REPORTS, headlines, markdown, publish, spread
 
 SPECIALISTS = [

@@ -3,8 +3,8 @@
 from typing import Any
 
 import neuroevo
-from neuroevo.experiments.config_file import read_draft
 from neuroevo.reporting.tables import number
+from neuroevo.training.config_file import read_config
 from reports.scripts.pages import REPORTS, markdown, publish
 from reports.scripts.results import GAMES
 
@@ -24,7 +24,7 @@ def _without(settings: dict[str, Any], method: str) -> dict[str, Any]:
 
 def _untuned() -> dict[str, Any]:
     """The comparison's config, less the settings that came from these grids."""
-    config = read_draft("compare").data
+    config = read_config("compare").data
     for entry in config["scenarios"].values():
         entry["neat"] = _without(entry.get("neat", {}), "neat")
         entry["comparators"] = {method: _without(own, method) for method, own in entry.get("comparators", {}).items()}

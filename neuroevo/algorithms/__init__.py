@@ -1,0 +1,1 @@
+"""The ways to search for a controller, a module or folder each."""

@@ -1,0 +1,1 @@
+"""Comparators that learn from a teacher instead of searching."""

@@ -1,0 +1,83 @@
+"""A scikit-learn network that imitates a teacher. Its weights then run in our engine."""
+
+import warnings
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from neuroevo.algorithms.comparator import Comparator, Task
+from neuroevo.algorithms.imitation.dagger import ImitationParams, imitate
+from neuroevo.errors import InputError, suggest
+from neuroevo.networks.layered import Layers, layered
+from neuroevo.networks.network import Networks
+from neuroevo.numerics.arrays import Floats
+from neuroevo.scenarios.contract import Scenario
+
+EPOCHS_BETWEEN_CHECKS = 100
+
+
+class Backprop(Comparator):
+    """Tanh layers and linear outputs, fitted by L-BFGS on backpropagated gradients."""
+
+    class Params(ImitationParams):
+        layers: Layers = (16,)
+        """The hidden layers' sizes."""
+        tolerance: float = Field(0.001, ge=0)
+        """Training stops when no row's error is larger."""
+        epochs: Annotated[int, Field(ge=1, le=100_000)] = 300
+        """Or after this many passes over the rows."""
+        dataset: str | None = None
+        """Fits one of the scenario's fixed sets of rows, such as herding's `article`, instead of the teacher's play."""
+
+    def check(self, scenario: Scenario) -> None:
+        name = self.params.dataset
+        if name and name not in scenario.datasets:
+            raise InputError(
+                f"{scenario.name} has no dataset '{name}' with these parameters. {suggest(name, scenario.datasets)}"
+            )
+
+    def train(self, task: Task) -> None:
+        fit = partial(self.fit, rng=task.rng)
+        if self.params.dataset:
+            task.submit(*fit(*task.scenario.datasets[self.params.dataset]()))
+        else:
+            imitate(task, self.params, fit)
+
+    def fit(self, observations: Floats, actions: Floats, rng: np.random.Generator) -> tuple[Networks, str]:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.neural_network import MLPRegressor
+        from threadpoolctl import threadpool_limits
+
+        params = self.params
+        # Each distinct row counts once, so that a rare one is fitted as closely as a common one.
+        observations, actions = np.split(
+            np.unique(np.hstack([observations, actions]), axis=0), [observations.shape[1]], axis=1
+        )
+        centre, spread = observations.mean(axis=0), observations.std(axis=0)
+        spread[spread < 1e-9] = 1
+        inputs, seed = (observations - centre) / spread, int(rng.integers(2**32))
+        model = MLPRegressor(
+            hidden_layer_sizes=params.layers,
+            activation="tanh",
+            solver="lbfgs",
+            alpha=0,
+            tol=0,
+            random_state=seed,
+            warm_start=True,
+        )
+        # The limit around every comparator misses the libraries that scikit-learn has only just loaded.
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            for done in range(0, params.epochs, EPOCHS_BETWEEN_CHECKS):
+                model.set_params(max_iter=min(EPOCHS_BETWEEN_CHECKS, params.epochs - done))
+                model.fit(inputs, actions if actions.shape[1] > 1 else actions.ravel())
+                error = np.abs(model.predict(inputs).reshape(actions.shape) - actions).max()
+                if error <= params.tolerance:
+                    break
+        weights, biases = model.coefs_, model.intercepts_
+        weights[0] = weights[0] / spread[:, None]
+        biases[0] = biases[0] - centre @ weights[0]
+        parameters = np.concatenate([array.ravel() for array in (*weights, *biases)])
+        network = layered([inputs.shape[1], *params.layers, actions.shape[1]], parameters[None], linear_output=True)
+        return network, f"{len(inputs):,} rows, largest error {error:.2g}"

@@ -1,0 +1,1 @@
+"""NEAT, after Stanley and Miikkulainen 2002."""

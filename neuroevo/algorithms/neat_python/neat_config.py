@@ -1,0 +1,67 @@
+"""neat-python's config objects, built from our settings, and its random numbers."""
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from random import Random
+from typing import Any
+
+import neat
+
+from neuroevo.algorithms.neat.settings import CHOICES, NeatSettings
+
+_RANDOM_NAMES = (
+    (neat.genome, ("choice", "random", "shuffle")),
+    (neat.genes, ("random",)),
+    (neat.attributes, ("choice", "gauss", "random", "uniform")),
+)
+_random_names_lock = threading.RLock()
+
+
+@contextmanager
+def drawing_from(rng: Random) -> Iterator[None]:
+    """Makes neat-python draw from `rng`.
+
+    Swapping the global generator's state would not do: other threads, such as Dask's, draw from it too.
+    """
+    with _random_names_lock:
+        originals = [(module, name, getattr(module, name)) for module, names in _RANDOM_NAMES for name in names]
+        try:
+            for module, name, _ in originals:
+                setattr(module, name, getattr(rng, name))
+            yield
+        finally:
+            for module, name, original in originals:
+                setattr(module, name, original)
+
+
+def neat_config(settings: NeatSettings, inputs: int, outputs: int, population: int) -> Any:
+    """A complete `neat.Config`. Every key is passed, because some of neat-python's defaults misfire."""
+    texts = {key: " ".join(value) if isinstance(value, tuple) else str(value) for key, value in settings}
+    for attribute in CHOICES:
+        default, options = texts[f"{attribute}_default"], texts[f"{attribute}_options"].split()
+        texts[f"{attribute}_options"] = " ".join(options if default in (*options, "random") else [default, *options])
+
+    def section(kind: Any, *keys: str) -> Any:
+        return kind.parse_config({key: texts[key] for key in keys})
+
+    config = object.__new__(neat.Config)  # Its constructor reads only from a file.
+    vars(config).update(
+        genome_type=neat.DefaultGenome,
+        reproduction_type=neat.DefaultReproduction,
+        species_set_type=neat.DefaultSpeciesSet,
+        stagnation_type=neat.DefaultStagnation,
+        config_information=None,
+        pop_size=population,
+        fitness_criterion="max",
+        fitness_threshold=math.inf,
+        no_fitness_termination=True,
+        reset_on_extinction=True,
+        seed=None,
+        genome_config=neat.DefaultGenome.parse_config(texts | {"num_inputs": inputs, "num_outputs": outputs}),
+        species_set_config=section(neat.DefaultSpeciesSet, "compatibility_threshold"),
+        stagnation_config=section(neat.DefaultStagnation, "species_fitness_func", "max_stagnation", "species_elitism"),
+        reproduction_config=section(neat.DefaultReproduction, "elitism", "survival_threshold", "min_species_size"),
+    )
+    return config

@@ -1,1 +1,0 @@
-"""The ways to make a controller other than NEAT."""

@@ -1,1 +1,0 @@
-"""NEAT as ask and tell. The only importer of neat-python."""

@@ -1,1 +1,0 @@
-"""The config, the generation loop, comparisons and sweeps."""

@@ -1,1 +1,0 @@
-"""Many runs and rivals at once: comparisons and sweeps."""

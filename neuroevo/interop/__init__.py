@@ -1,0 +1,1 @@
+"""neat-python's files and its `Population`."""

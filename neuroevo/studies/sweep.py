@@ -1,0 +1,129 @@
+"""A grid over config keys and seeds, for evolution, its rivals or fixed controllers."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from neuroevo.engine.controllers import Controller
+from neuroevo.errors import InputError, suggest
+from neuroevo.studies.compare import separate_runs
+from neuroevo.studies.rivals import NEAT, Rival, comparator_entries, load_rivals
+from neuroevo.studies.runner import TrialRunner
+from neuroevo.studies.trial import Trial
+from neuroevo.training.config_file import RawConfig
+from neuroevo.training.experiment import Experiment, prepare, reported_at
+from neuroevo.training.named import SCRIPTED, controller_for
+from neuroevo.training.problem import Problem
+
+CONTROLLER = "controller"
+MAX_POINTS = 2000
+
+
+@dataclass(frozen=True)
+class Point:
+    values: dict[str, Any]
+    experiment: Experiment
+    fixed: dict[str, Controller]
+    """By scenario, if the point's controller needs no training."""
+    rivals: dict[str, Rival]
+    """By scenario, if it is a comparator."""
+    reference: str
+
+
+@dataclass(frozen=True)
+class SweepRow:
+    """One point, scenario and seed."""
+
+    values: dict[str, Any]
+    scenario: str
+    seed: int | None
+    """None for a fixed controller, whose test episodes do not depend on one."""
+    metrics: dict[str, float]
+    """Means on the test episodes, the headline metric first."""
+    validation: float | None
+    """The headline metric on validation episodes. Choose settings by this, and report `metrics`."""
+    episodes: int
+    seconds: float
+    controller: str
+
+
+def plan_points(raw: RawConfig) -> list[Point]:
+    """Checks every point, and does no work."""
+    grid = raw.validated().sweep
+    if not grid:
+        raise InputError(f"{raw.source}: there is nothing to sweep. Add --vary KEY=A,B or a `sweep` section.")
+    if math.prod(map(len, grid.values())) > MAX_POINTS:
+        raise InputError(f"{raw.source}: sweep: the grid is over the limit of {MAX_POINTS:,} points.")
+    return [_point(raw, dict(zip(grid, values, strict=True))) for values in product(*grid.values())]
+
+
+def _point(raw: RawConfig, values: dict[str, Any]) -> Point:
+    raw = raw.changed({key: value for key, value in values.items() if key != CONTROLLER})
+    experiment, reference = prepare(raw), str(values.get(CONTROLLER, NEAT))
+    rivals = {problem.label: load_rivals(raw, experiment, problem) for problem in experiment.problems}
+    point = Point(values, experiment, {}, {}, reference)
+    if reference == NEAT:
+        return point
+    if reference in comparator_entries(experiment):
+        return replace(point, rivals={label: methods[reference] for label, methods in rivals.items()})
+    with reported_at(raw, f"sweep.{CONTROLLER}"):
+        if not reference.lower().startswith(SCRIPTED):
+            if not (raw.folder / reference).is_file():
+                fix = suggest(reference, [NEAT, *comparator_entries(experiment)])
+                raise InputError(f"'{reference}' is no file, script or method. {fix}")
+            reference = str(raw.folder / reference)
+        fixed = {problem.label: controller_for(problem, reference, problem.label) for problem in experiment.problems}
+    return replace(point, fixed=fixed, reference=reference)
+
+
+def run_points(points: list[Point], runner: TrialRunner) -> list[SweepRow]:
+    runs = [(point, run) for point in points if not point.fixed for run in separate_runs(point.experiment)]
+    evolved = [
+        (point, one)
+        for (point, _), group in zip(runs, runner.evolve([run for _, run in runs]), strict=True)
+        for one in group
+    ]
+    rows = [_row(point, one.problem, runner.champion(one)) for point, one in evolved if not point.rivals]
+    taught = [(point, one) for point, one in evolved if point.rivals]
+    trials = runner.train([(one, point.reference, point.rivals[one.problem.label]) for point, one in taught])
+    for (point, one), trial in zip(taught, trials, strict=True):
+        if trial is None:
+            raise InputError(f"{point.reference} needs a teacher, and {one.problem.label} has none.")
+        rows.append(_row(point, one.problem, trial))
+    fixed = [(point, problem) for point in points if point.fixed for problem in point.experiment.problems]
+    results = runner.fixed(
+        [(problem, point.fixed[problem.label], point.reference, _identity(point, problem)) for point, problem in fixed]
+    )
+    rows += [_row(point, problem, trial) for (point, problem), trial in zip(fixed, results, strict=True)]
+    order = [id(point.values) for point in points]
+    return sorted(rows, key=lambda row: order.index(id(row.values)))
+
+
+def _identity(point: Point, problem: Problem) -> Any:
+    scripted = point.reference.lower().startswith(SCRIPTED)
+    controller = point.reference if scripted else Path(point.reference).read_text("utf-8")
+    return [
+        controller,
+        problem.scenario.id,
+        problem.settings.params,
+        problem.settings.test_episodes,
+        point.experiment.code_hashes,
+    ]
+
+
+def _row(point: Point, problem: Problem, trial: Trial) -> SweepRow:
+    seed, validation = (None, None) if point.fixed else (problem.seed, trial.curve[-1][1])
+    metrics = {metric: fmean(values) for metric, values in trial.test.items()}
+    return SweepRow(
+        point.values,
+        problem.label,
+        seed,
+        metrics,
+        validation,
+        trial.episodes,
+        trial.seconds,
+        trial.controller,
+    )

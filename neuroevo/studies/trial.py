@@ -1,0 +1,70 @@
+"""One method's result on one scenario and seed, and the folder where finished ones are kept."""
+
+import hashlib
+import json
+import re
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from neuroevo.engine.controllers import Controller, parameters_of
+from neuroevo.engine.engine import Engine
+from neuroevo.storage.files import refuse_newer, write_atomically
+from neuroevo.storage.saved_controller import SavedController
+from neuroevo.training.problem import Problem
+from neuroevo.training.scoring import evaluate_all
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Trial:
+    controller: str
+    """Its file, or `scripted:NAME`."""
+    test: dict[str, list[float]]
+    """Each metric on each test episode."""
+    parameters: int
+    privileged: bool
+    episodes: int = 0
+    """Played to make the controller: training, validation and a teacher's."""
+    seconds: float = 0.0
+    curve: list[tuple[int, float]] = field(default_factory=list)
+    """Episodes used so far, and the headline metric on validation of the best controller by then."""
+    remark: str = ""
+
+
+def tested(problem: Problem, controller: Controller, reference: str, engine: Engine, **cost: Any) -> Trial:
+    (evaluation,) = evaluate_all([(problem, reference, controller)], engine)
+    test = {metric: values.tolist() for metric, values in evaluation.per_episode.items()}
+    return Trial(reference, test, parameters_of(controller), evaluation.privileged, **cost)
+
+
+def trial_name(*words: object, settings: Any) -> str:
+    """Readable, and with a digest of all that decides the result, so that changed settings reuse nothing stale."""
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:10]
+    return re.sub(r"[^\w-]+", "_", "-".join(map(str, words)), flags=re.ASCII)[:80].lstrip("-") + f"-{digest}"
+
+
+class TrialStore:
+    def __init__(self, out: Path) -> None:
+        self.path = out / "trials"
+
+    def controller_file(self, name: str) -> Path:
+        return self.path / f"{name}.json"
+
+    def read(self, name: str) -> Trial | None:
+        """None for one that is unfinished or damaged, which is then made again."""
+        path = self.path / f"{name}.result.json"
+        try:
+            stored = json.loads(path.read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+        refuse_newer(path, stored["version"], VERSION)
+        trial = stored["trial"]
+        return Trial(**trial | {"controller": trial["controller"] or str(self.controller_file(name))})
+
+    def write(self, name: str, trial: Trial, saved: SavedController | None) -> None:
+        if saved:
+            saved.write(self.controller_file(name))
+        stored = asdict(trial) | ({"controller": ""} if saved else {})
+        write_atomically(self.path / f"{name}.result.json", json.dumps({"version": VERSION, "trial": stored}))

@@ -1,0 +1,1 @@
+"""One run: its config, the loop, evaluators, the champion and resuming."""

@@ -1,0 +1,79 @@
+"""Which settings may change when a run is resumed."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from typing import Any
+
+from pydantic import ValidationError
+
+from neuroevo.errors import InputError
+from neuroevo.training.config import Config
+from neuroevo.training.experiment import Experiment
+
+_LAYOUT = "the genomes' inputs and outputs would mean something else"
+_DYNAMICS = "the genomes were evolved as another kind of network"
+_SCORES = "the champion's and the history's scores would no longer be comparable"
+_FROZEN = {
+    "mode": _LAYOUT,
+    "slots": _LAYOUT,
+    "*neat.feed_forward": _DYNAMICS,
+    "seed": "it fixes the validation episodes, so " + _SCORES,
+    "combine": _SCORES,
+    "warm_start": "the first generation has been made",
+    "scenarios.*.params.*": "the genomes were evolved for another game, and " + _SCORES,
+    "scenarios.*.validation_episodes": _SCORES,
+    "scenarios.*.fitness": _SCORES,
+    "scenarios.*.weight": _SCORES,
+    "scenarios.*.scale": _SCORES,
+}
+_WAY_ON = "Start a new run instead; `warm_start` can carry the genomes over."
+
+
+def _flattened(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in data.items():
+        if isinstance(value, Mapping) and key != "target":
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def changed_settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:
+    before, after = dict(_flattened(old)), dict(_flattened(new))
+    return [(key, before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)]
+
+
+def with_new_defaults(old: Mapping[str, Any], experiment: Experiment) -> dict[str, Any]:
+    """A setting that a later release, or a mended scenario, has added is no change while it is at its default."""
+    data = Config.model_validate(old).model_dump(mode="json")
+    for problem in experiment.problems:
+        with suppress(KeyError, ValidationError):  # Then it is another scenario, which is refused as such.
+            entry = data["scenarios"][problem.label]
+            entry["params"] = problem.scenario.Params.model_validate(entry["params"]).model_dump(mode="json")
+    return data
+
+
+def refuse_breaking_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
+    if list(old["scenarios"]) != list(new["scenarios"]):
+        raise InputError(
+            f"The scenarios cannot change: the genomes were evolved for {', '.join(old['scenarios'])}. {_WAY_ON}"
+        )
+    for key, before, after in changed_settings(old, new):
+        # A function may move to another file, as a scenario may. Its hash shows whether it changed.
+        moved = key.endswith(".fitness") and ".params." not in key and _function(before) == _function(after)
+        for pattern, reason in _FROZEN.items():
+            if fnmatchcase(key, pattern) and not moved:
+                raise InputError(f"{key} cannot change from {before} to {after} on resume: {reason}. {_WAY_ON}")
+
+
+def _function(reference: Any) -> str:
+    return str(reference).rpartition(":")[2]
+
+
+def refuse_other_game(label: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+    """Given the scenario as the champion recorded it, and as it has just been loaded."""
+    for key in ("id", "observations", "actions"):
+        if then[key] != now[key]:
+            raise InputError(
+                f"{label} has changed since this run began: its {key} went from {then[key]} to {now[key]}. {_WAY_ON}"
+            )

@@ -1,0 +1,146 @@
+"""Every setting of a config, with its default and help."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from neuroevo.algorithms.neat.settings import NeatSettings
+from neuroevo.engine.settings import EngineSettings
+from neuroevo.settings.model import Settings
+
+MAX_POPULATION, MAX_EPISODES = 100_000, 1_000_000
+MAX_EPISODES_AT_ONCE = 10_000_000
+"""Population times episodes, over all scenarios."""
+MAX_FIRST_LINKS = 20_000_000
+MAX_SEEDS = 1000
+
+Population = Annotated[int, Field(ge=2, le=MAX_POPULATION)]
+Episodes = Annotated[int, Field(ge=1, le=MAX_EPISODES)]
+
+
+class ScenarioSettings(Settings):
+    other_keys = "If it is one of the game's parameters, put it under `params`."
+
+    use: str
+    """The scenario: a name, `gym:Id`, `module:Object` or `file.py:Object`. By default, the entry's key."""
+    params: dict[str, Any] = {}
+    """The scenario's own parameters."""
+    episodes: Episodes | None = None
+    """Training episodes per genome and generation. By default, the scenario's choice."""
+    validation_episodes: Episodes | None = None
+    """The fixed episodes on which the champion is picked."""
+    test_episodes: Episodes | None = None
+    """The episodes on which results are reported."""
+    fitness: str | None = None
+    """Your own function of an episode's metrics, as `module:function` or `file.py:function`."""
+    target: float | dict[str, float] | None = None
+    """As `target` at the top, for this scenario. A generalist must meet every scenario's."""
+    population: Population | None = None
+    """The size of this scenario's population of specialists."""
+    weight: float = Field(1, gt=0, le=1e6)
+    """This scenario's weight in a generalist's mean."""
+    scale: tuple[float, float] | None = None
+    """The fitnesses that a generalist counts as 0 and 1. By default, those of `idle` and of the best script."""
+    neat: dict[str, Any] = {}
+    """Overrides `neat` for this scenario's specialists."""
+    comparators: dict[str, dict[str, Any]] = {}
+    """Overrides comparators' settings for this scenario."""
+
+    @field_validator("scale")
+    @classmethod
+    def _rising(cls, scale: tuple[float, float] | None) -> tuple[float, float] | None:
+        if scale and scale[0] >= scale[1]:
+            raise ValueError("give [low, high], with low below high")
+        return scale
+
+
+class CheckpointSettings(Settings):
+    keep: Annotated[int, Field(ge=1)] | Literal["all"] = 10
+    """How many of the newest are kept."""
+    keep_every: int | None = Field(None, ge=1)
+    """Also keeps every generation that is a multiple of this, to branch from."""
+
+
+class Config(Settings):
+    name: str = Field("run", min_length=1, max_length=100)
+    """Names the run's folder. By default, the config file's name."""
+    seed: int = Field(1, ge=0, lt=2**63)
+    """The root of all randomness."""
+    generations: int = Field(100, ge=1, le=10**9)
+    """Stops after this many in all."""
+    target: float | dict[str, float] | None = None
+    """Stops a population whose champion reaches this on validation: a fitness, or the headline, as `{hit: 0.99}`."""
+    time_limit: float | None = Field(None, gt=0)
+    """Stops after the generation in which this many seconds are used up, resumes included."""
+    population: Population = 150
+    """Genomes in each population."""
+    mode: Literal["specialists", "generalist"] = "specialists"
+    """A population per scenario, or one whose every genome plays them all."""
+    combine: Literal["mean", "worst"] = "mean"
+    """How a generalist's scaled fitnesses make one."""
+    slots: Literal["shared", "separate"] = "shared"
+    """Whether a generalist's games share inputs and outputs."""
+    fixed_episodes: bool = False
+    """Trains on the same episodes in every generation, instead of fresh ones."""
+    candidates: int = Field(2, ge=1, le=100)
+    """How many of each generation's best are validated, to challenge the champion."""
+    warm_start: list[str] = []
+    """Champion files or run folders that the first generation starts from."""
+    seeds: int = Field(3, ge=1, le=MAX_SEEDS)
+    """How many seeds `compare` and `sweep` run, counting up from `seed`."""
+    scenarios: dict[str, ScenarioSettings] = Field(min_length=1)
+    """The games: a list of names, or names with their settings. The only required key."""
+    neat: NeatSettings = Field(default_factory=NeatSettings)
+    """Evolution's settings."""
+    engine: EngineSettings = Field(default_factory=EngineSettings)
+    """Where episodes are played."""
+    checkpoints: CheckpointSettings = Field(default_factory=CheckpointSettings)
+    """Which checkpoints are kept. One is written every generation."""
+    comparators: dict[str, dict[str, Any]] = {}
+    """NEAT's rivals in `compare`: a list of names, or names with their settings."""
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    """The grid of `sweep`: dotted keys, or `controller`, each with a list of values."""
+
+    @field_validator("warm_start", mode="before")
+    @classmethod
+    def _listed(cls, sources: Any) -> Any:
+        return [sources] if isinstance(sources, str) else sources or []
+
+    @model_validator(mode="after")
+    def _one_population(self) -> Self:
+        for label, scenario in self.scenarios.items():
+            if self.mode == "generalist" and (scenario.neat or scenario.population):
+                raise ValueError(
+                    f"a generalist is one population, so move `neat` and `population` from scenarios.{label} to the top"
+                )
+        return self
+
+
+def homes() -> dict[str, str]:
+    """Where each key belongs, for the message about one that is misplaced."""
+    sections: dict[str, type[Settings]] = {
+        "under `scenarios.NAME`": ScenarioSettings,
+        "under `neat`": NeatSettings,
+        "under `engine`": EngineSettings,
+        "under `checkpoints`": CheckpointSettings,
+        "at the top level": Config,
+    }
+    places = {key: f"Put it {place}." for place, model in sections.items() for key in model.model_fields}
+    return places | {
+        "pop_size": "Use `population`, at the top level.",
+        "fitness_threshold": "Use `target`, at the top level.",
+        "fitness_criterion": "Fitness is always maximised, and `target` applies to the champion.",
+        "no_fitness_termination": "Without a `target`, fitness never stops a run.",
+        "reset_on_extinction": "Extinction always restarts, and keeps the champion.",
+        "num_inputs": "The scenario sets it.",
+        "num_outputs": "The scenario sets it.",
+    }
+
+
+_NOT_IN_RESULTS = ("name", "engine", "checkpoints", "seeds", "comparators", "sweep")
+
+
+def deciding_settings(data: dict[str, Any]) -> dict[str, Any]:
+    """The part of a resolved config that a run's results depend on."""
+    scenarios = {label: settings | {"comparators": {}} for label, settings in data["scenarios"].items()}
+    return {key: value for key, value in data.items() if key not in _NOT_IN_RESULTS} | {"scenarios": scenarios}
