@@ -1,33 +1,64 @@
-"""What a compiled scenario is written with. See docs/own-scenarios.md."""
+"""All that a compiled scenario is written with, ours included. See docs/own-scenarios.md."""
 
-from neuroevo.numerics.arrays import LANES
+from neuroevo.numerics.arrays import LANES, Floats
 from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import any_lane, atan2, clip, exp, log, sin_cos, tanh
-from neuroevo.numerics.records import Numbers, Record, Rows, lane
-from neuroevo.numerics.rows import Row, floor, maximum, minimum, sqrt, where
+from neuroevo.numerics.maths import any_lane, atan2, clip, closest_approach, exp, length, log, sin_cos, tanh, wrap
+from neuroevo.numerics.records import Numbers, Record, Rows, lane, skip
+from neuroevo.numerics.rows import (
+    Mask,
+    Row,
+    floor,
+    lane_bits,
+    lane_numbers,
+    least,
+    lowest_bit,
+    maximum,
+    minimum,
+    multiply_add,
+    sqrt,
+    where,
+)
 from neuroevo.numerics.streams import uniform
-from neuroevo.scenarios.contract import EpisodeState
+from neuroevo.scenarios.contract import CompiledScenario, EpisodeCounts, EpisodeState, Frame
+from neuroevo.settings.model import Probability, Settings, file_or_inline
 
 __all__ = [
     "LANES",
+    "CompiledScenario",
+    "EpisodeCounts",
     "EpisodeState",
+    "Floats",
+    "Frame",
+    "Mask",
     "Numbers",
+    "Probability",
     "Record",
     "Row",
     "Rows",
+    "Settings",
     "any_lane",
     "atan2",
     "clip",
+    "closest_approach",
     "exp",
+    "file_or_inline",
     "floor",
     "kernel",
     "lane",
+    "lane_bits",
+    "lane_numbers",
+    "least",
+    "length",
     "log",
+    "lowest_bit",
     "maximum",
     "minimum",
+    "multiply_add",
     "sin_cos",
+    "skip",
     "sqrt",
     "tanh",
     "uniform",
     "where",
+    "wrap",
 ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
@@ -27,8 +28,8 @@ class EpisodeCounts(NamedTuple):
     test: int
 
 
-class Scenario(ABC):
-    """A game with its fitness function. Attributes that depend on parameters can be set in `__init__`."""
+class Signature:
+    """What a controller is scored on: its name, its inputs and outputs, and what is measured."""
 
     name: str
     version: int = 1
@@ -37,21 +38,18 @@ class Scenario(ABC):
     observations: Sequence[str]
     actions: Sequence[str]
     """Names, per agent. Every action lies in [-1, 1]."""
-    agents: int = 1
     metrics: Sequence[str]
     """What each episode reports. The first is the headline metric."""
     higher_is_better: bool = True
-    shaping: Sequence[str] = ()
-    """Further measures of an episode, which fitness functions see and reports do not."""
-    scripted: Mapping[str, Callable[..., Any]] = {}
-    """Scripted controllers by name. Every scenario also has `idle`."""
-    privileged: Sequence[str] = ()
-    """The scripted controllers that read more than the observations."""
-    datasets: Mapping[str, Callable[[], tuple[Floats, Floats]]] = {}
-    """Fixed rows of (observations, actions) by name, which `backprop` can fit instead of a teacher's play."""
+    yes_or_no: Sequence[str] = ()
+    """The metrics that are always 0 or 1, which get Wilson's interval. Plain Python can return a bool instead."""
+    bounds: Mapping[str, tuple[float, float]] = {}
+    """The lowest and highest possible values of other metrics. Intervals stay within them."""
+    clips_actions: bool = True
+    """Whether outputs are clipped to [-1, 1] before they count."""
     default_episodes = EpisodeCounts(16, 200, 1000)
-    steps_per_second: float = 60
-    """How fast replays and `play` run."""
+    input_files: Mapping[str, bytes] = {}
+    """The files that its parameters named, by name. A run keeps copies."""
 
     def __init__(self, params: Settings | None = None) -> None:
         self.params: Any = self.Params() if params is None else params
@@ -64,12 +62,31 @@ class Scenario(ABC):
     def headline(self) -> str:
         return self.metrics[0]
 
+    def limits(self, metric: str) -> tuple[float, float]:
+        return (0, 1) if metric in self.yes_or_no else self.bounds.get(metric, (-math.inf, math.inf))
+
+
+class Scenario(Signature):
+    """A game with its fitness function. Attributes that depend on parameters can be set in `__init__`."""
+
+    agents: int = 1
+    shaping: Sequence[str] = ()
+    """Further measures of an episode, which fitness functions see and reports do not."""
+    scripted: Mapping[str, Callable[..., Any]] = {}
+    """Scripted controllers by name. Every scenario also has `idle`."""
+    privileged: Sequence[str] = ()
+    """The scripted controllers that read more than the observations."""
+    datasets: Mapping[str, Callable[[], tuple[Floats, Floats]]] = {}
+    """Fixed rows of (observations, actions) by name, which `backprop` can fit instead of a teacher's play."""
+    steps_per_second: float = 60
+    """How fast replays and `play` run."""
+
     @property
     def measures(self) -> list[str]:
         return [*self.metrics, *self.shaping]
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
-        """Finite, and higher is better. A compiled scenario gets and returns arrays, an item per episode."""
+        """Higher is better, and -inf culls. A compiled scenario gets and returns arrays, an item per episode."""
         return metrics[self.headline] if self.higher_is_better else -metrics[self.headline]
 
     def draw(self, axes: Axes, frame: Frame) -> None:
@@ -88,7 +105,7 @@ class Act(Protocol):
         """Adds fields to the frame of the latest action, for `draw`."""
 
 
-class PythonScenario(Scenario):
+class PythonScenario(Scenario, ABC):
     """A game in plain Python. A scripted controller is a function from an observation to actions."""
 
     default_episodes = EpisodeCounts(4, 20, 100)
@@ -123,6 +140,8 @@ class CompiledScenario(Scenario):
     Constants: ClassVar[type] = Record
     """A subclass of `Record`."""
     max_steps: int
+    fixed_length: bool = False
+    """Whether `max_steps` is the task's own end, and not a time limit."""
     reset: ClassVar[Callable[..., None]]
     """(state, constants): fills in a zeroed state."""
     observe: ClassVar[Callable[..., None]]

@@ -1,12 +1,13 @@
 """The base of every group of settings, and the wording of its mistakes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from neuroevo.errors import InputError, suggest
+from neuroevo.settings.yaml_file import parse_yaml, read_bytes
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Model = TypeVar("Model", bound=BaseModel)
@@ -60,24 +61,40 @@ def _is_section(model: type[BaseModel], name: str) -> bool:
 def validate(
     model: type[Model],
     data: Any,
-    source: str,
+    source: str | Callable[[str], str],
     at: Sequence[str] = (),
     homes: Mapping[str, str] | None = None,
     folder: Path = Path(),
+    files: dict[str, bytes] | None = None,
 ) -> Model:
     """Validates `data`, found under the keys `at` of `source`, or raises one message that says the fix.
 
-    `homes` tells where misplaced keys belong, and relative paths start from `folder`.
+    `source` may depend on the dotted key at fault, and `homes` tells where misplaced keys belong. Relative
+    paths start from `folder`, and the files that are read are added to `files`.
     """
     try:
-        return model.model_validate(data, context={"folder": folder})
+        return model.model_validate(data, context={"folder": folder, "files": {} if files is None else files})
     except ValidationError as error:
         problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     keys = _keys_in(data, problems[0])
     same_key = [problem for problem in problems if _keys_in(data, problem) == keys]
     dotted = ".".join([*at, *keys])
     explanation = _explain(model, same_key, homes or {})
+    source = source(dotted) if callable(source) else source
     raise InputError(f"{source}: {dotted}: {explanation}" if dotted else f"{source}: {explanation}")
+
+
+def file_or_inline(model: type[Model], value: Any, info: ValidationInfo | None = None) -> Model:
+    """For a parameter's validator: settings that are written in place, or in the YAML file that `value` names."""
+    context = (info and info.context) or {"folder": Path(), "files": {}}
+    try:
+        if not isinstance(value, str | Path):
+            return validate(model, value, f"the {model.__name__.lower()}")
+        path = context["folder"] / Path(value).expanduser()
+        content = context["files"][path.name] = read_bytes(path)
+        return validate(model, parse_yaml(content, str(path)), str(path))
+    except InputError as error:
+        raise ValueError(str(error)) from None
 
 
 def _keys_in(data: Any, problem: Mapping[str, Any]) -> list[str]:

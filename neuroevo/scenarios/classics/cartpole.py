@@ -2,13 +2,8 @@
 
 import math
 
-from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import sin_cos
-from neuroevo.numerics.records import Record, Rows
-from neuroevo.numerics.rows import Row, where
-from neuroevo.numerics.streams import uniform
-from neuroevo.scenarios.classics.drawing import CartDrawing
-from neuroevo.scenarios.contract import EpisodeState, Frame
+from neuroevo.kernels import CompiledScenario, EpisodeState, Frame, Record, Row, Rows, kernel, sin_cos, uniform, where
+from neuroevo.scenarios.classics import drawing
 
 GRAVITY, CART_MASS, POLE_MASS, HALF_POLE, FORCE, SECONDS = 9.8, 1.0, 0.1, 0.5, 10.0, 0.02
 HALF_TRACK, FAILING_ANGLE = 2.4, math.radians(12)
@@ -50,15 +45,16 @@ def step(state: CartpoleState, _constants: Record, actions: Rows) -> None:
     state.done = (abs(state.x) > HALF_TRACK) | (abs(state.angle) > FAILING_ANGLE)
 
 
-class Cartpole(CartDrawing):
+class Cartpole(CompiledScenario):
     """Balance a pole on a cart, pushing left or right."""
 
     name = "cartpole"
     observations, actions = ("x", "velocity", "angle", "spin"), ("push",)
-    metrics = ("steps",)
+    metrics, bounds = ("steps",), {"steps": (1, 500)}
     max_steps = 500
     State = CartpoleState
     reset, observe, step = reset, observe, step
+    draw, draw_paths = drawing.draw, drawing.draw_paths
 
     def poles(self, frame: Frame) -> list[tuple[float, float]]:
         return [(2 * HALF_POLE, frame.angle)]

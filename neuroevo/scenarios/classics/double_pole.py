@@ -1,15 +1,21 @@
-"""Two poles on a cart, as in Stanley and Miikkulainen 2002. The masses and friction are ours."""
+"""Two poles on a cart, as in Stanley and Miikkulainen 2002. The masses and friction are Wieland's (1991)."""
 
 import math
 from typing import TypeAlias
 
-from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import sin_cos
-from neuroevo.numerics.records import Record, Rows
-from neuroevo.numerics.rows import Row
-from neuroevo.scenarios.classics.drawing import CartDrawing
-from neuroevo.scenarios.contract import EpisodeCounts, EpisodeState, Frame
-from neuroevo.settings.model import Settings
+from neuroevo.kernels import (
+    CompiledScenario,
+    EpisodeCounts,
+    EpisodeState,
+    Frame,
+    Record,
+    Row,
+    Rows,
+    Settings,
+    kernel,
+    sin_cos,
+)
+from neuroevo.scenarios.classics import drawing
 
 GRAVITY, CART_MASS, HINGE_FRICTION, FORCE = 9.8, 1.0, 0.000002, 10.0
 LONG_MASS, LONG_HALF, SHORT_MASS, SHORT_HALF = 0.1, 0.5, 0.01, 0.05
@@ -102,7 +108,7 @@ def step(state: DoublePoleState, _constants: DoublePoleConstants, actions: Rows)
     state.solved = ~failed & (state.steps >= MAX_STEPS)
 
 
-class DoublePole(CartDrawing):
+class DoublePole(CompiledScenario):
     """Balance two poles of different lengths on one cart."""
 
     class Params(Settings):
@@ -111,11 +117,12 @@ class DoublePole(CartDrawing):
 
     name = "double-pole"
     actions = ("force",)
-    metrics = ("steps", "solved")
+    metrics, yes_or_no = ("steps", "solved"), ("solved",)
     default_episodes = EpisodeCounts(1, 1, 1)
     max_steps = MAX_STEPS
     State, Constants = DoublePoleState, DoublePoleConstants
     reset, observe, step = reset, observe, step
+    draw, draw_paths = drawing.draw, drawing.draw_paths
 
     def __init__(self, params: Settings | None = None) -> None:
         super().__init__(params)

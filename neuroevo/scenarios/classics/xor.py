@@ -3,10 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.records import Record, Rows
-from neuroevo.numerics.rows import Row
-from neuroevo.scenarios.contract import CompiledScenario, EpisodeCounts, EpisodeState
+from neuroevo.kernels import CompiledScenario, EpisodeCounts, EpisodeState, Record, Row, Rows, kernel
 
 PATTERNS = 4
 
@@ -41,9 +38,9 @@ class Xor(CompiledScenario):
 
     name = "xor"
     observations, actions = ("a", "b"), ("answer",)
-    metrics = ("solved", "error")
+    metrics, yes_or_no = ("solved", "error"), ("solved",)
     default_episodes = EpisodeCounts(1, 1, 1)
-    max_steps = PATTERNS
+    max_steps, fixed_length = PATTERNS, True
     State = XorState
     reset, observe, step = reset, observe, step
 

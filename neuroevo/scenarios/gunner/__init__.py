@@ -5,14 +5,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from neuroevo.scenarios.gunner import rules
-from neuroevo.scenarios.gunner.drawing import GunnerDrawing
-from neuroevo.settings.model import Settings
+from neuroevo.kernels import CompiledScenario, Settings
+from neuroevo.scenarios.gunner import drawing, rules
 
 NEAR_MISS_REWARD = 0.3
 
 
-class Gunner(GunnerDrawing):
+class Gunner(CompiledScenario):
     """Lead a coasting ship with a slow shot."""
 
     class Params(Settings):
@@ -24,7 +23,8 @@ class Gunner(GunnerDrawing):
         """Each situation draws the ship's speed up to this."""
 
     name = "gunner"
-    metrics = ("hit", "closest")
+    metrics, bounds = ("hit", "closest"), {"hit": (0, 1)}
+    fixed_length = True
     shaping = ("near_miss",)
     scripted = {
         "exact": rules.exact,
@@ -35,6 +35,8 @@ class Gunner(GunnerDrawing):
     }
     State, Constants = rules.State, rules.Constants
     reset, observe, step = rules.reset, rules.observe, rules.step
+    draw, draw_paths = drawing.draw, drawing.draw_paths
+    steps_per_second = 2
 
     def __init__(self, params: Settings | None = None) -> None:
         super().__init__(params)

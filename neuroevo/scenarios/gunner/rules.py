@@ -2,12 +2,25 @@
 
 import math
 
-from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import any_lane, atan2, clip, closest_approach, length, sin_cos, wrap
-from neuroevo.numerics.records import Record, Rows
-from neuroevo.numerics.rows import Row, maximum, minimum, sqrt, where
-from neuroevo.numerics.streams import uniform
-from neuroevo.scenarios.contract import EpisodeState
+from neuroevo.kernels import (
+    EpisodeState,
+    Record,
+    Row,
+    Rows,
+    any_lane,
+    atan2,
+    clip,
+    closest_approach,
+    kernel,
+    length,
+    maximum,
+    minimum,
+    sin_cos,
+    sqrt,
+    uniform,
+    where,
+    wrap,
+)
 
 SIZE, MUZZLE, HIT_RADIUS, NEAREST_SHIP = 1024.0, 40.0, 27.0, 100.0
 SHOT_SPEED, SHOT_SECONDS = 500 / 3, 3.0

@@ -8,13 +8,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 
-from neuroevo.errors import InputError
-from neuroevo.numerics.arrays import Floats
-from neuroevo.scenarios.contract import EpisodeCounts
-from neuroevo.scenarios.herding import field, rules
-from neuroevo.scenarios.herding.course import SHIPPED, SIZE, Course, read_course, shipped_course
-from neuroevo.scenarios.herding.drawing import HerdingDrawing
-from neuroevo.settings.model import Settings, validate
+from neuroevo.kernels import CompiledScenario, EpisodeCounts, Floats, Settings, file_or_inline
+from neuroevo.scenarios.herding import drawing, field, rules
+from neuroevo.scenarios.herding.course import SHIPPED, SIZE, Course, shipped_course
 
 PROGRESS_REWARD, SPEED_REWARD = 1.0, 0.1
 INPUTS = {
@@ -29,13 +25,8 @@ INPUTS = {
 
 def _number_or_course(value: Any, info: ValidationInfo) -> int | Course:
     """A file's course is kept whole, so that checkpoints, champions and workers never need the file."""
-    try:
-        if isinstance(value, Mapping | Course):
-            return validate(Course, value, "the course")
-        if isinstance(value, Path) or (isinstance(value, str) and not value.isdecimal()):
-            return read_course((info.context or {}).get("folder", Path()) / Path(value).expanduser())
-    except InputError as error:
-        raise ValueError(str(error)) from None
+    if isinstance(value, Mapping | Course | Path) or (isinstance(value, str) and not value.isdecimal()):
+        return file_or_inline(Course, value, info)
     if str(value) not in map(str, SHIPPED):
         raise ValueError(f"must be 1, 2, 3 or the path of a course file, not {value!r}")
     return int(value)
@@ -54,7 +45,7 @@ def article_rows() -> tuple[Floats, Floats]:
     return np.stack([-x / SIZE, -y / SIZE, degrees / 180], axis=1)[near], actions[near]
 
 
-class Herding(HerdingDrawing):
+class Herding(CompiledScenario):
     """Drive twenty sheep through a course into a pen."""
 
     class Params(Settings):
@@ -68,12 +59,14 @@ class Herding(HerdingDrawing):
     name = "herding"
     actions = ("point_x", "point_y")
     metrics = ("penned", "all_penned", "steps")
+    yes_or_no, bounds = ("all_penned",), {"penned": (0, 1)}
     shaping = ("progress",)
     scripted = {"collect": rules.collect, "behind": rules.behind}
     default_episodes = EpisodeCounts(8, 64, 400)
     max_steps = rules.MAX_STEPS
     State, Constants = field.State, field.Constants
     reset, observe, step = rules.reset, rules.observe, rules.step
+    draw, draw_paths, towards = drawing.draw, drawing.draw_paths, drawing.towards
 
     def __init__(self, params: Settings | None = None) -> None:
         super().__init__(params)

@@ -7,8 +7,7 @@ from typing import Any, Self
 
 from pydantic import field_validator, model_validator
 
-from neuroevo.settings.model import Settings, validate
-from neuroevo.settings.yaml_file import read_yaml
+from neuroevo.kernels import Settings, file_or_inline
 
 SIZE, EDGE_LOW, EDGE_HIGH = 300.0, 2.0, 297.0
 MAX_FENCES, MAX_WAYPOINTS = 256, 64
@@ -73,10 +72,6 @@ class Course(Settings):
         return [(a, b) for fence in (boundary, *self.fences) for a, b in pairwise(fence) if a != b]
 
 
-def read_course(path: Path) -> Course:
-    return validate(Course, read_yaml(path), str(path))
-
-
 @cache
 def shipped_course(number: int) -> Course:
-    return read_course(Path(__file__).parent / "courses" / f"{number}.yaml")
+    return file_or_inline(Course, Path(__file__).parent / "courses" / f"{number}.yaml")

@@ -2,10 +2,7 @@
 
 from typing import Annotated
 
-from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.records import Numbers, Record, Rows
-from neuroevo.numerics.rows import Mask, Row, minimum, where
-from neuroevo.scenarios.contract import EpisodeState
+from neuroevo.kernels import EpisodeState, Mask, Numbers, Record, Row, Rows, kernel, minimum, where
 from neuroevo.scenarios.herding.course import MAX_FENCES, MAX_WAYPOINTS
 
 SHEEP = 20

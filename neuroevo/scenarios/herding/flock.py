@@ -2,9 +2,7 @@
 
 import math
 
-from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import any_lane, atan2, length
-from neuroevo.numerics.rows import Mask, Row, maximum, multiply_add, where
+from neuroevo.kernels import Mask, Row, any_lane, atan2, kernel, length, maximum, multiply_add, where
 from neuroevo.scenarios.herding.field import SHEEP, Constants, State, crosses, from_fence
 
 FEAR_DISTANCE, FEAR_SOFTNESS = 140.0, 20.0

@@ -2,12 +2,25 @@
 
 import math
 
-from neuroevo.numerics.arrays import LANES
-from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import any_lane, atan2, clip, length, sin_cos, wrap
-from neuroevo.numerics.records import Rows, lane, skip
-from neuroevo.numerics.rows import Row, floor, maximum, minimum, where
-from neuroevo.numerics.streams import uniform
+from neuroevo.kernels import (
+    LANES,
+    Row,
+    Rows,
+    any_lane,
+    atan2,
+    clip,
+    floor,
+    kernel,
+    lane,
+    length,
+    maximum,
+    minimum,
+    sin_cos,
+    skip,
+    uniform,
+    where,
+    wrap,
+)
 from neuroevo.scenarios.herding.course import SIZE
 from neuroevo.scenarios.herding.field import SHEEP, Constants, State, clear_distance, in_frame, sees
 from neuroevo.scenarios.herding.flock import move_flock

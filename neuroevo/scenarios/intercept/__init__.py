@@ -7,15 +7,13 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from neuroevo.scenarios.contract import EpisodeCounts
-from neuroevo.scenarios.intercept import rules
-from neuroevo.scenarios.intercept.drawing import InterceptDrawing
-from neuroevo.settings.model import Settings
+from neuroevo.kernels import CompiledScenario, EpisodeCounts, Settings
+from neuroevo.scenarios.intercept import drawing, rules
 
 NEAR_MISS_REWARD, NEAR_MISS_DISTANCE = 0.2, 20.0
 
 
-class Intercept(InterceptDrawing):
+class Intercept(CompiledScenario):
     """Steer a rocket through wind onto a falling target."""
 
     class Params(Settings):
@@ -47,11 +45,13 @@ class Intercept(InterceptDrawing):
 
     name = "intercept"
     actions = ("turn",)
-    metrics = ("hit", "steps", "closest")
+    metrics, yes_or_no = ("hit", "steps", "closest"), ("hit",)
     default_episodes = EpisodeCounts(64, 1000, 2000)
     max_steps = rules.MAX_STEPS
     State, Constants = rules.State, rules.Constants
     reset, observe, step = rules.reset, rules.observe, rules.step
+    draw, draw_paths = drawing.draw, drawing.draw_paths
+    steps_per_second = 20
 
     def __init__(self, params: Settings | None = None) -> None:
         super().__init__(params)

@@ -3,12 +3,25 @@
 import math
 from typing import Annotated
 
-from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import atan2, clip, closest_approach, length, sin_cos, wrap
-from neuroevo.numerics.records import Numbers, Record, Rows
-from neuroevo.numerics.rows import Row, floor, maximum, minimum, where
-from neuroevo.numerics.streams import uniform
-from neuroevo.scenarios.contract import EpisodeState
+from neuroevo.kernels import (
+    EpisodeState,
+    Numbers,
+    Record,
+    Row,
+    Rows,
+    atan2,
+    clip,
+    closest_approach,
+    floor,
+    kernel,
+    length,
+    maximum,
+    minimum,
+    sin_cos,
+    uniform,
+    where,
+    wrap,
+)
 
 WIDTH, HEIGHT, GROUND, LAUNCH_X = 256.0, 231.0, 6.0, 128.0
 TARGET_LEFT, TARGET_RIGHT, TARGET_LOWEST = 10.0, 246.0, 112.0

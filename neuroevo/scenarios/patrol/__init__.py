@@ -1,19 +1,18 @@
 """Patrol, after Andrew Gill's "Improvement to the Movement Algorithm in the MANA Agent-Based Distillation"."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from neuroevo.scenarios.contract import EpisodeCounts
-from neuroevo.scenarios.patrol import grid, rules
-from neuroevo.scenarios.patrol.drawing import PatrolDrawing
-from neuroevo.settings.model import Probability, Settings
+from neuroevo.kernels import CompiledScenario, EpisodeCounts, Probability, Settings
+from neuroevo.scenarios.patrol import drawing, grid, rules
 
 PROGRESS_REWARD, TIME_COST = 2.0, 0.1
 
 
-class Patrol(PatrolDrawing):
+class Patrol(CompiledScenario):
     """Bring an unarmed group across a grid to a flag, past wandering Reds."""
 
     class Params(Settings):
@@ -54,6 +53,7 @@ class Patrol(PatrolDrawing):
     )
     actions = ("along", "across")
     metrics = ("casualties", "losses", "arrived", "steps")
+    yes_or_no, bounds = ("arrived",), {"casualties": (0, math.inf), "losses": (0, math.inf)}
     higher_is_better = False
     shaping = ("progress",)
     scripted = {"relative": rules.relative, "standard": rules.standard, "straight": rules.straight}
@@ -62,6 +62,8 @@ class Patrol(PatrolDrawing):
     max_steps = rules.MAX_STEPS
     State, Constants = grid.State, grid.Constants
     reset, observe, step = rules.reset, rules.observe, rules.step
+    draw, draw_paths = drawing.draw, drawing.draw_paths
+    steps_per_second = 30
 
     def __init__(self, params: Settings | None = None) -> None:
         super().__init__(params)

@@ -7,11 +7,21 @@ order in each episode. The agent's own cell always has penalty 0.
 import math
 from typing import Annotated
 
-from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import exp, length, log
-from neuroevo.numerics.records import Numbers, Record, Rows
-from neuroevo.numerics.rows import Row, lane_numbers, maximum, sqrt, where
-from neuroevo.scenarios.contract import EpisodeState
+from neuroevo.kernels import (
+    EpisodeState,
+    Numbers,
+    Record,
+    Row,
+    Rows,
+    exp,
+    kernel,
+    lane_numbers,
+    length,
+    log,
+    maximum,
+    sqrt,
+    where,
+)
 
 GRID, FLAG = 200.0, 10.0
 RED_SIGHT, RED_REACH = 20.0, 10.0

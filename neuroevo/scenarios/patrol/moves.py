@@ -2,12 +2,24 @@
 
 import math
 
-from neuroevo.numerics.arrays import LANES
-from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import length
-from neuroevo.numerics.records import Numbers, Rows, lane
-from neuroevo.numerics.rows import Mask, Row, floor, lane_bits, least, lowest_bit, maximum, minimum, where
-from neuroevo.numerics.streams import uniform
+from neuroevo.kernels import (
+    LANES,
+    Mask,
+    Numbers,
+    Row,
+    Rows,
+    floor,
+    kernel,
+    lane,
+    lane_bits,
+    least,
+    length,
+    lowest_bit,
+    maximum,
+    minimum,
+    uniform,
+    where,
+)
 from neuroevo.scenarios.patrol.grid import (
     FLAG,
     GRID,

@@ -2,12 +2,25 @@
 
 import math
 
-from neuroevo.numerics.arrays import LANES
-from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import any_lane, clip, length
-from neuroevo.numerics.records import Rows, lane, skip
-from neuroevo.numerics.rows import floor, lane_bits, least, lowest_bit, maximum, minimum, sqrt, where
-from neuroevo.numerics.streams import uniform
+from neuroevo.kernels import (
+    LANES,
+    Rows,
+    any_lane,
+    clip,
+    floor,
+    kernel,
+    lane,
+    lane_bits,
+    least,
+    length,
+    lowest_bit,
+    maximum,
+    minimum,
+    skip,
+    sqrt,
+    uniform,
+    where,
+)
 from neuroevo.scenarios.patrol.grid import (
     FLAG,
     GRID,

@@ -1,11 +1,11 @@
 """Pong, after MonMog's "deep-learning-pong"."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from neuroevo.scenarios.pong import rules
-from neuroevo.scenarios.pong.drawing import PongDrawing
-from neuroevo.settings.model import Settings
+from neuroevo.kernels import CompiledScenario, Settings
+from neuroevo.scenarios.pong import drawing, rules
 
 Measure = Literal["won", "lost", "returns", "steps", "aligned_steps", "stalled"]
 WEIGHTS: dict[str, dict[str, float]] = {
@@ -20,7 +20,7 @@ INPUTS = {
 }
 
 
-class Pong(PongDrawing):
+class Pong(CompiledScenario):
     """Play the bottom paddle against one that follows the ball."""
 
     class Params(Settings):
@@ -36,11 +36,13 @@ class Pong(PongDrawing):
     name = "pong"
     actions = ("move",)
     metrics = ("won", "returns", "lost", "steps")
+    yes_or_no, bounds = ("lost",), {"won": (0, math.inf), "returns": (0, math.inf)}
     shaping = ("aligned_steps", "stalled")
     scripted = {"follow": rules.follow}
     max_steps = rules.MAX_STEPS
     State, Constants = rules.State, rules.Constants
     reset, observe, step = rules.reset, rules.observe, rules.step
+    draw, draw_paths, towards = drawing.draw, drawing.draw_paths, drawing.towards
 
     def __init__(self, params: Settings | None = None) -> None:
         super().__init__(params)

@@ -2,12 +2,7 @@
 
 import math
 
-from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import any_lane, clip, sin_cos
-from neuroevo.numerics.records import Record, Rows
-from neuroevo.numerics.rows import Mask, Row, where
-from neuroevo.numerics.streams import uniform
-from neuroevo.scenarios.contract import EpisodeState
+from neuroevo.kernels import EpisodeState, Mask, Record, Row, Rows, any_lane, clip, kernel, sin_cos, uniform, where
 
 SIZE, CENTRE, RADIUS, HALF_PADDLE = 800.0, 400.0, 10.0, 50.0
 PLAYER_LINE, OPPONENT_LINE = 760.0, 40.0
