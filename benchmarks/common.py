@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.baseline import EPISODES, POPULATION
-from neuroevo.algorithms.neat_python.evolution import genes_in
+from neuroevo.algorithms.neat.topologies import genes_in
 from neuroevo.engine.engine import Engine
 from neuroevo.networks.genes import Genes
 from neuroevo.storage.checkpoint import read_checkpoint
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.training.config_file import read_config
 from neuroevo.training.experiment import prepare
-from neuroevo.training.loop import OnGeneration
+from neuroevo.training.generation import OnGeneration
 from neuroevo.training.runs import started
 
 REPEATS = 3
@@ -36,7 +36,7 @@ def evolve(game: str, on_generation: OnGeneration | None = None, **settings: Any
 
 
 def genomes_at(folder: RunFolder, game: str, generation: int) -> tuple[Genes, list[int]]:
-    snapshot = read_checkpoint(folder.checkpoint(generation))["populations"][game]["evolution"]
+    snapshot = read_checkpoint(folder.checkpoint(generation))["populations"][game]["algorithm"]
     return genes_in(snapshot), snapshot["keys"].tolist()
 
 

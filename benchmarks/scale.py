@@ -14,7 +14,7 @@ from typing import Any
 
 from benchmarks import baseline
 from benchmarks.common import evolve, genomes_at, in_new_process, peak_megabytes, print_table, timed
-from neuroevo.training.loop import Generation
+from neuroevo.training.generation import Generation
 
 MILESTONES = (100, 500, 1000, 2000)
 NEUROEVO = Path(sys.executable).with_name("neuroevo")

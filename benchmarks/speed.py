@@ -13,15 +13,17 @@ import numpy as np
 from benchmarks import baseline
 from benchmarks.baseline import EPISODES, POPULATION, SHAPES
 from benchmarks.common import REPEATS, evolve, evolved, genomes_at, print_table, timed
+from neuroevo.algorithms.contract import Scores, Setup
+from neuroevo.algorithms.neat.algorithm import Neat
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.algorithms.neat.species import SpeciesSet
 from neuroevo.algorithms.neat_python.conversion import to_genomes
-from neuroevo.algorithms.neat_python.evolution import Evolution
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.episodes import Request
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.networks.genes import Genes
-from neuroevo.networks.network import Networks, Wiring
+from neuroevo.networks.network import Networks
+from neuroevo.networks.wiring import Wiring
 from neuroevo.numerics.seeds import Split, episode_seeds
 from neuroevo.scenarios.registry import load_scenario
 
@@ -134,10 +136,11 @@ def workers() -> None:
 
 def speciation() -> None:
     """Both sort the same generation from the same representatives, at the same threshold."""
-    evolution, rng = Evolution(NeatSettings(target_species=30), 1000, *SHAPES["pong"], seed=1), np.random.default_rng(1)
-    while evolution.generation < 30 or len(evolution.species.species) != 30:
-        evolution.tell(rng.random(evolution.ask().size))
-    genes, config = evolution.genes, baseline.config_for("pong", 1000)
+    evolution = Neat(Neat.Params(), Setup("pong", *SHAPES["pong"], 1000, 1, NeatSettings(target_species=30)))
+    evolution.start()
+    while evolution.number < 30 or len(evolution.species.species) != 30:
+        evolution.tell(Scores(evolution.rng.random(evolution.ask().size), {}, np.ones(1000, bool)))
+    genes, config = evolution.generation.genes, baseline.config_for("pong", 1000)
     genomes = dict(enumerate(to_genomes(genes, range(genes.size))))
     threshold = config.species_set_config.compatibility_threshold = 1e9
     ours, theirs = [], []

@@ -9,42 +9,54 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from neuroevo.algorithms.comparator import Comparator, Task
+    from neuroevo.algorithms.contract import Algorithm, Scores
     from neuroevo.api.comparing import compare, sweep
     from neuroevo.api.controllers import evaluate, export, load, load_genome
     from neuroevo.api.games import check, list_scenarios, play, replay
     from neuroevo.api.importing import import_neat
-    from neuroevo.api.running import RunResult, plot, resume, run
+    from neuroevo.api.running import RunResult, ancestors, best, plot, resume, run
+    from neuroevo.api.search import Search
     from neuroevo.errors import InputError, NeuroevoError, ScenarioError
+    from neuroevo.interop.population import Population
     from neuroevo.networks.layered import layered
     from neuroevo.scenarios.contract import CompiledScenario, PythonScenario
     from neuroevo.settings.model import Settings
-    from neuroevo.training.loop import Generation
+    from neuroevo.training.generation import Generation
 
 _HOMES = {
     "api.comparing": ("compare", "sweep"),
     "api.controllers": ("evaluate", "export", "load", "load_genome"),
     "api.games": ("check", "list_scenarios", "play", "replay"),
     "api.importing": ("import_neat",),
-    "api.running": ("RunResult", "plot", "resume", "run"),
+    "api.running": ("RunResult", "ancestors", "best", "plot", "resume", "run"),
     "algorithms.comparator": ("Comparator", "Task"),
     "errors": ("InputError", "NeuroevoError", "ScenarioError"),
-    "training.loop": ("Generation",),
+    "training.generation": ("Generation",),
+    "algorithms.contract": ("Algorithm", "Scores"),
+    "api.search": ("Search",),
+    "interop.population": ("Population",),
     "networks.layered": ("layered",),
     "scenarios.contract": ("CompiledScenario", "PythonScenario"),
     "settings.model": ("Settings",),
 }
 
 __all__ = [
+    "Algorithm",
     "Comparator",
     "CompiledScenario",
     "Generation",
     "InputError",
     "NeuroevoError",
+    "Population",
     "PythonScenario",
     "RunResult",
     "ScenarioError",
+    "Scores",
+    "Search",
     "Settings",
     "Task",
+    "ancestors",
+    "best",
     "check",
     "compare",
     "evaluate",

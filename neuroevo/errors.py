@@ -16,6 +16,13 @@ class ScenarioError(NeuroevoError):
     """A scenario or fitness function raised, or broke the contract."""
 
 
+NOTICE = 25
+"""A level of logging between INFO and WARNING, for what the command line should show but is no cause for worry."""
+
+USER_FAULTS = (Exception, SystemExit)
+"""What to catch around users' code. Its `sys.exit()` would otherwise end a command as if all had gone well."""
+
+
 def suggest(name: object, known: Iterable[str], otherwise: str = "") -> str:
     """The fix for an unknown name: the nearest known one, or else `otherwise` or the list of them."""
     by_lower_case = {candidate.lower(): candidate for candidate in known}

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from neuroevo.engine.batch import Batch
-from neuroevo.engine.controllers import IDLE, Script
+from neuroevo.engine.scripts import IDLE, Script
 from neuroevo.errors import missing_extra
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import Split, episode_seeds
@@ -38,7 +38,7 @@ class _Game(gymnasium.Env[Floats, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)
         seeds = episode_seeds(Split.TRAIN, self._game.name, 1, int(self.np_random.integers(2**63)))
-        self._batch, self._fitness = Batch(self._game, seeds, Script(IDLE)), 0.0
+        self._batch, self._fitness = Batch(self._game, seeds, Script(IDLE), timed=False), 0.0
         self._action = np.zeros((1, 1, len(self._game.actions)))
         return self._batch.observe()[0, 0], {}
 
@@ -48,14 +48,20 @@ class _Game(gymnasium.Env[Floats, Any]):
         batch.step(self._action)
         measures = {name: batch.field(name) for name in game.measures}
         before, self._fitness = self._fitness, float(game.fitness(measures)[0])
-        ended, out_of_time = not batch.live[0], bool(batch.field("steps")[0] >= game.max_steps)
+        at_limit = bool(batch.field("steps")[0] >= game.max_steps)
+        terminated = not batch.live[0] or (at_limit and game.fixed_length)
         metrics = {name: float(measures[name][0]) for name in game.metrics}
-        return batch.observe()[0, 0], self._fitness - before, ended and not out_of_time, out_of_time, metrics
+        return batch.observe()[0, 0], self._fitness - before, terminated, at_limit and not terminated, metrics
 
     def render(self) -> Any:
         from neuroevo.reporting.replay import pixels
 
         return pixels(self._game, self._batch.frame(self._batch.observe(), self._action)) if self.render_mode else None
+
+
+def _step_limit(game: Any) -> int:
+    """Gymnasium reports its limit as a truncation even on a task's own last step, so there it must lie beyond."""
+    return int(getattr(game, "most_steps", game.max_steps) + 1 if game.fixed_length else game.max_steps)
 
 
 for _name in SCENARIOS.built_in:
@@ -65,4 +71,5 @@ for _name in SCENARIOS.built_in:
             f"neuroevo/{type(_scenario).__name__}-v{_scenario.version}",
             "neuroevo.gym:_Game",
             kwargs={"scenario": _name},
+            max_episode_steps=_step_limit(_scenario),
         )

@@ -1,14 +1,14 @@
-"""What a rival to NEAT provides, and what it is given."""
+"""What a rival that owns its loop provides, and what it is given. One that can ask and be told is an `Algorithm`."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from neuroevo.engine.controllers import Controller
-from neuroevo.networks.network import Networks
+from neuroevo.algorithms.contract import ALGORITHMS
+from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats
-from neuroevo.scenarios.contract import Scenario
+from neuroevo.scenarios.contract import Signature
 from neuroevo.settings.model import Settings
 from neuroevo.settings.plugins import Registry
 
@@ -16,34 +16,34 @@ COMPARATORS = Registry(
     "comparator",
     {
         "scripted": "neuroevo.algorithms.imitation.scripted:Scripted",
-        "constant": "neuroevo.algorithms.search:Constant",
-        "random": "neuroevo.algorithms.search:RandomSearch",
+        "constant": "neuroevo.algorithms.mutation:Constant",
         "lookup": "neuroevo.algorithms.imitation.lookup:Lookup",
         "backprop": "neuroevo.algorithms.imitation.backprop:Backprop",
-        "mutation": "neuroevo.algorithms.search:Mutation",
-        "cmaes": "neuroevo.algorithms.search:CmaEs",
+        **ALGORITHMS.built_in,
     },
+    also=ALGORITHMS,
 )
+DEFAULT_COMPARATORS = ("scripted", "constant", "random", "lookup", "backprop", "mutation", "cmaes")
 
 
 class Task(Protocol):
     """One scenario and seed. It counts every episode, and keeps the submission that validates best."""
 
-    scenario: Scenario
+    scenario: Signature
     rng: np.random.Generator
     population: int
     candidates: int
-    """NEAT's population, and how many of it NEAT validates in a generation."""
+    """The config's population, and how many of it are validated in a generation."""
     teacher: Controller | None
 
-    def fitness(self, networks: Networks) -> Floats:
+    def fitness(self, networks: Controller) -> Floats:
         """Each network's mean fitness on the next generation's training episodes."""
 
     def affords(self, networks: int) -> bool:
         """Whether the budget covers so many more networks in training, and a validation after them."""
 
     def validation_due(self) -> bool:
-        """Whether as much has been trained since the last submission as NEAT trains between validations."""
+        """Whether as much has been trained since the last submission as one generation of that population."""
 
     def demonstrations(self, episodes: int, rows: int, driver: Controller | None = None) -> tuple[Floats, Floats]:
         """Up to `rows` observations that `driver`, or else the teacher, meets, and the teacher's actions."""
@@ -60,7 +60,7 @@ class Comparator(ABC):
     def __init__(self, params: Settings | None = None) -> None:
         self.params: Any = self.Params() if params is None else params
 
-    def check(self, scenario: Scenario) -> None:  # noqa: B027
+    def check(self, scenario: Signature) -> None:  # noqa: B027
         """Raises InputError, before any work starts, if the settings do not suit a scenario."""
 
     @abstractmethod

@@ -1,5 +1,6 @@
 """What the public functions share in reading their arguments. It loads no heavy library."""
 
+import multiprocessing
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -19,9 +20,19 @@ def with_flags(settings: Mapping[str, Any] | None, **flags: int | None) -> dict[
 
 def raw_config_of(config: ConfigSource, changes: Mapping[str, Any]) -> RawConfig:
     """Validated once here, so that a mistake is reported before the compiler loads."""
+    stop_if_starting_a_worker()
     raw = read_config(config).changed(changes)
     raw.validated()
     return raw
+
+
+def stop_if_starting_a_worker() -> None:
+    """A worker that is not forked first imports the user's script. Without a guard, that calls us again.
+
+    The run that started the worker explains this, so here there is nothing to add but confusion.
+    """
+    if getattr(multiprocessing.current_process(), "_inheriting", False):
+        raise SystemExit(1)
 
 
 def folder_name(raw: RawConfig) -> str:

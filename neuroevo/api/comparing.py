@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from neuroevo.api.arguments import ConfigSource, as_paths, folder_name, raw_config_of, with_flags
 from neuroevo.api.running import REPORTS
 from neuroevo.engine.settings import EngineSettings
+from neuroevo.errors import InputError
 from neuroevo.storage.run_folder import RunFolder, locked
 from neuroevo.training.config_file import is_config
 
@@ -36,7 +37,8 @@ def _runner(folder: Path, settings: EngineSettings, on_progress: OnProgress | No
         try:
             yield TrialRunner(folder, engine, on_progress)
         except BaseException as error:
-            error.add_note("Finished work is kept. The same command continues from there.")
+            if not isinstance(error, InputError | MemoryError):
+                error.add_note("Finished work is kept. The same command continues from there.")
             raise
 
 
@@ -49,7 +51,7 @@ def compare(
     settings: Mapping[str, Any] | None = None,
     on_progress: OnProgress | None = None,
 ) -> Comparison:
-    """NEAT against a config's comparators. Given finished runs instead, those stand for NEAT.
+    """A config's algorithm against its comparators. Given finished runs instead, those stand for the algorithm.
 
     Writes report.html, results.csv and results.json to `out`, by default reports/NAME.
     """
@@ -58,12 +60,12 @@ def compare(
     raw = raw_config_of(sources[0], changes) if len(sources) == 1 and is_config(sources[0]) else None
 
     from neuroevo.reporting.comparison import Comparison, write_report
-    from neuroevo.studies.compare import plan_from_config, plan_from_runs, run_trials
+    from neuroevo.studies.compare import as_stored, plan_from_config, plan_from_runs, run_trials
     from neuroevo.studies.summary import summarise
 
     runs = [] if raw else [RunFolder.open(source) for source in sources]
-    plan = plan_from_config(raw) if raw else plan_from_runs(runs, changes)
     folder = Path(out) if out else REPORTS / (folder_name(raw) if raw else runs[0].name)
+    plan = plan_from_config(as_stored(raw, folder)) if raw else plan_from_runs(runs, changes)
     with _runner(folder, plan.experiment.config.engine, on_progress) as runner:
         by_scenario = run_trials(plan, runner)
         comparison = Comparison(
@@ -88,9 +90,11 @@ def sweep(
     raw = replace(raw, data=raw.data | {"sweep": raw.validated().sweep | dict(vary or {})})
 
     from neuroevo.reporting.sweep import write_sweep
+    from neuroevo.studies.compare import as_stored
     from neuroevo.studies.sweep import plan_points, run_points
 
-    points, folder = plan_points(raw), Path(out) if out else REPORTS / folder_name(raw)
+    folder = Path(out) if out else REPORTS / folder_name(raw)
+    points = plan_points(as_stored(raw, folder))
     with _runner(folder, raw.validated().engine, on_progress) as runner:
         rows = run_points(points, runner)
         write_sweep(rows, folder)

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from neuroevo.api.arguments import as_paths
 from neuroevo.engine.batch import Batch
-from neuroevo.engine.controllers import IDLE, Script, script_names
 from neuroevo.engine.recording import record
+from neuroevo.engine.scripts import IDLE, Script, script_names
 from neuroevo.errors import InputError
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import Split, episode_seeds
@@ -45,8 +47,8 @@ def list_scenarios(name: str | None = None) -> list[ScenarioInfo]:
 
 
 def _describe(reference: str) -> ScenarioInfo:
-    scenario = problem_named(reference, None).scenario
-    defaults, fields = scenario.params.model_dump(mode="json"), type(scenario.params).model_fields
+    scenario = problem_named(reference, None).game
+    defaults, fields = to_jsonable_python(dict(scenario.params)), type(scenario.params).model_fields
     return ScenarioInfo(
         name=reference,
         id=scenario.id,
@@ -84,7 +86,7 @@ def replay(
     from neuroevo.reporting.replay import Recording, render, replay_format
 
     suffix, named = replay_format(Path(out)), named_controllers(as_paths(controllers), scenario, params)
-    game, (seed,) = named[0].problem.scenario, _test_episode(named, episode)
+    game, (seed,) = named[0].problem.game, _test_episode(named, episode)
     recordings = [Recording(name, controller, record(game, controller, seed)) for _, name, controller in named]
     write_atomically(Path(out), render(game, recordings, suffix, network))
     return Path(out)
@@ -101,13 +103,13 @@ def play(
     from neuroevo.reporting.replay import Recording
     from neuroevo.reporting.window import play_in_window, require_display
 
-    game = problem_named(scenario, params).scenario
+    game = problem_named(scenario, params).game
     if not (isinstance(game, CompiledScenario) and hasattr(game, "towards")):
         raise InputError(f"{game.name} cannot be played with a mouse. Try pong or herding.")
     require_display()
     script = f"scripted:{script_names(game)[0]}"
     named = named_controllers([script, champion or shipped("populations") / f"{game.name}.json"], scenario, params)
-    game, seeds = named[0].problem.scenario, _test_episode(named, episode)
+    game, seeds = named[0].problem.game, _test_episode(named, episode)
     assert isinstance(game, CompiledScenario) and hasattr(game, "towards")
     rivals = [
         Recording(name, one.controller, record(game, one.controller, seeds[0]))

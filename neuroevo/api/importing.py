@@ -1,14 +1,23 @@
 """import_neat."""
 
+import logging
 from pathlib import Path
 
 from neuroevo.interop.ini_import import Imported, import_ini
 
+log = logging.getLogger(__name__)
+
 
 def import_neat(file: str | Path, *, scenario: str | None = None) -> Imported:
-    """Converts a neat-python INI config, for one of our scenarios or else for your own `eval_genome`."""
+    """Converts a neat-python INI config, for one of our scenarios or else for your own `eval_genome`.
+
+    Whatever does not arrive unchanged is logged as a warning, and listed in the result's `notes`.
+    """
     if scenario:
         from neuroevo.scenarios.registry import resolve_scenario
 
         resolve_scenario(scenario)
-    return import_ini(Path(file), scenario)
+    imported = import_ini(Path(file), scenario)
+    for note in imported.notes:
+        log.warning("%s", note)
+    return imported

@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -118,9 +117,25 @@ def plot(
     out: Annotated[Path | None, typer.Option(help="A .png, .svg or .pdf file. By default, in reports/NAME.")] = None,
     species: Annotated[bool, typer.Option("--species", help="Add the number of species.")] = False,
     size: Annotated[bool, typer.Option("--size", help="Add the networks' mean size.")] = False,
+    lineage: Annotated[
+        bool, typer.Option("--lineage", help="Add the best genomes and the champion's ancestors.")
+    ] = False,
 ) -> None:
     """Plot fitness across generations."""
-    print(neuroevo.plot(runs, out=out, species=species, size=size))
+    print(neuroevo.plot(runs, out=out, species=species, size=size, lineage=lineage))
+
+
+@app.command()
+def best(
+    run: Annotated[Path, typer.Argument(help="A run's folder.")],
+    population: Annotated[str | None, typer.Option(help="Which one, where the run has several.")] = None,
+    out: Annotated[Path | None, typer.Option(help="A folder to save each one in, as RANK.json.")] = None,
+) -> None:
+    """List a run's best genomes."""
+    from neuroevo.cli import printing
+
+    ranked = neuroevo.best(run, population=population)
+    printing.print_best(ranked, [one.save(out / f"{one.rank}.json") for one in ranked] if out else [])
 
 
 @app.command()
@@ -211,7 +226,7 @@ def compare(
     workers: Workers = None,
     settings: Settings = None,
 ) -> None:
-    """Set NEAT against simpler methods, with error bars."""
+    """Set an algorithm against others, with error bars."""
     from neuroevo.cli import printing, progress
 
     with progress.Meter() as meter:
@@ -270,7 +285,4 @@ def import_neat(
     scenario: Annotated[str | None, typer.Option(help="One of our games, instead of your own eval_genome.")] = None,
 ) -> None:
     """Print a neat-python config as our YAML."""
-    imported = neuroevo.import_neat(file, scenario=scenario)
-    print(imported.yaml, end="")
-    for note in imported.notes:
-        print(f"Note: {note}", file=sys.stderr)
+    print(neuroevo.import_neat(file, scenario=scenario).yaml, end="")

@@ -25,6 +25,12 @@ def main() -> None:
             _exit(f"Error: {error}", error, EXIT_MISTAKE)
         if isinstance(error, NeuroevoError):
             _exit(f"Error: {error}", error, EXIT_FAILURE)
+        if isinstance(error, MemoryError):
+            _exit(
+                "Error: the memory ran out. Use a smaller population or network, or fewer episodes.",
+                error,
+                EXIT_FAILURE,
+            )
         if isinstance(error, OSError):
             wrong_path = isinstance(error, IsADirectoryError | NotADirectoryError | FileExistsError | PermissionError)
             place = f"{error.filename2 or error.filename}: " if error.filename else ""

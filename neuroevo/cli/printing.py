@@ -15,14 +15,18 @@ from rich.table import Table
 from neuroevo.reporting.tables import TextTable, number, with_interval
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from neuroevo import RunResult
     from neuroevo.api.comparing import Sweep
     from neuroevo.api.games import ScenarioInfo
     from neuroevo.reporting.comparison import Comparison
+    from neuroevo.training.best import RankedGenome
     from neuroevo.training.scoring import Evaluation
 
 STOPS = {
     "generations": "",
+    "budget": ", with the budget spent",
     "target": ", on reaching the target",
     "time_limit": ", at the time limit",
     "callback": "",
@@ -74,9 +78,21 @@ def print_run(result: RunResult) -> None:
     print(f"Run:  {result.folder}\nPlot: {result.plot}")
 
 
+def print_best(ranked: Sequence[RankedGenome], files: Sequence[Path]) -> None:
+    rows = [
+        tuple(map(str, (one.rank, number(one.validation), one.generation, one.key, one.nodes, one.links)))
+        for one in ranked
+    ]
+    print_table(
+        TextTable("The best on validation", ("rank", "fitness", "generation", "genome", "nodes", "links"), rows)
+    )
+    for file in files:
+        print(file)
+
+
 def print_evaluation(evaluation: Evaluation, as_json: bool) -> None:
     if as_json:
-        metrics = {name: interval._asdict() for name, interval in evaluation.metrics.items()}
+        metrics = {name: interval.data() for name, interval in evaluation.metrics.items()}
         print(json.dumps({"scenario": evaluation.scenario, "episodes": evaluation.episodes, "metrics": metrics}))
         return
     title = f"{_name(evaluation)} on {evaluation.scenario}, {evaluation.episodes:,} test episodes"

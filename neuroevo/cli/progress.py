@@ -14,6 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Column
 
 from neuroevo.cli import interruption
+from neuroevo.errors import NOTICE
 
 if TYPE_CHECKING:
     from neuroevo import Generation
@@ -24,11 +25,14 @@ SECONDS_BETWEEN_LINES = 2.0
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Looked up each time, because a progress bar replaces stderr to keep its place.
-        print(f"Warning: {record.getMessage()}", file=sys.stderr)
+        print(f"{'Note' if record.levelno == NOTICE else 'Warning'}: {record.getMessage()}", file=sys.stderr)
 
 
 def print_warnings() -> None:
-    logging.getLogger("neuroevo").addHandler(_Warnings(logging.WARNING))
+    logger = logging.getLogger("neuroevo")
+    if not any(isinstance(handler, _Warnings) for handler in logger.handlers):
+        logger.addHandler(_Warnings(NOTICE))
+        logger.setLevel(NOTICE)
 
 
 class Meter:

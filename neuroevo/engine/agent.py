@@ -2,22 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from neuroevo.engine.controllers import IDLE, Controller, Script
-from neuroevo.engine.table import Table, step_table
-from neuroevo.networks.forward import step_network
-from neuroevo.networks.packing import pack, slots_needed
-from neuroevo.numerics.arrays import Floats, zero_rows
+from neuroevo.networks.controller import Controller, Layout, Policy, admit_all, decide, empty_lanes
+from neuroevo.numerics.arrays import Floats
+from neuroevo.numerics.compiler import specialised
 from neuroevo.scenarios.contract import Scenario
 
 
 class Agent:
-    """Call it with an observation to get a list of actions in [-1, 1].
+    """A controller to call with an observation. It returns a list of actions in [-1, 1].
 
+    A network that was scored on its raw outputs, as by an `eval_genome`, returns those.
     A recurrent network remembers, separately for each `agent` number, until `reset`.
     """
 
@@ -26,31 +24,32 @@ class Agent:
         controller: Controller,
         observations: Sequence[str],
         actions: Sequence[str],
+        clipped: bool = True,
         script: Callable[[Floats], Any] | None = None,
     ) -> None:
         self.observations, self.actions = tuple(observations), tuple(actions)
-        self._controller, self._script = controller, script
-        self._inputs, self._outputs = zero_rows(1, len(observations)), zero_rows(1, len(actions))
-        self._steppers: dict[int, Callable[[], None]] = {}
-        self._memories: dict[int, Floats] = {}
+        self._controller, self._script, self._limit = controller, script, 1.0 if clipped else math.inf
+        self._lanes = empty_lanes(1, 0, len(observations), len(actions))
+        self._inputs, self._outputs = self._lanes.observations[0, :, 0], self._lanes.actions[0, :, 0]
+        self._policies: dict[int, tuple[Policy, Callable[..., None]]] = {}
         self._calls = self._overflows = 0
 
     def reset(self) -> None:
         """Starts a new episode."""
-        for memory in self._memories.values():
-            memory.fill(0)
+        for policy, _ in self._policies.values():
+            admit_all(policy, self._lanes)
         self._calls = self._overflows = 0
 
     def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> list[float]:
-        seen = np.asarray(observation, float)
-        if seen.shape != (len(self.observations),):
+        seen, limit = np.asarray(observation, float), self._limit
+        if seen.shape != self._inputs.shape:
             raise ValueError(f"an observation must hold {len(self.observations)} numbers, but has shape {seen.shape}")
         if not all(map(math.isfinite, seen.tolist())):
             raise ValueError(f"an observation is not finite: {seen.tolist()}")
         self._calls += 1
         actions = self._decide(seen, agent)
         self._overflows += not all(map(math.isfinite, actions))
-        return [min(max(action, -1.0), 1.0) if math.isfinite(action) else 0.0 for action in actions]
+        return [min(max(action, -limit), limit) if math.isfinite(action) else 0.0 for action in actions]
 
     def _decide(self, seen: Floats, agent: int) -> list[float]:
         if self._script:
@@ -58,31 +57,33 @@ class Agent:
             if len(actions) != len(self.actions):
                 raise ValueError(f"a scripted controller must return {len(self.actions)} actions, not {len(actions)}")
             return list(actions.tolist())
-        if agent not in self._steppers:
-            self._steppers[agent] = self._stepper(agent)
-        self._inputs[0, :, 0] = seen
-        self._steppers[agent]()
-        return list(self._outputs[0, :, 0].tolist())
+        policy, step = self._policies.get(agent) or self._policy(agent)
+        self._inputs[:] = seen
+        step(policy, self._lanes)
+        return list(self._outputs.tolist())
 
-    def _stepper(self, agent: int) -> Callable[[], None]:
-        if isinstance(self._controller, Script):
-            return lambda: None
-        if isinstance(self._controller, Table):
-            return partial(step_table, self._controller.data(1), self._inputs, self._outputs)
-        programs = pack(self._controller)
-        memory = self._memories[agent] = zero_rows(1, slots_needed(programs))
-        return partial(step_network, programs, memory, self._inputs, self._outputs)
+    def _policy(self, agent: int) -> tuple[Policy, Callable[..., None]]:
+        policy = self._controller.policy(Layout(1))
+        return self._policies.setdefault(agent, (policy, specialised(decide, policy, self._lanes)))
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Compiled code, and the spare memory that it relies on, cannot be copied. What a network remembers is."""
+        memories = {agent: getattr(policy, "memory", None) for agent, (policy, _) in self._policies.items()}
+        return (self._controller, self.observations, self.actions, self._limit == 1, self._script), memories
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        Agent.__init__(self, *state[0])
+        for agent, memory in state[1].items():
+            if memory is not None:
+                np.copyto(self._policy(agent)[0].memory, memory)  # type: ignore[attr-defined]
 
 
 class Player(Agent):
     """The `act` that a plain Python scenario is given."""
 
-    def __init__(self, scenario: Scenario, controller: Controller, name: int | str = "") -> None:
-        script = (
-            scenario.scripted[controller.name] if isinstance(controller, Script) and controller.name != IDLE else None
-        )
-        super().__init__(controller, scenario.observations, scenario.actions, script)
-        self.controller, self.name = controller, name
+    def __init__(self, scenario: Scenario, controller: Controller) -> None:
+        script = controller.function(scenario)
+        super().__init__(controller, scenario.observations, scenario.actions, scenario.clips_actions, script)
 
     @property
     def bookkeeping(self) -> tuple[int, int, int]:

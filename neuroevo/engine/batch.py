@@ -1,43 +1,17 @@
 """Compiled games, played to the end in one call or a step at a time."""
 
-from functools import cache
-
 import numpy as np
 
 from neuroevo.engine import kernels
-from neuroevo.engine.controllers import IDLE, Controller
-from neuroevo.engine.kernels import NO_SCRIPT, Game, Lanes, Policy
-from neuroevo.engine.table import Table, look_up
-from neuroevo.networks.genes import concatenate
-from neuroevo.networks.network import Networks, Wiring
-from neuroevo.networks.packing import Programs, pack, slots_needed
+from neuroevo.engine.kernels import Game
+from neuroevo.networks.controller import Controller, Lanes, Layout, decide, empty_lanes, node_values
 from neuroevo.numerics.arrays import LANES, Bools, Floats, blocks_for, zero_rows
-from neuroevo.numerics.compiler import address_of, kernel
-from neuroevo.numerics.records import (
-    NUMBERS,
-    ROWS,
-    Numbers,
-    Rows,
-    fields_of,
-    from_numbers,
-    numbers_type,
-    rows_type,
-    size_of,
-    to_numbers,
-)
+from neuroevo.numerics.compiler import address_of
+from neuroevo.numerics.records import ROWS, fields_of, from_numbers, numbers_type, rows_type, size_of, to_numbers
 from neuroevo.scenarios.contract import CompiledScenario, Frame
 
-BLOCKS_IN_FLIGHT = 4
-SPARE_BLOCKS = 8
-"""Memory kept after the observations, so that a kernel that writes too many is caught instead of crashing."""
 BOOKKEEPING = ("steps", "_bad_action", "_bad_observation")
 """What a rollout reports for each episode after the scenario's measures."""
-
-
-@kernel
-def _idle(_state: Rows, data: Numbers, _observations: Rows, actions: Rows) -> None:
-    for row in range(int(data[0])):
-        actions[row] = 0.0
 
 
 def game_of(scenario: CompiledScenario) -> Game:
@@ -54,23 +28,10 @@ def game_of(scenario: CompiledScenario) -> Game:
     )
 
 
-@cache
-def _no_networks() -> Programs:
-    return pack(Networks(concatenate([]), Wiring((), ())))
-
-
-def policy_of(scenario: CompiledScenario, game: Game, controller: Controller) -> Policy:
-    if isinstance(controller, Networks):
-        return Policy(NO_SCRIPT, game.constants, pack(controller))
-    if isinstance(controller, Table):
-        script, data = address_of(look_up, ROWS, NUMBERS, ROWS, ROWS), controller.data(scenario.agents)
-    elif controller.name == IDLE:
-        script = address_of(_idle, ROWS, NUMBERS, ROWS, ROWS)
-        data = np.array([scenario.agents * len(scenario.actions)], float)
-    else:
-        types = rows_type(scenario.State), numbers_type(scenario.Constants), ROWS, ROWS
-        script, data = address_of(scenario.scripted[controller.name], *types), game.constants
-    return Policy(script, data, _no_networks())
+def choose_layout(controller: Controller, episodes: int, agents: int) -> Layout:
+    """The one place where lanes are laid out."""
+    mixed, most_blocks = controller.layout(episodes)
+    return Layout(min(blocks_for(episodes * (len(controller) if mixed else 1)), most_blocks), mixed, agents)
 
 
 def _starting_states(scenario: CompiledScenario, game: Game, seeds: Floats) -> Floats:
@@ -83,23 +44,17 @@ def _starting_states(scenario: CompiledScenario, game: Game, seeds: Floats) -> F
     return state
 
 
-def _lanes(scenario: CompiledScenario, state: Floats, policy: Policy) -> Lanes:
-    blocks = len(state)
-    observations, actions = (
-        zero_rows(blocks + SPARE_BLOCKS, scenario.agents * len(names))[:blocks]
-        for names in (scenario.observations, scenario.actions)
-    )
-    return Lanes(state, observations, actions, zero_rows(blocks, scenario.agents * slots_needed(policy.programs)))
+def _lanes(scenario: CompiledScenario, blocks: int) -> Lanes:
+    observations, actions = (scenario.agents * len(names) for names in (scenario.observations, scenario.actions))
+    return empty_lanes(blocks, size_of(scenario.State), observations, actions)
 
 
 def roll_out(scenario: CompiledScenario, controller: Controller, seeds: Floats) -> Floats:
     """[controller, episode, the scenario's measures and then BOOKKEEPING]"""
-    game = game_of(scenario)
-    policy = policy_of(scenario, game, controller)
-    starts = _starting_states(scenario, game, seeds)
-    lanes = _lanes(scenario, zero_rows(min(len(starts), BLOCKS_IN_FLIGHT), starts.shape[1]), policy)
+    game, layout = game_of(scenario), choose_layout(controller, len(seeds), scenario.agents)
+    policy, lanes = controller.policy(layout, scenario), _lanes(scenario, layout.blocks)
     results = np.empty((len(controller), len(seeds), len(game.result_rows)))
-    kernels.rollout(game, policy, starts, lanes, results)
+    kernels.rollout(game, policy, layout.mixed, _starting_states(scenario, game, seeds), lanes, results)
     return results
 
 
@@ -109,11 +64,13 @@ class Batch:
     Observations and actions are [episode, agent, index]. A finished episode keeps its last state.
     """
 
-    def __init__(self, scenario: CompiledScenario, seeds: Floats, controller: Controller) -> None:
-        self.scenario, self._count = scenario, len(seeds)
-        self._game = game_of(scenario)
-        self._policy = policy_of(scenario, self._game, controller)
-        self.lanes = _lanes(scenario, _starting_states(scenario, self._game, seeds), self._policy)
+    def __init__(self, scenario: CompiledScenario, seeds: Floats, controller: Controller, timed: bool = True) -> None:
+        """Unless it is `timed`, only the game's own rules end an episode."""
+        self.scenario, self._count, blocks = scenario, len(seeds), blocks_for(len(seeds))
+        self._game = game_of(scenario)._replace(max_steps=scenario.max_steps + (not timed))
+        self._policy = controller.policy(Layout(blocks, agents=scenario.agents), scenario)
+        self.lanes = _lanes(scenario, blocks)
+        self.lanes.state[:] = _starting_states(scenario, self._game, seeds)
         self._rows("done").flat[self._count :] = 1
 
     def _rows(self, name: str) -> Floats:
@@ -136,7 +93,7 @@ class Batch:
 
     def decide(self) -> Floats:
         """The controller's actions for the latest observations."""
-        kernels.decide(self._game, self._policy, self.lanes)
+        decide(self._policy, self.lanes)
         return np.clip(self._by_episode(self.lanes.actions), -1, 1)
 
     def step(self, actions: Floats | None = None) -> None:
@@ -152,5 +109,4 @@ class Batch:
     def frame(self, observations: Floats, actions: Floats) -> Frame:
         """The first episode, as drawings see it."""
         state = from_numbers(self.scenario.State, self.lanes.state[0, :, 0].copy())
-        memory = self.lanes.memory[0, :, 0].copy()
-        return Frame(**state, observations=observations[0], actions=actions[0], _memory=memory)
+        return Frame(**state, observations=observations[0], actions=actions[0], _memory=node_values(self._policy))

@@ -8,16 +8,17 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neuroevo.engine.backends import Backend, start_backend
 from neuroevo.engine.batch import BOOKKEEPING
 from neuroevo.engine.episodes import Request
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.numerics.arrays import LANES, Bools, Floats
-from neuroevo.scenarios.contract import CompiledScenario, Scenario
+from neuroevo.scenarios.contract import Scenario
 
 JOBS_PER_WORKER = 24
 LONGEST_JOB_SECONDS = 1.0
@@ -32,6 +33,8 @@ class Outcome:
     overflowed: Bools
     """Whether the controller gave an output that was not finite. The game took it as 0."""
     steps: int
+    yes_or_no: list[str]
+    """The metrics that are declared as such, or were given as bools."""
 
 
 class Engine:
@@ -56,30 +59,30 @@ class Engine:
         return self._backends[name]
 
     def evaluate(self, requests: Sequence[Request]) -> list[Outcome]:
-        results = [
-            np.empty(
-                (
-                    len(request.controllers),
-                    len(request.seeds),
-                    len(request.scenario.measures) + len(BOOKKEEPING),
-                )
-            )
-            for request in requests
+        return [
+            _outcome(request.scenario, result) for request, result in zip(requests, self.run(requests), strict=True)
         ]
+
+    def run(self, requests: Sequence[Request]) -> list[NDArray[Any]]:
+        """What calling each request would give."""
         parts: defaultdict[Backend, list[tuple[int, range, range]]] = defaultdict(list)
         for index, request in enumerate(requests):
-            backend = self.backend(isinstance(request.scenario, CompiledScenario))
+            backend = self.backend(request.compiled)
             parts[backend] += [(index, *part) for part in self._split(request, backend)]
+        results: dict[int, NDArray[Any]] = {}
         seconds = np.zeros(len(requests))
         for backend, share in parts.items():
             jobs = [partial(_timed, requests[index].part(*ranges)) for index, *ranges in share]
             for job, (part, duration) in backend.run(jobs):
                 index, controllers, episodes = share[job]
+                if index not in results:
+                    shape = len(requests[index].controllers), len(requests[index].seeds), *part.shape[2:]
+                    results[index] = np.empty(shape, part.dtype)
                 results[index][controllers.start : controllers.stop, episodes.start : episodes.stop] = part
                 seconds[index] += duration
         for request, total in zip(requests, seconds, strict=True):
             self._episode_seconds[_kind_of(request)] = total / (len(request.controllers) * len(request.seeds))
-        return [_outcome(request.scenario, result) for request, result in zip(requests, results, strict=True)]
+        return [results[index] for index in range(len(requests))]
 
     def _split(self, request: Request, backend: Backend) -> list[tuple[range, range]]:
         """Enough jobs to even out the workers' loads, each long enough to be worth sending."""
@@ -90,7 +93,7 @@ class Engine:
             worthwhile = 1 if backend.workers == 1 else int(seconds / backend.worthwhile_seconds)
             jobs = max(min(jobs, worthwhile), math.ceil(seconds / LONGEST_JOB_SECONDS), 1)
             jobs += -jobs % backend.workers if jobs > 1 else 0
-        unit = LANES if isinstance(request.scenario, CompiledScenario) else 1
+        unit = LANES if request.compiled else 1
         episode_parts = max(math.ceil(jobs / controllers), math.ceil(episodes / MAX_JOB_EPISODES))
         return [(some, few) for some in _ranges(controllers, jobs, 1) for few in _ranges(episodes, episode_parts, unit)]
 
@@ -113,5 +116,10 @@ def _timed(request: Request) -> tuple[Floats, float]:
 
 
 def _outcome(scenario: Scenario, results: Floats) -> Outcome:
-    *measures, steps, overflows, _ = np.ascontiguousarray(results.transpose(2, 0, 1))
-    return Outcome(dict(zip(scenario.measures, measures, strict=True)), overflows != 0, int(steps.sum()))
+    columns, count = np.ascontiguousarray(results.transpose(2, 0, 1)), len(scenario.measures)
+    steps, overflows, _ = columns[count : count + len(BOOKKEEPING)]
+    bools = [
+        name for name, flags in zip(scenario.metrics, columns[count + len(BOOKKEEPING) :], strict=False) if flags.all()
+    ]
+    metrics = dict(zip(scenario.measures, columns, strict=False))
+    return Outcome(metrics, overflows != 0, int(steps.sum()), [*scenario.yes_or_no, *bools])

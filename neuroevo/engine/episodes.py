@@ -4,24 +4,26 @@ import logging
 import numbers
 import random
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numba.core.errors import NumbaError
+from numpy.typing import NDArray
 
 from neuroevo.engine.agent import Player
 from neuroevo.engine.batch import BOOKKEEPING, roll_out
-from neuroevo.engine.controllers import Controller
-from neuroevo.errors import ScenarioError, suggest
-from neuroevo.networks.network import Networks
-from neuroevo.numerics.arrays import Floats
-from neuroevo.scenarios.contract import CompiledScenario, PythonScenario, Scenario
+from neuroevo.errors import USER_FAULTS, ScenarioError, suggest
+from neuroevo.networks.controller import Controller
+from neuroevo.numerics.arrays import Floats, Ints
+from neuroevo.numerics.diagnosis import explain
+from neuroevo.scenarios.contract import CompiledScenario, PythonScenario
 from neuroevo.settings.plugins import describe
 
 log = logging.getLogger(__name__)
 
-# Users' code may draw from the global generators, which threads share.
 _global_generators = threading.RLock()
 
 
@@ -29,19 +31,23 @@ _global_generators = threading.RLock()
 class Request:
     """Every one of some controllers on every one of some episodes. Calling it plays them."""
 
-    scenario: Scenario
+    scenario: Any
+    """A scenario or, for a subclass that scores in another way, its signature."""
     controllers: Controller
     seeds: Floats
-    names: Sequence[int | str] = ("the controller",)
+    names: Sequence[int | str] | Ints = ("the controller",)
     """For messages: each controller's genome number or name, and which episodes these are."""
     episodes_name: str = "episode"
     first_episode: int = 0
 
-    def part(self, controllers: range, episodes: range) -> "Request":
-        chosen = self.controllers
+    @property
+    def compiled(self) -> bool:
+        return isinstance(self.scenario, CompiledScenario)
+
+    def part(self, controllers: range, episodes: range) -> Self:
         return replace(
             self,
-            controllers=chosen.between(controllers.start, controllers.stop) if isinstance(chosen, Networks) else chosen,
+            controllers=self.controllers.take(controllers),
             seeds=self.seeds[episodes.start : episodes.stop],
             names=self.names[controllers.start : controllers.stop],
             first_episode=self.first_episode + episodes.start,
@@ -54,19 +60,19 @@ class Request:
             f"{self.scenario.name}, {who}, {self.episodes_name} {self.first_episode + episode}: {problem}"
         )
 
-    def __call__(self) -> Floats:
-        """[controller, episode, the scenario's measures and then BOOKKEEPING]"""
-        results = _play_compiled(self) if isinstance(self.scenario, CompiledScenario) else _play_python(self)
-        for controller, episode in np.argwhere(results[:, :, -1] != 0)[:1]:
+    def __call__(self) -> NDArray[Any]:
+        """[controller, episode, the scenario's measures and then BOOKKEEPING]
+
+        Plain Python adds whether each metric was given as a bool.
+        """
+        results, names = _play_compiled(self) if self.compiled else _play_python(self), self.scenario.measures
+        for controller, episode in np.argwhere(results[:, :, len(names) + BOOKKEEPING.index("_bad_observation")])[:1]:
             raise self.fault(controller, episode, "an observation is not finite.")
         if not np.isfinite(results).all():
             controller, episode, measure = np.argwhere(~np.isfinite(results))[0]
-            name = [*self.scenario.measures, *BOOKKEEPING][measure]
-            raise self.fault(
-                controller,
-                episode,
-                f"'{name}' is {results[controller, episode, measure]}, which is not finite.",
-            )
+            name, value = [*names, *BOOKKEEPING][measure], results[controller, episode, measure]
+            fix = " To cull a genome, return -inf from `fitness` instead." * bool(np.isinf(value))
+            raise self.fault(controller, episode, f"'{name}' is {value}, which is not finite.{fix}")
         return results
 
 
@@ -75,7 +81,7 @@ def _play_compiled(request: Request) -> Floats:
     try:
         return roll_out(request.scenario, request.controllers, request.seeds)
     except NumbaError as error:
-        raise ScenarioError(f"{request.scenario.name}: a kernel does not compile.\n{error}") from None
+        raise ScenarioError(f"{request.scenario.name}: {explain(error)}") from None
     except Exception as error:
         failure = error
     # A kernel cannot say which lane raised, so play the episodes apart.
@@ -87,26 +93,43 @@ def _play_compiled(request: Request) -> Floats:
 
 
 def _play_python(request: Request) -> Floats:
-    scenario = request.scenario
-    assert isinstance(scenario, PythonScenario)
-    results = np.empty((len(request.controllers), len(request.seeds), len(scenario.measures) + len(BOOKKEEPING)))
-    for index in range(len(results)):
-        player = Player(scenario, request.part(range(index, index + 1), range(0)).controllers, request.names[index])
-        for episode, seed in enumerate(request.seeds):
-            try:
-                results[index, episode] = *play_episode(scenario, player, seed), *player.bookkeeping
-            except Exception as error:
-                log.info("%s raised", scenario.name, exc_info=True)
-                raise request.fault(index, episode, describe(error)) from error
-    return results
+    scenario, results = request.scenario, []
+    with own_generators():
+        for index in range(len(request.controllers)):
+            player = Player(scenario, request.controllers.between(index, index + 1))
+            for episode, seed in enumerate(request.seeds):
+                try:
+                    measures = play_episode(scenario, player, seed)
+                except USER_FAULTS as error:
+                    log.info("%s raised", scenario.name, exc_info=True)
+                    raise request.fault(index, episode, describe(error)) from error
+                is_bool = [isinstance(value, bool | np.bool_) for value in measures[: len(scenario.metrics)]]
+                results.append([*measures, *player.bookkeeping, *is_bool])
+    return np.array(results, float).reshape(len(request.controllers), len(request.seeds), -1)
+
+
+@contextmanager
+def own_generators() -> Iterator[None]:
+    """Users' code may draw from the global generators. Threads share those, and so does the program that called us."""
+    with _global_generators:
+        states = random.getstate(), np.random.get_state()
+        try:
+            yield
+        finally:
+            random.setstate(states[0])
+            np.random.set_state(states[1])
+
+
+def seed_generators(seed: float) -> None:
+    random.seed(int(seed))
+    np.random.seed(divmod(int(seed), 2**32))
 
 
 def play_episode(scenario: PythonScenario, player: Player, seed: float) -> list[float]:
+    """Call it within `own_generators`."""
     player.reset()
-    with _global_generators:
-        random.seed(int(seed))
-        np.random.seed(divmod(int(seed), 2**32))
-        metrics = scenario.play(player, np.random.default_rng(int(seed)))
+    seed_generators(seed)
+    metrics = scenario.play(player, np.random.default_rng(int(seed)))
     if not isinstance(metrics, Mapping):
         raise TypeError(f"play must return a dict of metrics, not {metrics!r}")
     for name in scenario.measures:
@@ -114,4 +137,4 @@ def play_episode(scenario: PythonScenario, player: Player, seed: float) -> list[
             raise ValueError(f"play returned no '{name}'. {suggest(name, map(str, metrics))}")
         if not isinstance(metrics[name], numbers.Real | np.bool_):
             raise TypeError(f"'{name}' must be one number, not {metrics[name]!r}")
-    return [float(metrics[name]) for name in scenario.measures]
+    return [metrics[name] for name in scenario.measures]

@@ -2,17 +2,15 @@
 
 from typing import NamedTuple
 
-from neuroevo.networks.forward import forward
-from neuroevo.networks.packing import Programs
+from neuroevo.networks.controller import Lanes, Policy, block_of
 from neuroevo.numerics.arrays import LANES, Floats, Ints
 from neuroevo.numerics.compiler import call, compiled, kernel
 from neuroevo.numerics.maths import clip
-from neuroevo.numerics.records import Rows, as_numbers, as_rows, lane, rows_type, skip, viewer
+from neuroevo.numerics.records import Rows, as_numbers, lane, rows_type, viewer
 from neuroevo.numerics.rows import lane_bits, lane_numbers, multiply_add, where
 from neuroevo.scenarios.contract import EpisodeState
 
 as_episodes = viewer(rows_type(EpisodeState))
-NO_SCRIPT = 0
 
 
 class Game(NamedTuple):
@@ -28,38 +26,16 @@ class Game(NamedTuple):
     """The state rows that are reported when an episode ends."""
 
 
-class Policy(NamedTuple):
-    """A kernel by address with its data or, with NO_SCRIPT, networks."""
-
-    script: int
-    data: Floats
-    programs: Programs
-
-
-class Lanes(NamedTuple):
-    """Episodes in progress. Each array is [block, row, lane]."""
-
-    state: Floats
-    observations: Floats
-    actions: Floats
-    memory: Floats
-
-
-@kernel
-def _block(array: Floats, block: int) -> Rows:
-    return skip(as_rows(array), block * array.shape[1])
-
-
 @compiled
 def reset(game: Game, state: Floats) -> None:
     for block in range(len(state)):
-        call(game.reset, (_block(state, block), as_numbers(game.constants)))
+        call(game.reset, (block_of(state, block), as_numbers(game.constants)))
 
 
 @kernel
 def _observe(game: Game, lanes: Lanes, blocks: int) -> None:
     for block in range(blocks):
-        state, observations = as_episodes(_block(lanes.state, block)), _block(lanes.observations, block)
+        state, observations = as_episodes(block_of(lanes.state, block)), block_of(lanes.observations, block)
         call(game.observe, (state, as_numbers(game.constants), observations))
         # x * 0 is NaN unless x is finite.
         poison = 0.0
@@ -69,29 +45,9 @@ def _observe(game: Game, lanes: Lanes, blocks: int) -> None:
 
 
 @kernel
-def _decide(game: Game, policy: Policy, network: int, lanes: Lanes, blocks: int) -> None:
-    if policy.script == NO_SCRIPT:
-        slots = lanes.memory.shape[1] // game.agents
-        observations, actions = as_rows(lanes.observations), as_rows(lanes.actions)
-        forward(
-            policy.programs,
-            network,
-            as_rows(lanes.memory),
-            slots,
-            observations,
-            actions,
-            blocks * game.agents,
-        )
-        return
-    for block in range(blocks):
-        state, observations = _block(lanes.state, block), _block(lanes.observations, block)
-        call(policy.script, (state, as_numbers(policy.data), observations, _block(lanes.actions, block)))
-
-
-@kernel
 def _step(game: Game, lanes: Lanes, block: int) -> int:
     """Steps one block, and returns its finished lanes as bits."""
-    state, actions = as_episodes(_block(lanes.state, block)), _block(lanes.actions, block)
+    state, actions = as_episodes(block_of(lanes.state, block)), block_of(lanes.actions, block)
     for row in range(lanes.actions.shape[1]):
         broken = actions[row] * 0 != 0
         state._bad_action += broken
@@ -109,11 +65,6 @@ def observe(game: Game, lanes: Lanes) -> None:
 
 
 @compiled
-def decide(game: Game, policy: Policy, lanes: Lanes) -> None:
-    _decide(game, policy, 0, lanes, len(lanes.state))
-
-
-@compiled
 def step(game: Game, lanes: Lanes) -> None:
     for block in range(len(lanes.state)):
         _step(game, lanes, block)
@@ -121,7 +72,7 @@ def step(game: Game, lanes: Lanes) -> None:
 
 @kernel
 def _column(array: Floats, position: int) -> Rows:
-    return lane(_block(array, position // LANES), position % LANES)
+    return lane(block_of(array, position // LANES), position % LANES)
 
 
 @kernel
@@ -132,59 +83,59 @@ def _copy_column(source: Floats, origin: int, target: Floats, position: int) -> 
 
 
 @compiled
-def rollout(game: Game, policy: Policy, starts: Floats, lanes: Lanes, results: Floats) -> None:
-    """Plays each controller from every starting state, into results[controller, episode, row].
+def rollout(game: Game, policy: Policy, mixed: bool, starts: Floats, lanes: Lanes, results: Floats) -> None:
+    """Plays each controller from every starting state, into results[controller, episode, row]."""
+    controllers, episodes = len(results), results.shape[1]
+    together = controllers if mixed else 1
+    for first in range(0, controllers, together):
+        _play(game, policy, starts, lanes, results, first * episodes, (first + together) * episodes)
+
+
+@kernel
+def _play(game: Game, policy: Policy, starts: Floats, lanes: Lanes, results: Floats, first: int, stop: int) -> None:
+    """Plays the episodes from `first` to `stop`, counting through each controller's in turn.
 
     Live episodes stay packed in the first lanes: a finished one gives its lane to the next episode or,
     when none is waiting, to the last live one. So at most one block is partly empty.
     """
-    episodes = results.shape[1]
-    for network in range(len(results)):
-        live = started = min(episodes, len(lanes.state) * LANES)
-        _begin(starts, lanes, live)
-        while live:
-            blocks = (live + LANES - 1) // LANES
-            as_episodes(_block(lanes.state, blocks - 1)).done = lane_numbers() >= live - (blocks - 1) * LANES
-            _observe(game, lanes, blocks)
-            _decide(game, policy, network, lanes, blocks)
-            finished = 0
-            for block in range(blocks):
-                finished |= _step(game, lanes, block) << (block * LANES)
-            if not finished & ((1 << live) - 1):
+    live = min(stop - first, len(lanes.state) * LANES)
+    # Spare lanes repeat the last episode, so that every lane holds a state that the game can reach.
+    for position in range((live + LANES - 1) // LANES * LANES):
+        _begin(policy, starts, lanes, position, min(first + position, stop - 1), results.shape[1])
+    waiting = first + live
+    while live:
+        blocks = (live + LANES - 1) // LANES
+        as_episodes(block_of(lanes.state, blocks - 1)).done = lane_numbers() >= live - (blocks - 1) * LANES
+        _observe(game, lanes, blocks)
+        policy.decide(lanes, blocks)
+        finished = 0
+        for block in range(blocks):
+            finished |= _step(game, lanes, block) << (block * LANES)
+        if not finished & ((1 << live) - 1):
+            continue
+        for position in range(live - 1, -1, -1):
+            if not finished >> position & 1:
                 continue
-            for position in range(live - 1, -1, -1):
-                if not finished >> position & 1:
-                    continue
-                _report(game, lanes, position, results, network)
-                if started < episodes:
-                    _copy_column(starts, started, lanes.state, position)
-                    _forget(lanes, position, policy.programs.recurrent)
-                    started += 1
-                else:
-                    live -= 1
-                    _copy_column(lanes.state, live, lanes.state, position)
-                    if policy.programs.recurrent:
-                        _copy_column(lanes.memory, live, lanes.memory, position)
+            _report(game, lanes, position, results)
+            if waiting < stop:
+                _begin(policy, starts, lanes, position, waiting, results.shape[1])
+                waiting += 1
+            else:
+                live -= 1
+                _copy_column(lanes.state, live, lanes.state, position)
+                lanes.owners[position] = lanes.owners[live]
+                policy.relocate(live, position)
 
 
 @kernel
-def _begin(starts: Floats, lanes: Lanes, live: int) -> None:
-    blocks = (live + LANES - 1) // LANES
-    for row in range(blocks * starts.shape[1]):
-        as_rows(lanes.state)[row] = as_rows(starts)[row]
-    for row in range(blocks * lanes.memory.shape[1]):
-        as_rows(lanes.memory)[row] = 0.0
+def _begin(policy: Policy, starts: Floats, lanes: Lanes, position: int, number: int, episodes: int) -> None:
+    _copy_column(starts, number % episodes, lanes.state, position)
+    lanes.owners[position] = number // episodes
+    policy.admit(position, number // episodes)
 
 
 @kernel
-def _forget(lanes: Lanes, position: int, recurrent: bool) -> None:
-    memory = _column(lanes.memory, position)
-    for row in range(lanes.memory.shape[1] * recurrent):
-        memory[row] = 0.0
-
-
-@kernel
-def _report(game: Game, lanes: Lanes, position: int, results: Floats, network: int) -> None:
-    episode = int(as_episodes(_block(lanes.state, position // LANES))._episode[position % LANES])
+def _report(game: Game, lanes: Lanes, position: int, results: Floats) -> None:
+    episode = int(as_episodes(block_of(lanes.state, position // LANES))._episode[position % LANES])
     for index in range(len(game.result_rows)):
-        results[network, episode, index] = _column(lanes.state, position)[game.result_rows[index]]
+        results[lanes.owners[position], episode, index] = _column(lanes.state, position)[game.result_rows[index]]

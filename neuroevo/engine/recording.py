@@ -8,8 +8,8 @@ import numpy as np
 
 from neuroevo.engine.agent import Player
 from neuroevo.engine.batch import Batch
-from neuroevo.engine.controllers import Controller
-from neuroevo.engine.episodes import Request, play_episode
+from neuroevo.engine.episodes import Request, own_generators, play_episode
+from neuroevo.networks.controller import Controller, node_values
 from neuroevo.numerics.arrays import Floats
 from neuroevo.scenarios.contract import CompiledScenario, Frame, PythonScenario, Scenario
 
@@ -26,7 +26,7 @@ class _Recorder(Player):
 
     def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> list[float]:
         actions, label = super().__call__(observation, agent), self._teacher(observation, agent)
-        memory = self._memories[agent][0, :, 0].copy() if agent in self._memories else None
+        memory = node_values(self._policies[agent][0]) if agent in self._policies else None
         self.frames.append(
             Frame(observations=np.array([observation], float), actions=np.array([label]), _memory=memory)
         )
@@ -40,12 +40,14 @@ class _Recorder(Player):
 def _python_frames(scenario: Scenario, driver: Controller, teacher: Controller, seed: float) -> list[Frame]:
     assert isinstance(scenario, PythonScenario)
     recorder = _Recorder(scenario, driver, teacher)
-    play_episode(scenario, recorder, seed)
+    with own_generators():
+        play_episode(scenario, recorder, seed)
     return recorder.frames
 
 
 def record(scenario: Scenario, controller: Controller, seed: float) -> list[Frame]:
     """One episode's frames, up to MAX_FRAMES. A compiled game's last frame is its final state."""
+    controller = controller.networks() or controller  # Drawings show the nodes that genes name.
     Request(scenario, controller, np.array([seed]))()  # So that a faulty scenario is reported as usual.
     if not isinstance(scenario, CompiledScenario):
         return _python_frames(scenario, controller, controller, seed)[:MAX_FRAMES]

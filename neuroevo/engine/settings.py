@@ -14,7 +14,8 @@ class EngineSettings(Settings):
     backend: Literal["auto", "threads", "processes", "dask"] = "auto"
     """`auto` is threads for compiled scenarios and processes for plain Python; with an address, Dask."""
     workers: Annotated[int, Field(ge=1, le=MAX_WORKERS)] | Literal["auto"] = "auto"
-    """`auto` is one per core. A running Dask cluster keeps its own number."""
+    """`auto` is one per core. With `backend: auto`, one worker is this process itself.
+    A running Dask cluster keeps its own number."""
     address: str | None = None
     """A Dask scheduler to join, such as `tcp://127.0.0.1:8786`. Without one, `dask` starts a local cluster."""
     timeout: float | None = Field(None, gt=0, le=1e8)
@@ -37,4 +38,6 @@ class EngineSettings(Settings):
     def backend_for(self, compiled: bool) -> str:
         if self.backend != "auto":
             return self.backend
-        return "dask" if self.address else "threads" if compiled and not self.timeout else "processes"
+        if self.address:
+            return "dask"
+        return "threads" if (compiled or self.worker_count == 1) and not self.timeout else "processes"

@@ -6,22 +6,27 @@ the table's rows or pages, not eight episodes.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from neuroevo.engine.scripts import KernelPolicy
+from neuroevo.networks.controller import Controller, Layout, Policy
 from neuroevo.numerics.arrays import LANES, Floats, Ints
-from neuroevo.numerics.compiler import compiled, kernel
-from neuroevo.numerics.records import Numbers, Rows, as_numbers, as_rows, lane, skip
+from neuroevo.numerics.compiler import address_of, kernel
+from neuroevo.numerics.records import NUMBERS, ROWS, Numbers, Rows, as_rows, lane, skip
 from neuroevo.numerics.rows import Row, lane_bits, lane_numbers, least, lowest_bit, maximum, minimum
+from neuroevo.scenarios.contract import Scenario
 
 PAGE = LANES * LANES
 _AGENTS, _INPUTS, _OUTPUTS, _LEVELS, _ROWS, _HEADER = range(6)
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Table(Controller):
     """An action per cell of the observations. An observation in no listed cell takes the first nearest cell's."""
 
     edges: tuple[tuple[float, ...], ...]
@@ -31,15 +36,19 @@ class Table:
     actions: Floats
     """[row, action]"""
 
-    def __len__(self) -> int:
-        return 1
+    def parameters(self) -> int:
+        return self.actions.size
 
-    def data(self, agents: int) -> Floats:
-        """The table as `look_up` reads it: a header, the edges, the actions, the pages' boxes and the cells."""
-        return np.concatenate([[agents], self._data])
+    def policy(self, layout: Layout, scenario: Scenario | None = None) -> Policy:
+        numbers = np.concatenate([[layout.agents], self._data])
+        return KernelPolicy(address_of(look_up, ROWS, NUMBERS, ROWS, ROWS), numbers)
+
+    def data(self, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, Any]:
+        return {"table": {"edges": self.edges, "cells": self.cells.tolist(), "actions": self.actions.tolist()}}
 
     @cached_property
     def _data(self) -> Floats:
+        """The table as `look_up` reads it: a header, the edges, the actions, the pages' boxes and the cells."""
         (rows, inputs), levels = self.cells.shape, 1 + max(map(len, self.edges))
         edges = np.array([[*row, *[np.inf] * (levels - len(row))] for row in self.edges])
         # Copies of the last row fill whole pages, and count as that row.
@@ -114,8 +123,3 @@ def _scan(pages: Rows, page: int, rows: int, cell: Numbers, inputs: int) -> floa
             distance += abs(pages[first // LANES * inputs + index] - cell[index])
         ranks = minimum(ranks, distance * rows + minimum(first + lane_numbers(), rows - 1))
     return float(least(ranks))
-
-
-@compiled
-def step_table(data: Floats, observations: Floats, actions: Floats) -> None:
-    look_up(as_rows(observations), as_numbers(data), as_rows(observations), as_rows(actions))

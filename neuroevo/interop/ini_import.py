@@ -1,4 +1,4 @@
-"""neat-python's INI configs, from 0.92 to 2.0, as ours."""
+"""neat-python's INI configs, from 0.92 to 2.1, as ours."""
 
 import configparser
 import json
@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from neuroevo.algorithms.neat.settings import CHOICES, NeatSettings
+from neuroevo.algorithms.neat.settings import CHOICES, OPERATORS, NeatSettings
 from neuroevo.errors import InputError, suggest
 from neuroevo.settings.model import validate
 from neuroevo.settings.yaml_file import dump_yaml, read_bytes
@@ -27,6 +27,10 @@ NEAT_PYTHON_DEFAULTS = {
     "population_elitism": 0,
 }
 """What neat-python does where a file is silent, and where it lacks one of our features."""
+ADVICE = "Add `fitness: script.py:eval_genome` beside `params` to name your function, or use --scenario."
+RENAMED = {"target_num_species": "target_species"}
+"""Keys of neat-python 2.1, and ours for the same thing."""
+OPTIONAL_IN_NEAT_PYTHON = ("_init_type", "_add", "structural_mutation_surer", "single_structural_mutation")
 STANDARD_SECTIONS = ("neat", "defaultgenome", "defaultspeciesset", "defaultstagnation", "defaultreproduction")
 CRITERIA = ("max", "min", "mean", "median")
 OLD_SECTIONS = {"phenotype", "genetic", "types"}
@@ -66,7 +70,7 @@ def import_ini(path: Path, scenario: str | None) -> Imported:
     elif len(shape) < 2:
         raise InputError(f"{path}: num_inputs and num_outputs are missing. Add them, or choose a game with --scenario.")
     else:
-        notes.append("Add `fitness: script.py:eval_genome` beside `params` to name your function, or use --scenario.")
+        notes.append(ADVICE)
     config["scenarios"] = [scenario] if scenario else {"eval-genome": {"params": shape}}
     if not values.pop("reset_on_extinction", True):
         notes.append(
@@ -96,15 +100,30 @@ def _read(path: Path, notes: list[str]) -> dict[str, Any]:
         raise InputError(f"{path} has no [NEAT] section, so it is not a neat-python config.")
     values: dict[str, Any] = {}
     for name in parser.sections():
-        if name.strip().lower() not in STANDARD_SECTIONS:
+        if name.strip().lower() == "izgenome":
+            notes.append(
+                f"[{name}] is neat-python's genome for spiking networks, which is not supported. "
+                "With this config, ordinary networks would be evolved instead."
+            )
+        elif name.strip().lower() not in STANDARD_SECTIONS:
             notes.append(f"[{name}] configures a class of your own, which is not carried over. Its standard keys are.")
-        values |= {key: _typed(key, value.strip("\"'")) for key, value in parser[name].items() if value}
+        section = {
+            RENAMED.get(key, key): _typed(key, value.strip("\"'")) for key, value in parser[name].items() if value
+        }
+        notes += [f"{key} has no value, so it is not carried over." for key, value in parser[name].items() if not value]
+        for key in [key for key in section if values.get(key, section[key]) != section[key]]:
+            if name.strip().lower() not in STANDARD_SECTIONS:
+                section[key] = values[key]
+            notes.append(f"{key} has different values in two sections. {section[key]} is the one that is carried over.")
+        values |= section
     return {key: value for key, value in values.items() if not (key == "seed" and str(value).lower() == "none")}
 
 
 def _typed(key: str, text: str) -> Any:
     if key in BOOLEAN_KEYS and text.lower() in configparser.ConfigParser.BOOLEAN_STATES:
         return configparser.ConfigParser.BOOLEAN_STATES[text.lower()]
+    if key in RENAMED and text.lower() == "none":
+        return None
     if key.endswith("_default") and text.lower() == "none":
         return "random"
     for kind in (int, float):
@@ -124,8 +143,9 @@ def _target(values: dict[str, Any], path: Path, scenario: str | None, notes: lis
         raise InputError(f"{path}: fitness_threshold: must be a number, not '{threshold}'.")
     if criterion == "min":
         notes.append(
-            "fitness_criterion = min never minimised: neat-python always maximises, and this only made it stop "
-            "when the worst genome reached the threshold. To minimise, return the negative of your error."
+            "fitness_criterion = min is not carried over: fitness is always maximised here. neat-python 2.1 minimises "
+            "with it, so return the negative of your fitness. Up to 2.0 it only chose which genome had to reach the "
+            "threshold, and your function can stay as it is."
         )
     if values.pop("no_fitness_termination", False) or threshold == math.inf:
         return {}
@@ -144,7 +164,7 @@ def _neat_section(values: dict[str, Any], path: Path, notes: list[str]) -> dict[
     section: dict[str, Any] = dict(NEAT_PYTHON_DEFAULTS)
     for key, value in values.items():
         if key not in NeatSettings.model_fields:
-            notes.append(f"{key} is not carried over: neat-python 2.0 has no such key.")
+            notes.append(f"{key} is not carried over: there is no such setting here.")
         elif (
             key.endswith(("_prob", "_rate", "_add", "survival_threshold"))
             and isinstance(value, int | float)
@@ -158,12 +178,26 @@ def _neat_section(values: dict[str, Any], path: Path, notes: list[str]) -> dict[
         notes.append(
             "single_structural_mutation is left out, so it is off, as documented. neat-python 2.0.0 takes it as on."
         )
+    given = set(section)
     for attribute in CHOICES:
         _keep_known_choices(section, attribute, notes)
     for key in ("min_species_size", "max_stagnation"):
-        section[key] = 1 if section[key] == 0 else section[key]
+        if section[key] == 0:
+            section[key] = 1
+            notes.append(f"{key} = 0 is below the least that works here, so it becomes 1.")
+    if missing := [key for key in _needed_keys() if key not in given]:
+        notes.append(f"These are left out, so they get our defaults: {', '.join(missing)}.")
     settings = validate(NeatSettings, section, str(path)).model_dump(mode="json")
     return {key: settings[key] for key in section}
+
+
+def _needed_keys() -> list[str]:
+    """Those for which neat-python has no default, or another than ours."""
+    ours = ("crossover", "speciation", "output_activation", *OPERATORS)
+    keys = (key for key in NeatSettings.model_fields if key not in ours and not key.startswith("time_constant"))
+    return [
+        key for key in keys if not key.endswith((*OPTIONAL_IN_NEAT_PYTHON, "activation_default", "aggregation_default"))
+    ]
 
 
 def _keep_known_choices(section: dict[str, Any], attribute: str, notes: list[str]) -> None:
@@ -172,7 +206,10 @@ def _keep_known_choices(section: dict[str, Any], attribute: str, notes: list[str
     known = CHOICES[attribute].__members__
     for name in dict.fromkeys([*options, default]):
         if name not in (*known, "random"):
-            notes.append(f"The {attribute} '{name}' is not carried over: only neat-python's own are compiled.")
+            notes.append(
+                f"The {attribute} '{name}' is not carried over, since the file holds only its name. "
+                "neuroevo.Population keeps the functions that a script adds to its config."
+            )
     if options := [name for name in options if name in known]:
         section[f"{attribute}_options"] = options
     if default in known or options:

@@ -1,79 +1,184 @@
-"""The forward pass: one network, over many lanes at once, with neat-python's arithmetic."""
+"""The forward pass of networks that are given as genes, with neat-python's arithmetic.
+
+Memory is [group, agent, slot, lane], where a group is one block of lanes, or two in single precision.
+"""
+
+from typing import Any, NamedTuple
 
 from numpy import void
 
-from neuroevo.networks.names import TANH_GAIN, Activation, Aggregation
-from neuroevo.networks.packing import FIRST_OBSERVATION, ONE_SLOT, Programs
-from neuroevo.numerics.arrays import Floats, Structs
-from neuroevo.numerics.compiler import compiled, kernel
-from neuroevo.numerics.maths import clip, exp, log, sin_cos, tanh
-from neuroevo.numerics.records import Rows, as_rows, skip
-from neuroevo.numerics.rows import Row, maximum, minimum, where
+from neuroevo.networks.activations import activate
+from neuroevo.networks.controller import Lanes
+from neuroevo.networks.names import Aggregation
+from neuroevo.networks.packing import FIRST_OBSERVATION, ONE_SLOT, VARIOUS, Programs
+from neuroevo.networks.transfer import groups_in, read_observation, write_action
+from neuroevo.numerics.arrays import LANES, Structs
+from neuroevo.numerics.compiler import kernel, subroutine
+from neuroevo.numerics.records import Rows, as_rows, lane, skip, width
+from neuroevo.numerics.rows import Row, accumulate, like, maximum, minimum, where
 
-SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+
+class SharedGenes(NamedTuple):
+    """One network in every lane. Groups are the inner loop, so that the processor overlaps their independent work."""
+
+    programs: Programs
+    memory: Any
+    first_agent: int
+
+    def decide(self, lanes: Lanes, blocks: int) -> None:
+        programs, network = self.programs, lanes.owners[0]
+        groups, agents = groups_in(as_rows(self.memory), blocks), self.memory.shape[1]
+        first, stop = programs.spans[network].first, programs.spans[network].stop
+        _read_observations(self, lanes, groups)
+        for position in range(stop - first):
+            node = programs.instructions[first + position]
+            for seat in range(groups * agents):
+                values = _values(self, seat)
+                z = _weighted_input(node, programs.terms, values)
+                values[programs.first_result + position] = activate(node.activation, z, programs.formulas)
+        _remember(self, groups, stop - first)
+        for action in range(programs.outputs.shape[1]):
+            output = programs.outputs[network, action]
+            for group in range(groups):
+                for agent in range(agents):
+                    value = _values(self, group * agents + agent)[output.slot]
+                    row = (self.first_agent + agent) * programs.outputs.shape[1] + action
+                    write_action(2 * value - 1 if output.rescaled else value, lanes, group, row)
+
+    def admit(self, position: int, _network: int) -> None:
+        _forget(self, position)
+
+    def relocate(self, origin: int, position: int) -> None:
+        _move(self, origin, position)
+
+
+class MixedGenes(NamedTuple):
+    """A network per lane. Each lane sums its own terms, and then they share the activation."""
+
+    programs: Programs
+    memory: Any
+    first_agent: int
+
+    def decide(self, lanes: Lanes, blocks: int) -> None:
+        programs, size = self.programs, width(as_rows(self.memory))
+        groups, agents, longest = groups_in(as_rows(self.memory), blocks), self.memory.shape[1], 0
+        for position in range(groups * size):
+            span = programs.spans[lanes.owners[position]]
+            longest = max(longest, span.stop - span.first)
+        _read_observations(self, lanes, groups)
+        for position in range(longest):
+            for group in range(groups):
+                for agent in range(agents):
+                    _sum_each_lane(programs, position, lanes, group * size, _values(self, group * agents + agent))
+            for seat in range(groups * agents * (programs.activation != VARIOUS)):
+                values, slot = _values(self, seat), programs.first_result + position
+                values[slot] = activate(programs.activation, values[slot], programs.formulas)
+        _remember(self, groups, longest)
+        actions = programs.outputs.shape[1]
+        for position in range(blocks * LANES):
+            for agent in range(agents):
+                values = lane(_values(self, position // size * agents + agent), position % size)
+                for action in range(actions):
+                    output = programs.outputs[lanes.owners[position], action]
+                    value = values[output.slot]
+                    value = like(value, 2 * value - 1) if output.rescaled else value
+                    row = (self.first_agent + agent) * actions + action
+                    lanes.actions[position // LANES, row, position % LANES] = value
+
+    def admit(self, position: int, _network: int) -> None:
+        _forget(self, position)
+
+    def relocate(self, origin: int, position: int) -> None:
+        _move(self, origin, position)
 
 
 @kernel
-def forward(
-    programs: Programs, network: int, memory: Rows, slots: int, observations: Rows, actions: Rows, agents: int
-) -> None:
-    """Advances a network one step for `agents` rows of agents, each with `slots` rows of memory.
+def _sum_each_lane(programs: Programs, position: int, lanes: Lanes, first_lane: int, rows: Rows) -> None:
+    """Writes the input of each lane's node at this position or, if activations differ, its value."""
+    for index in range(width(rows)):
+        span, values = programs.spans[lanes.owners[first_lane + index]], lane(rows, index)
+        z = like(values[ONE_SLOT], 0.0)
+        if span.first + position < span.stop:
+            node = programs.instructions[span.first + position]
+            z = _weighted_input(node, programs.terms, values)
+            if programs.activation == VARIOUS:
+                z = activate(node.activation, like(rows[ONE_SLOT], z), programs.formulas)[0]
+        values[programs.first_result + position] = z
 
-    Outputs that span 0..1 are rescaled; none is clipped. Agents are the inner loop, so that the
-    processor overlaps their independent work.
-    """
-    first, stop = programs.spans[network].first, programs.spans[network].stop
-    first_node = FIRST_OBSERVATION + programs.observations
-    first_result = first_node + (stop - first) * programs.recurrent
-    for agent in range(agents):
-        memory[agent * slots + ONE_SLOT] = 1.0
-        for index in range(programs.observations):
-            observation = observations[agent * programs.observations + index]
-            memory[agent * slots + FIRST_OBSERVATION + index] = observation
-    for position in range(stop - first):
-        node = programs.instructions[first + position]
+
+@kernel
+def _values(policy: Any, seat: int) -> Rows:
+    """The slots of one agent in one group."""
+    return skip(as_rows(policy.memory), seat * policy.memory.shape[2])
+
+
+@kernel
+def _read_observations(policy: Any, lanes: Lanes, groups: int) -> None:
+    count, agents = policy.programs.observations, policy.memory.shape[1]
+    for group in range(groups):
         for agent in range(agents):
-            values = skip(memory, agent * slots)
-            z = node.bias + node.response * _aggregate(node, programs.terms, values)
-            # neat-python's clamps would turn NaN into a plausible number. Here it reaches the output.
-            values[first_result + position] = where(z == z, _activate(node.activation, z), z)
-    width = programs.outputs.shape[1]
-    for agent in range(agents):
-        values = skip(memory, agent * slots)
-        for position in range(first_result - first_node):
-            values[first_node + position] = values[first_result + position]
-        for action in range(width):
-            output = programs.outputs[network, action]
-            value = values[output.slot]
-            actions[agent * width + action] = 2 * value - 1 if output.rescaled else value
+            values, first = _values(policy, group * agents + agent), (policy.first_agent + agent) * count
+            for index in range(count):
+                values[FIRST_OBSERVATION + index] = read_observation(values, lanes, group, first + index)
 
 
-@compiled
-def step_network(programs: Programs, memory: Floats, observations: Floats, actions: Floats) -> None:
-    """`forward` of the first network, on arrays of shape [agent, row, lane]."""
-    forward(programs, 0, as_rows(memory), memory.shape[1], as_rows(observations), as_rows(actions), len(memory))
+@kernel
+def _remember(policy: Any, groups: int, nodes: int) -> None:
+    """A recurrent network's nodes all take their new values at once."""
+    first_node = FIRST_OBSERVATION + policy.programs.observations
+    for seat in range(groups * policy.memory.shape[1] * policy.programs.recurrent):
+        values = _values(policy, seat)
+        for position in range(nodes):
+            values[first_node + position] = values[policy.programs.first_result + position]
+
+
+@kernel
+def _forget(policy: Any, position: int) -> None:
+    size = width(as_rows(policy.memory))
+    for agent in range(policy.memory.shape[1]):
+        for slot in range(FIRST_OBSERVATION + policy.programs.observations, policy.programs.first_result):
+            policy.memory[position // size, agent, slot, position % size] = 0.0
+
+
+@kernel
+def _move(policy: Any, origin: int, position: int) -> None:
+    memory, size = policy.memory, width(as_rows(policy.memory))
+    for agent in range(memory.shape[1]):
+        for slot in range(FIRST_OBSERVATION + policy.programs.observations, policy.programs.first_result):
+            memory[position // size, agent, slot, position % size] = memory[origin // size, agent, slot, origin % size]
+
+
+@kernel
+def _weighted_input(node: void, terms: Structs, values: Rows) -> Row:
+    """A node's input. `values` are rows, or one lane's numbers."""
+    one = values[ONE_SLOT]
+    if node["aggregation"] == Aggregation.sum:
+        total = like(one, -0.0)
+        for index in range(node["first_term"], node["stop_term"]):
+            total = accumulate(values[terms[index].slot], terms[index].weight, total)
+    else:
+        total = _aggregate(node["aggregation"], terms, node["first_term"], node["stop_term"], values)
+    return accumulate(total, node["response"], like(one, node["bias"]))
 
 
 @kernel
 def _term(terms: Structs, index: int, values: Rows) -> Row:
-    return values[terms[index].slot] * terms[index].weight
+    value = values[terms[index].slot]
+    return value * like(value, terms[index].weight)
 
 
-@kernel
-def _aggregate(node: void, terms: Structs, values: Rows) -> Row:
-    first, stop, kind = node["first_term"], node["stop_term"], node["aggregation"]
+@subroutine
+def _aggregate(kind: int, terms: Structs, first: int, stop: int, values: Rows) -> Row:
     if first == stop:
-        return values[ONE_SLOT] * (kind == Aggregation.product)
-    total = _term(terms, first, values)
-    if kind == Aggregation.sum or kind == Aggregation.mean:
-        for index in range(first + 1, stop):
-            total += _term(terms, index, values)
-        return total if kind == Aggregation.sum else total / (stop - first)
+        return like(values[ONE_SLOT], 1.0 * (kind == Aggregation.product))
     if kind == Aggregation.median:
         return _median(terms, first, stop, values)
+    total = _term(terms, first, values)
     for index in range(first + 1, stop):
         term = _term(terms, index, values)
-        if kind == Aggregation.product:
+        if kind == Aggregation.mean:
+            total += term
+        elif kind == Aggregation.product:
             total *= term
         elif kind == Aggregation.max:
             total = maximum(total, term)
@@ -81,7 +186,7 @@ def _aggregate(node: void, terms: Structs, values: Rows) -> Row:
             total = minimum(total, term)
         else:
             total = where(abs(term) > abs(total), term, total)
-    return total
+    return total / like(total, stop - first) if kind == Aggregation.mean else total
 
 
 @kernel
@@ -95,43 +200,4 @@ def _median(terms: Structs, first: int, stop: int, values: Rows) -> Row:
             rank += rival <= term if other < index else rival < term
         lower = where(rank == (stop - first - 1) // 2, term, lower)
         upper = where(rank == (stop - first) // 2, term, upper)
-    return (lower + upper) / 2
-
-
-@kernel
-def _activate(kind: int, z: Row) -> Row:
-    if kind == Activation.tanh:
-        return tanh(TANH_GAIN * z)
-    if kind == Activation.sigmoid:
-        return 1 / (1 + exp(-clip(5 * z, -60.0, 60.0)))
-    if kind == Activation.sin:
-        return sin_cos(clip(5 * z, -60.0, 60.0))[0]
-    if kind == Activation.gauss:
-        return exp(-5 * minimum(z * z, 3.4 * 3.4))
-    if kind == Activation.relu:
-        return where(z > 0, z, 0.0)
-    if kind == Activation.elu:
-        return where(z > 0, z, exp(z) - 1)
-    if kind == Activation.lelu:
-        return where(z > 0, z, 0.005 * z)
-    if kind == Activation.selu:
-        return where(z > 0, SELU_SCALE * z, SELU_SCALE * SELU_ALPHA * (exp(z) - 1))
-    if kind == Activation.softplus:
-        return 0.2 * log(1 + exp(clip(5 * z, -60.0, 60.0)))
-    if kind == Activation.clamped:
-        return clip(z, -1.0, 1.0)
-    if kind == Activation.inv:
-        return where(z == 0, 0.0, 1 / z)
-    if kind == Activation.log:
-        return log(maximum(z, 1e-7))
-    if kind == Activation.exp:
-        return exp(clip(z, -60.0, 60.0))
-    if kind == Activation.abs:
-        return abs(z)
-    if kind == Activation.hat:
-        return maximum(1 - abs(z), 0.0)
-    if kind == Activation.square:
-        return z * z
-    if kind == Activation.cube:
-        return z * z * z
-    return z
+    return (lower + upper) / like(lower, 2)

@@ -46,7 +46,24 @@ class Genes(NamedTuple):
         )
 
     def take(self, indices: Iterable[int]) -> "Genes":
-        return concatenate([self.between(index, index + 1) for index in indices])
+        if isinstance(indices, range) and indices.step == 1:
+            return self.between(indices.start, indices.stop)
+        chosen = np.fromiter(indices, np.int64)
+        (nodes, node_starts), (links, link_starts) = (
+            _gathered(self.nodes, self.node_starts, chosen),
+            _gathered(self.links, self.link_starts, chosen),
+        )
+        return Genes(nodes, links, node_starts, link_starts)
+
+    def sizes(self) -> tuple[Ints, Ints]:
+        """Each genome's number of nodes, and of enabled links."""
+        return np.diff(self.node_starts), np.diff(starts(self.links["enabled"])[self.link_starts])
+
+
+def _gathered(genes: Structs, offsets: Ints, chosen: Ints) -> tuple[Structs, Ints]:
+    lengths = offsets[chosen + 1] - offsets[chosen]
+    new = starts(lengths)
+    return genes.take(np.arange(new[-1]) + np.repeat(offsets[chosen] - new[:-1], lengths)), new
 
 
 def starts(lengths: Sequence[int] | Ints) -> Ints:
@@ -62,11 +79,14 @@ def single(nodes: Structs, links: Structs) -> Genes:
 def concatenate(parts: Sequence[Genes]) -> Genes:
     def joined(arrays: list[Structs], dtype: np.dtype) -> Structs:
         # As bytes, because numpy's own concatenate compares structured dtypes slowly, part by part.
-        return np.frombuffer(bytearray().join(array.tobytes() for array in arrays), dtype)
+        return np.concatenate([np.zeros(0, np.uint8), *(array.view(np.uint8) for array in arrays)]).view(dtype)
+
+    def offsets(arrays: list[Ints]) -> Ints:
+        return starts(np.concatenate([np.zeros(0, np.int64), *map(np.diff, arrays)]))
 
     return Genes(
         joined([part.nodes for part in parts], NODE),
         joined([part.links for part in parts], LINK),
-        starts([length for part in parts for length in np.diff(part.node_starts).tolist()]),
-        starts([length for part in parts for length in np.diff(part.link_starts).tolist()]),
+        offsets([part.node_starts for part in parts]),
+        offsets([part.link_starts for part in parts]),
     )

@@ -1,46 +1,140 @@
-"""Ordinary layered networks, written as genes so that the engine runs them."""
+"""Ordinary layered networks, given by a matrix of weights."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
-from typing import Annotated
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import Field
 
+from neuroevo.errors import InputError
+from neuroevo.networks.controller import Controller, Layout, Policy
+from neuroevo.networks.dense import RESPONSE, MixedLayers, Shape, SharedLayers, order_of_use
 from neuroevo.networks.genes import LINK, NODE, Genes, starts
-from neuroevo.networks.names import TANH_GAIN, Activation, Aggregation
-from neuroevo.networks.network import Networks, Wiring
-from neuroevo.numerics.arrays import Floats
+from neuroevo.networks.names import Activation, Aggregation
+from neuroevo.networks.network import Networks
+from neuroevo.networks.wiring import Wiring
+from neuroevo.numerics.arrays import LANES, Floats, Ints, zero_rows
 
-Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=256)], ...], Field(max_length=8)]
-"""The sizes of hidden layers, as a setting."""
+if TYPE_CHECKING:
+    from neuroevo.scenarios.contract import Scenario
+
+CACHED_BYTES = 600_000
+"""Weights in flight beyond this would fall out of a core's second cache."""
+FEW_WEIGHTS = 200
 
 
 def parameter_count(sizes: Sequence[int]) -> int:
     return sum((before + 1) * after for before, after in pairwise(sizes))
 
 
-def layered(sizes: Sequence[int], parameters: Floats, linear_output: bool = False) -> Networks:
-    """Fully connected tanh networks with `sizes` units per layer, from the inputs to the outputs.
+def layered(sizes: Sequence[int], parameters: Floats, linear_output: bool = False) -> LayeredNetworks:
+    """Fully connected tanh networks, as `Task.fitness` and `Task.submit` take them.
 
-    `parameters` is [network, parameter]: every layer's weights as [before, after], then every layer's biases.
+    Args:
+        sizes: The number of nodes in each layer, from the inputs to the outputs.
+        parameters: [network, parameter]: every layer's weights as [before, after], then every layer's biases.
+        linear_output: Leaves out the last layer's tanh.
     """
-    hidden = np.split(np.arange(sum(sizes[1:-1])) + sizes[-1], np.cumsum(sizes[1:-1], dtype=int))[:-1]
-    layers = [-np.arange(1, sizes[0] + 1), *hidden, np.arange(sizes[-1])]
-    pairs = np.array([(a, b) for before, after in pairwise(layers) for a in before for b in after], int).reshape(-1, 2)
-    keys, count = np.concatenate(layers[1:]), len(parameters)
+    weights, needed = np.array(parameters, np.float64, order="C"), parameter_count(sizes)
+    if weights.ndim != 2 or weights.shape[1] != needed:
+        raise InputError(f"Layers of {list(sizes)} take an array of shape (networks, {needed}), not {weights.shape}.")
+    return LayeredNetworks(tuple(map(int, sizes)), weights, Wiring.direct(sizes[0], sizes[-1]), linear_output)
 
-    links = np.zeros((count, len(pairs)), LINK)
-    links["source"], links["target"] = pairs.T
-    links["weight"], links["enabled"] = parameters[:, : len(pairs)], True
-    links["innovation"] = np.arange(1, len(pairs) + 1)
 
-    linear = (keys < sizes[-1]) & linear_output
-    nodes = np.zeros((count, len(keys)), NODE)
-    nodes["key"], nodes["time_constant"], nodes["aggregation"] = keys, 1.0, Aggregation.sum
-    nodes["activation"] = np.where(linear, Activation.identity, Activation.tanh)
-    nodes["response"] = np.where(linear, 1.0, 1 / TANH_GAIN)
-    nodes["bias"] = parameters[:, len(pairs) :] * nodes["response"]
+@dataclass(frozen=True, eq=False)
+class LayeredNetworks(Controller):
+    """Networks of one shape. Once `genes` has been read it is what plays, since its reader may have changed it."""
 
-    genes = Genes(nodes.ravel(), links.ravel(), starts([len(keys)] * count), starts([len(pairs)] * count))
-    return Networks(genes, Wiring.direct(sizes[0], sizes[-1]))
+    layers: tuple[int, ...]
+    weights: Floats
+    wiring: Wiring
+    linear_output: bool = False
+    single: bool = False
+    recurrent: bool = False
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @property
+    def _as_genes(self) -> bool:
+        return "genes" in vars(self) or self.recurrent
+
+    def take(self, indices: Sequence[int] | Ints) -> Any:
+        if self._as_genes:
+            return self.networks().take(indices)
+        rows = slice(indices.start, indices.stop, indices.step) if isinstance(indices, range) else indices
+        return replace(self, weights=np.ascontiguousarray(self.weights[rows]))
+
+    def sizes(self) -> tuple[Ints, Ints]:
+        nodes = sum(self.layers[1:])
+        return np.full(len(self), nodes), np.full(len(self), self.weights.shape[1] - nodes)
+
+    def parameters(self) -> int:
+        return self.between(0, 1).networks().parameters()
+
+    def networks(self) -> Networks:
+        return Networks(vars(self).get("genes") or self._expanded(), self.wiring, self.recurrent, self.single)
+
+    def in_precision(self, single: bool) -> Any:
+        return replace(self.networks() if self._as_genes else self, single=single)
+
+    def data(self, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, Any]:
+        return self.between(0, 1).networks().data(inputs, outputs)
+
+    def layout(self, episodes: int) -> tuple[bool, int]:
+        """Mixed lanes are always full, but load a row for each weight. That pays for few episodes or few weights."""
+        if self._as_genes:
+            return self.networks().layout(episodes)
+        lanes, weights = LANES * (1 + self.single), self.weights.shape[1]
+        mixed = 2 * episodes < lanes or (weights < FEW_WEIGHTS and episodes < 4 * LANES)
+        groups = max(CACHED_BYTES // (weights * LANES * 8), 1)
+        return mixed, min(groups * lanes // LANES, 6) if mixed else 4
+
+    def policy(self, layout: Layout, scenario: Scenario | None = None) -> Policy:
+        if self._as_genes:
+            return self.networks().policy(layout)
+        wiring, groups = self.wiring, -(-layout.blocks // (1 + self.single))
+        shape = Shape(
+            np.array(self.layers),
+            bool(self.linear_output),
+            np.array(wiring.inputs, np.int64),
+            np.array(wiring.outputs, np.int64),
+            wiring.observations,
+            layout.first_agent,
+            layout.agents,
+            *order_of_use(self.layers, self.linear_output),
+        )
+        memory, count = zero_rows(groups, 2 * max(self.layers), single=self.single), self.weights.shape[1]
+        loaded = np.full((layout.blocks + 1) * LANES, -1)
+        if layout.mixed:
+            return MixedLayers(shape, self.weights, memory, zero_rows(groups, count, single=self.single), loaded)
+        return SharedLayers(shape, self.weights, memory, np.empty(count, memory.dtype), loaded)
+
+    @cached_property
+    def genes(self) -> Genes:
+        return self._expanded()
+
+    def _expanded(self) -> Genes:
+        sizes, count = self.layers, len(self)
+        hidden = np.split(np.arange(sum(sizes[1:-1])) + sizes[-1], np.cumsum(sizes[1:-1], dtype=int))[:-1]
+        layers = [-np.arange(1, sizes[0] + 1), *hidden, np.arange(sizes[-1])]
+        sources = np.concatenate([np.repeat(before, len(after)) for before, after in pairwise(layers)])
+        keys = np.concatenate(layers[1:])
+
+        links = np.zeros((count, len(sources)), LINK)
+        links["source"] = sources
+        links["target"] = np.concatenate([np.tile(after, len(before)) for before, after in pairwise(layers)])
+        links["weight"], links["enabled"] = self.weights[:, : len(sources)], True
+        links["innovation"] = np.arange(1, len(sources) + 1)
+
+        linear = (keys < sizes[-1]) & self.linear_output
+        nodes = np.zeros((count, len(keys)), NODE)
+        nodes["key"], nodes["time_constant"], nodes["aggregation"] = keys, 1.0, Aggregation.sum
+        nodes["activation"] = np.where(linear, Activation.identity, Activation.tanh)
+        nodes["response"] = np.where(linear, 1.0, RESPONSE)
+        nodes["bias"] = self.weights[:, len(sources) :] * nodes["response"]
+        return Genes(nodes.ravel(), links.ravel(), starts([len(keys)] * count), starts([len(sources)] * count))

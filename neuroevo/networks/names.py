@@ -1,5 +1,6 @@
 """neat-python's activations and aggregations. Checkpoints store these numbers: add, never renumber."""
 
+import zlib
 from enum import IntEnum
 
 
@@ -39,3 +40,19 @@ UNIT_RANGE = (Activation.sigmoid, Activation.gauss, Activation.hat)
 
 TANH_GAIN = 2.5
 """neat-python's tanh node computes tanh(2.5 z)."""
+
+
+_OWN_NAMES: dict[int, str] = {}
+
+
+def code_of(name: str, kind: type[Activation | Aggregation] = Activation) -> int:
+    """A name of the user's own gets a number from its text, which is thereby the same in every process."""
+    if name in kind.__members__:
+        return kind[name].value
+    code = 2**32 + zlib.crc32(name.encode())
+    _OWN_NAMES[code] = name
+    return code
+
+
+def name_of(code: int, kind: type[Activation | Aggregation] = Activation) -> str:
+    return _OWN_NAMES.get(code) or kind(code).name

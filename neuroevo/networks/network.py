@@ -1,54 +1,90 @@
-"""Networks: genes, and how they connect to one game."""
+"""Networks of any topology, given by their genes."""
 
-from dataclasses import dataclass, replace
+from __future__ import annotations
 
-from neuroevo.networks.genes import Genes
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
-ZERO, ONE = -2, -1
-"""In a wiring, inputs that are constant instead of an observation."""
+import numpy as np
 
+from neuroevo.networks.controller import Controller, Layout, Policy
+from neuroevo.networks.formula import Formula
+from neuroevo.networks.forward import MixedGenes, SharedGenes
+from neuroevo.networks.genes import LINK, NODE, Genes
+from neuroevo.networks.names import Aggregation, name_of
+from neuroevo.networks.packing import ONE_SLOT, Programs, pack
+from neuroevo.networks.wiring import Wiring
+from neuroevo.numerics.arrays import Ints, zero_rows
 
-@dataclass(frozen=True)
-class Wiring:
-    """What feeds each input (an observation's index, ZERO or ONE), and which output gives each action."""
+if TYPE_CHECKING:
+    from neuroevo.scenarios.contract import Scenario
 
-    inputs: tuple[int, ...]
-    outputs: tuple[int, ...]
-
-    @classmethod
-    def direct(cls, observations: int, actions: int) -> "Wiring":
-        return cls(tuple(range(observations)), tuple(range(actions)))
-
-    @property
-    def observations(self) -> int:
-        return sum(source >= 0 for source in self.inputs)
+GAME_STEP_IN_LINKS = 60
+"""Roughly what a cheap game's step costs for a whole block, in links of one lane's network."""
 
 
 @dataclass(frozen=True, eq=False)
-class Networks:
+class Networks(Controller):
     """One or more networks with the same wiring. Each is a controller."""
 
     genes: Genes
     wiring: Wiring
     recurrent: bool = False
+    single: bool = False
+    formulas: Mapping[str, Formula] = field(default_factory=dict)
+    """The user's own activations, by name."""
 
     def __len__(self) -> int:
         return self.genes.size
 
-    def between(self, start: int, stop: int) -> "Networks":
-        return replace(self, genes=self.genes.between(start, stop))
+    def take(self, indices: Sequence[int] | Ints) -> Self:
+        return replace(self, genes=self.genes.take(indices))
 
+    def sizes(self) -> tuple[Ints, Ints]:
+        return self.genes.sizes()
 
-def generalist_wirings(shapes: list[tuple[int, int]], separate: bool) -> list[Wiring]:
-    """A wiring for each (observations, actions) shape, such that one network serves them all."""
-    widths = [observations for observations, _ in shapes]
-    wirings = []
-    for game, (observations, actions) in enumerate(shapes):
-        first_input = sum(widths[:game]) if separate else 0
-        first_output = sum(count for _, count in shapes[:game]) if separate else 0
-        inputs = [ZERO] * (sum(widths) if separate else max(widths))
-        inputs[first_input : first_input + observations] = range(observations)
-        if not separate:
-            inputs += [ONE if other == game else ZERO for other in range(len(shapes))]
-        wirings.append(Wiring(tuple(inputs), tuple(range(first_output, first_output + actions))))
-    return wirings
+    def parameters(self) -> int:
+        programs = self.programs()
+        nodes = programs.instructions[: programs.spans["stop"][0]]
+        return len(nodes) + int(np.sum(nodes["stop_term"] - nodes["first_term"]))
+
+    def networks(self) -> Networks:
+        return self
+
+    def in_precision(self, single: bool) -> Self:
+        return replace(self, single=single)
+
+    def programs(self) -> Programs:
+        return pack(self.genes, self.wiring, self.recurrent, self.formulas)
+
+    def layout(self, episodes: int) -> tuple[bool, int]:
+        """Mixed lanes share the game's step, but each pays for its own links."""
+        links = len(self.genes.links) / len(self)
+        return len(self) > 1 and episodes < 6 and (episodes - 2) * links < GAME_STEP_IN_LINKS, 4
+
+    def policy(self, layout: Layout, scenario: Scenario | None = None) -> Policy:
+        programs, groups = self.programs(), -(-layout.blocks // (1 + self.single))
+        memory = zero_rows(groups, layout.agents, programs.slots, single=self.single)
+        memory[:, :, ONE_SLOT] = 1
+        return (MixedGenes if layout.mixed else SharedGenes)(programs, memory, layout.first_agent)
+
+    def data(self, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, Any]:
+        genes = self.genes.between(0, 1)
+        nodes = [dict(zip(NODE.names or (), node, strict=True)) for node in genes.nodes.tolist()]
+        for node in nodes:
+            node["activation"], node["aggregation"] = (
+                name_of(node["activation"]),
+                name_of(node["aggregation"], Aggregation),
+            )
+        used = {name: one for name, one in self.formulas.items() if any(node["activation"] == name for node in nodes)}
+        network = {
+            "recurrent": self.recurrent,
+            "inputs": list(inputs),
+            "outputs": list(outputs),
+            "nodes": nodes,
+            "links": [dict(zip(LINK.names or (), link, strict=True)) for link in genes.links.tolist()],
+            "precision": "single" if self.single else None,
+            "activations": used or None,
+        }
+        return {"network": network}

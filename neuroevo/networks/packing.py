@@ -3,18 +3,21 @@
 A program works on slots: the constants 0 and 1, the observations, then one slot per instruction.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from neuroevo.networks.formula import Formula, packed
 from neuroevo.networks.genes import Genes
-from neuroevo.networks.names import UNIT_RANGE
-from neuroevo.networks.network import ZERO, Networks
+from neuroevo.networks.names import UNIT_RANGE, code_of
+from neuroevo.networks.wiring import ZERO, Wiring
 from neuroevo.numerics.arrays import Ints, Structs
 from neuroevo.numerics.compiler import compiled, kernel
 
 ZERO_SLOT, ONE_SLOT, FIRST_OBSERVATION = 0, 1, 2
 UNSEEN, OPEN = -1, -2
+VARIOUS = 1000
 
 INSTRUCTION = np.dtype(
     [(name, "i8") for name in ("key", "activation", "aggregation", "first_term", "stop_term")]
@@ -35,28 +38,36 @@ class Programs(NamedTuple):
     """[network, action]"""
     observations: int
     recurrent: bool
+    formulas: Structs
+    activation: int = VARIOUS
+    """That of every node, or VARIOUS."""
+    first_result: int = 0
+    """Where nodes' values are written. A recurrent network keeps the old ones before them."""
+    slots: int = 0
 
 
-def pack(networks: Networks) -> Programs:
-    genes, wiring = networks.genes, networks.wiring
+def pack(genes: Genes, wiring: Wiring, recurrent: bool, formulas: Mapping[str, Formula]) -> Programs:
     programs = Programs(
         np.empty(genes.size, SPAN),
-        np.empty(len(genes.nodes), INSTRUCTION),
+        np.zeros(len(genes.nodes), INSTRUCTION),
         np.empty(len(genes.links), TERM),
         np.empty((genes.size, len(wiring.outputs)), OUTPUT),
         wiring.observations,
-        networks.recurrent,
+        recurrent,
+        packed(list(formulas.values())),
     )
     input_slots = np.array(wiring.inputs, np.int64) - ZERO
     visits, order = np.empty(len(genes.nodes), _VISIT), np.empty(len(genes.nodes), np.int64)
     _pack(genes, input_slots, np.array(wiring.outputs, np.int64), visits, order, programs)
-    return programs
-
-
-def slots_needed(programs: Programs) -> int:
-    """Slots per agent. A recurrent network holds each node's old and new value."""
+    programs.outputs["rescaled"] &= not wiring.raw
+    kinds, first_step = genes.nodes["activation"], 0
+    activation = int(kinds[0]) if len(kinds) and not formulas and (kinds == kinds[0]).all() else VARIOUS
+    for name, formula in formulas.items():
+        programs.instructions["activation"][programs.instructions["activation"] == code_of(name)] = -1 - first_step
+        first_step += len(formula)
     longest = int((programs.spans["stop"] - programs.spans["first"]).max(initial=0))
-    return FIRST_OBSERVATION + programs.observations + longest * (1 + programs.recurrent)
+    first_result = FIRST_OBSERVATION + wiring.observations + longest * recurrent
+    return programs._replace(activation=activation, first_result=first_result, slots=first_result + longest)
 
 
 @compiled

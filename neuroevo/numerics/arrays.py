@@ -15,12 +15,13 @@ LANES = 8
 """Episodes that advance together. Eight doubles fill one AVX-512 register, or two of AVX2."""
 
 
-def zero_rows(*shape: int) -> Floats:
-    """Zeros of shape [*shape, LANES], placed so that no row straddles a cache line."""
-    size = math.prod(shape) * LANES
-    padded = np.zeros(size + LANES)
-    start = -padded.ctypes.data // padded.itemsize % LANES
-    return padded[start : start + size].reshape(*shape, LANES)
+def zero_rows(*shape: int, single: bool = False) -> NDArray[Any]:
+    """Zeros of shape [*shape, lanes], placed so that no row straddles a cache line."""
+    lanes, number = (2 * LANES, np.float32) if single else (LANES, np.float64)
+    size = math.prod(shape) * lanes
+    padded = np.zeros(size + lanes, number)
+    start = -padded.ctypes.data // padded.itemsize % lanes
+    return padded[start : start + size].reshape(*shape, lanes)
 
 
 def blocks_for(episodes: int) -> int:

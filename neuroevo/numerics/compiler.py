@@ -1,33 +1,76 @@
-"""How functions get compiled, cached and called by address."""
+"""How functions get compiled, and called by address."""
 
-import hashlib
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
 from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic, overload, overload_method, register_jitable
+
+from neuroevo.fingerprint import fingerprint
+from neuroevo.numerics.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without numba's runtime nothing is reference-counted, and an allocation fails to compile.
-_NO_ALLOCATION = {"error_model": "numpy", "_nrt": False}
+_NO_ALLOCATION: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+INLINED = {"forceinline": True, **_NO_ALLOCATION}
 
 
 def kernel(function: Function) -> Function:
     """Marks a function as compiled code that other kernels can call. It cannot allocate arrays."""
-    return cast(Function, register_jitable(forceinline=True, **_NO_ALLOCATION)(function))
+    return cast(Function, register_jitable(**INLINED)(function))
+
+
+def macro(function: Function) -> Function:
+    """A kernel that is pasted into its caller before types are checked, and so may return a slice of an array."""
+    return cast(Function, numba.njit(inline="always", **_NO_ALLOCATION)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """A kernel that is too long, or too rarely needed, to be copied into each caller."""
+    return cast(Function, register_jitable(**_NO_ALLOCATION)(function))
 
 
 def compiled(function: Function) -> Function:
     """Compiles a function that Python calls. It runs without the GIL, and cannot allocate arrays."""
     return cast(Function, _dispatcher(function, nogil=True, **_NO_ALLOCATION))
+
+
+def specialised(function: Any, *examples: Any) -> Callable[..., Any]:
+    """A compiled function for arguments like these, which spares each call the look at their types."""
+    signature = tuple(map(numba.typeof, examples))
+    if signature not in function.overloads:
+        function.compile(signature)
+    return cast(Callable[..., Any], function.overloads[signature].entry_point)
+
+
+def by_precision(double: Callable[..., Any], single: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that is one of these two, according to the numbers in its first argument."""
+
+    def either(*_arguments: Any) -> Any:
+        raise TypeError("this works only inside a kernel")
+
+    def choose(*arguments: Any) -> Any:
+        chosen = single if getattr(arguments[0], "number", arguments[0]) == types.float32 else double
+        return lambda *arguments: chosen(*arguments)
+
+    overload(either, jit_options=INLINED, strict=False)(choose)
+    return either
+
+
+def kernel_method(name: str) -> None:
+    """Lets kernels call a named tuple's method of two arguments. A caller is compiled for each class that it meets."""
+
+    def choose(self: Any, first: Any, second: Any) -> Any:
+        return getattr(self.instance_class, name, None)
+
+    overload_method(types.BaseNamedTuple, name, jit_options=INLINED, strict=False)(choose)
 
 
 def address_of(function: Callable[..., None], *argument_types: Any) -> int:
@@ -61,26 +104,12 @@ def call(_typing: Any, _address: Any, pointers: Any) -> Any:
     return types.none(types.int64, pointers), lower
 
 
-def _dispatcher(function: Callable[..., Any], **options: Any) -> Any:
-    dispatcher = numba.njit(no_cfunc_wrapper=True, **options)(function)
-    # Only our own code is cached: we cannot tell what a user's kernel depends on.
-    if function.__module__.startswith("neuroevo."):
-        with suppress(RuntimeError):  # No folder is writable, so every process compiles.
-            dispatcher.enable_caching()
-            # numba watches the defining file alone, and would keep stale copies of inlined kernels.
-            dispatcher._cache._cache_file._source_stamp = source_stamp(function.__module__)
+def _dispatcher(function: Any, **options: Any) -> Any:
+    own = "" if function.__module__.startswith("neuroevo.") else fingerprint(function)
+    copy = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
+    dispatcher = numba.njit(no_cfunc_wrapper=True, **options)(copy)
+    with suppress(RuntimeError):  # There is no source file or no writable folder, so every process compiles.
+        dispatcher._cache = KernelCache(copy, own)
+    # Machine code is found by name, and two versions of a user's kernel may be loaded at once.
+    copy.__qualname__ += own[:16]
     return dispatcher
-
-
-@cache
-def source_stamp(module: str) -> str:
-    """A digest of the folders of one of our modules, and of all that it takes names from."""
-    found, waiting = set(), [module]
-    while waiting:
-        name = waiting.pop()
-        if name.startswith("neuroevo.") and name not in found:
-            found.add(name)
-            waiting += [str(getattr(value, "__module__", "")) for value in vars(sys.modules[name]).values()]
-    folders = {Path(str(sys.modules[name].__file__)).parent for name in found}
-    files = sorted(file for folder in folders for file in folder.glob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

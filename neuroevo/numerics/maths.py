@@ -5,9 +5,15 @@ the last place.
 """
 
 import math
+import operator
+from typing import Any
 
-from neuroevo.numerics.compiler import kernel
+from numba import types
+from numba.extending import overload
+
+from neuroevo.numerics.compiler import INLINED, kernel
 from neuroevo.numerics.rows import (
+    ROW,
     Mask,
     Row,
     binary_exponent,
@@ -32,6 +38,10 @@ COS_SERIES = tuple((-1) ** n / math.factorial(2 * n) for n in range(1, 9))
 ATANH_SERIES = tuple(1 / (2 * n + 1) for n in range(1, 11))
 ATAN_SERIES = tuple((-1) ** n / (2 * n + 1) for n in range(1, 11))
 TAN_16TH, TAN_8TH, TAN_3_16THS = (math.tan(n * math.pi / 16) for n in (1, 2, 3))
+# A minimax fit of tanh(x) / x as a ratio of polynomials in x^2, within 1.3e-8 up to the limit.
+TANH_LIMIT = 8.5
+TANH_ABOVE = (0.134158598, 0.003537079, 2.12993918e-05, 1.43330345e-08)
+TANH_BELOW = (0.467491861, 0.0260344928, 0.000335377312, 8.17189242e-07)
 
 
 @kernel
@@ -99,6 +109,20 @@ def tanh(x: Row) -> Row:
 
 
 @kernel
+def single_tanh(x: Row) -> Row:
+    """For rows in single precision, to within a few units in their last place."""
+    x = clip(x, -TANH_LIMIT, TANH_LIMIT)
+    square = x * x
+    above, below = (
+        multiply_add(square, TANH_ABOVE[3], TANH_ABOVE[2]),
+        multiply_add(square, TANH_BELOW[3], TANH_BELOW[2]),
+    )
+    for index in (1, 0):
+        above, below = multiply_add(square, above, TANH_ABOVE[index]), multiply_add(square, below, TANH_BELOW[index])
+    return clip(multiply_add(x * square, above, x) / multiply_add(square, below, 1.0), -1.0, 1.0)
+
+
+@kernel
 def log(x: Row) -> Row:
     """The natural logarithm, for x above 1e-300."""
     doublings = minimum(binary_exponent(x * math.sqrt(2)), 1022.0)
@@ -136,3 +160,42 @@ def atan2(y: Row, x: Row) -> Row:
     angle = where(abs(y) > abs(x), math.pi / 2 - angle, angle)
     angle = where(x < 0, math.pi - angle, angle)
     return where(y < 0, -angle, angle)
+
+
+@kernel
+def _whole_power(x: Row, exponent: Row) -> Row:
+    result: Row = 1.0
+    left = abs(exponent)
+    while left:
+        result = result * x if left & 1 else result
+        x, left = x * x, left >> 1
+    return result if exponent >= 0 else 1 / result
+
+
+@kernel
+def _power(x: Row, exponent: Row) -> Row:
+    size = where(x == 0, where(exponent < 0, math.inf, 0.0), exp(exponent * log(maximum(abs(x), 1e-300))))
+    sign = where(exponent == floor(exponent), 1 - 2 * (exponent - 2 * floor(exponent * 0.5)), math.nan)
+    return where(exponent == 0, 1.0, where(x < 0, sign * size, size))
+
+
+def _is_row_arithmetic(*kinds: Any) -> bool:
+    return ROW in kinds and all(kind == ROW or isinstance(kind, types.Number) for kind in kinds)
+
+
+@overload(operator.pow, jit_options=INLINED)
+@overload(operator.ipow, jit_options=INLINED)
+def _row_power(x: Row, exponent: Row) -> Any:
+    power = _whole_power if isinstance(exponent, types.Integer) else _power
+    return power if _is_row_arithmetic(x, exponent) else None
+
+
+@overload(operator.mod, jit_options=INLINED)
+@overload(operator.imod, jit_options=INLINED)
+def _row_remainder(x: Row, divisor: Row) -> Any:
+    def remainder(x: Row, divisor: Row) -> Row:
+        """With the divisor's sign, as in Python. The quotient may have rounded up to a whole number."""
+        rest = multiply_add(floor(x / divisor), -divisor, x)
+        return where(rest * divisor < 0, rest + divisor, rest)
+
+    return remainder if _is_row_arithmetic(x, divisor) else None

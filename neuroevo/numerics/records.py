@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias, get_type_hints
 
 import numpy as np
 from numba import types
+from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
 from numba.extending import (
     infer_getattr,
@@ -25,7 +26,7 @@ from numba.extending import (
 )
 
 from neuroevo.numerics.arrays import LANES, Floats
-from neuroevo.numerics.rows import DOUBLE, INT64, ROW, VECTOR, RowType
+from neuroevo.numerics.rows import INT64, ROW, SINGLE_ROW, RowType
 
 Rows: TypeAlias = Any
 Numbers: TypeAlias = Any
@@ -72,10 +73,11 @@ def from_numbers(record: type, numbers: Floats) -> dict[str, Any]:
 
 
 class PointerType(types.Type):
-    """Items `stride` doubles apart, reached by name if there are `fields` and otherwise by index."""
+    """Items `stride` numbers apart, reached by name if there are `fields` and otherwise by index."""
 
     def __init__(self, item: Any, stride: int, fields: Mapping[str, Field] | None = None) -> None:
         self.item, self.stride, self.fields = item, stride, dict(fields or {})
+        self.number = getattr(item, "number", item)
         super().__init__(f"Pointer({item}, {stride}, {zlib.crc32(repr(self.fields).encode()):x})")
 
     def type_of(self, name: str) -> Any:
@@ -85,10 +87,12 @@ class PointerType(types.Type):
         return builder.gep(pointer, [builder.mul(index, INT64(self.stride))], inbounds=True)
 
     def typed(self, builder: Any, address: Any) -> Any:
-        return builder.bitcast(address, VECTOR.as_pointer()) if self.item == ROW else address
+        return builder.bitcast(address, self.item.vector.as_pointer()) if isinstance(self.item, RowType) else address
 
 
-register_model(PointerType)(lambda manager, kind: models.PrimitiveModel(manager, kind, DOUBLE.as_pointer()))
+register_model(PointerType)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, manager[kind.number].get_value_type().as_pointer())
+)
 ROWS = PointerType(ROW, LANES)
 NUMBERS = PointerType(types.float64, 1)
 
@@ -113,14 +117,14 @@ class _FieldTypes(AttributeTemplate):
 def _get_field(_context: Any, builder: Any, kind: PointerType, pointer: Any, name: str) -> Any:
     offset, length = kind.fields[name]
     address = kind.address(builder, pointer, INT64(offset))
-    return builder.load(kind.typed(builder, address), align=8) if length is None else address
+    return builder.load(kind.typed(builder, address), align=4) if length is None else address
 
 
 @lower_setattr_generic(PointerType)
 def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
     kind, given = signature.args
     address = kind.address(builder, values[0], INT64(kind.fields[name].offset))
-    builder.store(context.cast(builder, values[1], given, kind.item), kind.typed(builder, address), align=8)
+    builder.store(context.cast(builder, values[1], given, kind.item), kind.typed(builder, address), align=4)
 
 
 @infer_global(operator.getitem)
@@ -128,7 +132,7 @@ class _GetItemTypes(AbstractTemplate):
     def generic(self, kinds: Any, _keywords: Any) -> Any:
         container, index = kinds
         if isinstance(container, PointerType | RowType) and isinstance(index, types.Integer):
-            return getattr(container, "item", types.float64)(container, types.int64)
+            return getattr(container, "item", container.number)(container, types.int64)
         return None
 
 
@@ -149,20 +153,20 @@ def _get_lane(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
 @lower_builtin(operator.getitem, PointerType, types.Integer)
 def _get_item(_context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = signature.args[0]
-    return builder.load(kind.typed(builder, kind.address(builder, *values)), align=8)
+    return builder.load(kind.typed(builder, kind.address(builder, *values)), align=4)
 
 
 @lower_builtin(operator.setitem, PointerType, types.Integer, types.Any)
 def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = signature.args[0]
-    builder.store(values[2], kind.typed(builder, kind.address(builder, *values[:2])), align=8)
+    builder.store(values[2], kind.typed(builder, kind.address(builder, *values[:2])), align=4)
     return context.get_dummy_value()
 
 
 @intrinsic
 def lane(_typing: Any, rows: PointerType, _index: Any) -> Any:
     """One lane of a state, or of observations or actions, whose items are then plain numbers."""
-    view = PointerType(types.float64, rows.stride, rows.fields)
+    view = PointerType(rows.number, rows.stride, rows.fields)
     return view(rows, types.int64), lambda _c, builder, _s, values: builder.gep(values[0], [values[1]])
 
 
@@ -172,8 +176,8 @@ def skip(_typing: Any, items: PointerType, _count: Any) -> Any:
     return items(items, types.int64), lambda _c, builder, _s, values: items.address(builder, *values)
 
 
-def viewer(kind: PointerType) -> Any:
-    """A function for kernels that sees a contiguous array of doubles, or other items, as `kind`."""
+def viewer(double: PointerType, single: PointerType | None = None) -> Any:
+    """A function for kernels that sees a contiguous array, or other items, as one of these, by its precision."""
 
     @intrinsic
     def view(_typing: Any, source: Any) -> Any:
@@ -182,10 +186,27 @@ def viewer(kind: PointerType) -> Any:
                 return values[0]
             return context.make_array(source)(context, builder, values[0]).data
 
-        return kind(source), lower
+        number = source.number if isinstance(source, PointerType) else source.dtype
+        return (single if single and number == types.float32 else double)(source), lower
 
     return view
 
 
-as_rows = viewer(ROWS)
-as_numbers = viewer(NUMBERS)
+as_rows = viewer(ROWS, PointerType(SINGLE_ROW, 2 * LANES))
+as_numbers = viewer(NUMBERS, PointerType(types.float32, 1))
+
+
+@intrinsic
+def width(_typing: Any, rows: PointerType) -> Any:
+    """How many lanes these rows have, as a constant."""
+    return types.int64(rows), lambda *_: INT64(rows.stride)
+
+
+@intrinsic(prefer_literal=True)
+def scratch_rows(_typing: Any, count: Any) -> Any:
+    """A constant number of rows on the stack, which last until the kernel returns."""
+
+    def lower(_context: Any, builder: Any, _signature: Any, _values: Any) -> Any:
+        return cgutils.alloca_once(builder, ROW.vector.element, count.literal_value * LANES)
+
+    return ROWS(count), lower

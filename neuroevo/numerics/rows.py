@@ -4,6 +4,8 @@ Left to itself, LLVM vectorises a loop over lanes only when it can rule out alia
 loops as scalar code. An explicit vector type always vectorises, and each lane gets the IEEE result
 that it would get alone. Rows take Python's arithmetic and comparisons; comparisons give masks, which
 combine with `&`, `|` and `~` and count as 0 or 1 in arithmetic. The functions here also take plain numbers.
+
+Networks in single precision use rows of twice as many floats. Whatever meets such a row is rounded to a float first.
 """
 
 import operator
@@ -24,76 +26,88 @@ Row: TypeAlias = Any
 Mask: TypeAlias = Any
 
 DOUBLE, INT32, INT64 = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
-VECTOR = ir.VectorType(DOUBLE, LANES)
 SCALARS = (types.Number, types.Boolean)
 
 
 class MaskType(types.Type):
+    def __init__(self, name: str, lanes: int) -> None:
+        self.vector = ir.VectorType(ir.IntType(1), lanes)
+        super().__init__(name)
+
     def unify(self, _context: Any, other: Any) -> Any:
         return self if other == types.boolean else None
 
 
 class RowType(types.Type):
+    def __init__(self, name: str, number: Any, element: Any, mask: MaskType) -> None:
+        self.number, self.mask, self.vector = number, mask, ir.VectorType(element, mask.vector.count)
+        super().__init__(name)
+
     def can_convert_from(self, _context: Any, other: Any) -> Any:
-        return Conversion.safe if isinstance(other, (*SCALARS, MaskType)) else None
+        return Conversion.safe if isinstance(other, SCALARS) or other == self.mask else None
 
     def unify(self, _context: Any, other: Any) -> Any:
         return self if isinstance(other, SCALARS) else None
 
 
-ROW, MASK = RowType("Row"), MaskType("Mask")
-register_model(RowType)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
-register_model(MaskType)(
-    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(ir.IntType(1), LANES))
-)
+ROW = RowType("Row", types.float64, DOUBLE, MaskType("Mask", LANES))
+SINGLE_ROW = RowType("SingleRow", types.float32, ir.FloatType(), MaskType("SingleMask", 2 * LANES))
+MASK, VECTOR = ROW.mask, ROW.vector
+for _kind in (RowType, MaskType):
+    register_model(_kind)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
 @lower_cast(types.Number, RowType)
 @lower_cast(types.Boolean, RowType)
 @lower_cast(types.Boolean, MaskType)
 def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
-    item = context.cast(builder, value, source, types.float64) if target == ROW else value
-    vector = builder.insert_element(ir.VectorType(item.type, LANES)(ir.Undefined), item, INT32(0))
-    return builder.shuffle_vector(vector, vector, ir.VectorType(INT32, LANES)(None))
+    item = context.cast(builder, value, source, target.number) if isinstance(target, RowType) else value
+    vector = builder.insert_element(target.vector(ir.Undefined), item, INT32(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(INT32, target.vector.count)(None))
 
 
 @lower_cast(MaskType, RowType)
-def _count(_context: Any, builder: Any, _source: Any, _target: Any, mask: Any) -> Any:
-    return builder.select(mask, VECTOR(1.0), VECTOR(0.0))
+def _count(_context: Any, builder: Any, _source: Any, target: Any, mask: Any) -> Any:
+    return builder.select(mask, target.vector(1.0), target.vector(0.0))
 
 
 def _widest(*kinds: Any) -> Any:
-    return ROW if ROW in kinds or MASK in kinds else types.float64
+    rows = [row for row in (SINGLE_ROW, ROW) if row in kinds or row.mask in kinds]
+    return rows[0] if rows else types.float32 if set(kinds) == {types.float32} else types.float64
 
 
 def _cast_all(context: Any, builder: Any, kinds: Any, values: Any, target: Any) -> list[Any]:
     return [context.cast(builder, value, kind, target) for kind, value in zip(kinds, values, strict=True)]
 
 
-def _define_binary(operation: Any, operand: Any, result: Any, emit: Callable[..., Any]) -> None:
-    wide, plain = ((RowType, MaskType), SCALARS) if operand == ROW else ((MaskType,), (types.Boolean,))
+def _define_binary(operation: Any, operands: type, result: type, emit: Callable[..., Any]) -> None:
+    """`operands` and `result` are each RowType or MaskType."""
+    wide, plain = ((RowType, MaskType), SCALARS) if operands is RowType else ((MaskType,), (types.Boolean,))
+
+    def chosen(kind: type, *given: Any) -> Any:
+        return _widest(*given) if kind is RowType else _widest(*given).mask
 
     def typer(left: Any, right: Any) -> Any:
         known = isinstance(left, wide + plain) and isinstance(right, wide + plain)
-        return result if known and _widest(left, right) == ROW else None
+        return chosen(result, left, right) if known and isinstance(_widest(left, right), RowType) else None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return emit(builder, *_cast_all(context, builder, signature.args, values, operand))
+        return emit(builder, *_cast_all(context, builder, signature.args, values, chosen(operands, *signature.args)))
 
     type_callable(operation)(lambda _context: typer)
     for pair in {*product(wide, wide + plain), *product(plain, wide)}:
         lower_builtin(operation, *pair)(lower)
 
 
-def _define_unary(operation: Any, kind: Any, emit: Callable[..., Any]) -> None:
-    type_callable(operation)(lambda _context: lambda operand: kind if operand == kind else None)
-    lower_builtin(operation, type(kind))(lambda _c, builder, _s, values: emit(builder, *values))
+def _define_unary(operation: Any, kind: type, emit: Callable[..., Any]) -> None:
+    type_callable(operation)(lambda _context: lambda operand: operand if isinstance(operand, kind) else None)
+    lower_builtin(operation, kind)(lambda _c, builder, _s, values: emit(builder, *values))
 
 
 def _llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
-        suffix = f"v{LANES}f64" if kind == VECTOR else "f64"
+        suffix = f"v{kind.count}{kind.element.intrinsic_name}" if hasattr(kind, "count") else kind.intrinsic_name
         signature = ir.FunctionType(kind, [kind] * len(values))
         return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), values)
 
@@ -108,14 +122,14 @@ def _comparison(symbol: str) -> Callable[..., Any]:
 def _define_operators() -> None:
     for name, instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
         for variant in (name, f"i{name}"):
-            _define_binary(getattr(operator, variant), ROW, ROW, getattr(ir.IRBuilder, instruction))
+            _define_binary(getattr(operator, variant), RowType, RowType, getattr(ir.IRBuilder, instruction))
     for name, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
-        _define_binary(getattr(operator, name), ROW, MASK, _comparison(symbol))
+        _define_binary(getattr(operator, name), RowType, MaskType, _comparison(symbol))
     for name, instruction in {"and_": "and_", "iand": "and_", "or_": "or_", "ior": "or_"}.items():
-        _define_binary(getattr(operator, name), MASK, MASK, getattr(ir.IRBuilder, instruction))
-    _define_unary(operator.invert, MASK, ir.IRBuilder.not_)
-    _define_unary(operator.neg, ROW, ir.IRBuilder.fneg)
-    _define_unary(abs, ROW, _llvm("fabs"))
+        _define_binary(getattr(operator, name), MaskType, MaskType, getattr(ir.IRBuilder, instruction))
+    _define_unary(operator.invert, MaskType, ir.IRBuilder.not_)
+    _define_unary(operator.neg, RowType, ir.IRBuilder.fneg)
+    _define_unary(abs, RowType, _llvm("fabs"))
 
 
 _define_operators()
@@ -155,6 +169,52 @@ def nearest(_typing: Any, x: Any) -> Any:
 def multiply_add(_typing: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c, in one instruction where the processor has it."""
     return elementwise(_llvm("fmuladd"), a, b, c)
+
+
+def add_product(builder: Any, x: Any, weight: Any, total: Any) -> Any:
+    """total + x * weight. In double precision the product is rounded first, as in neat-python."""
+    if getattr(x.type, "element", x.type) == DOUBLE:
+        return builder.fadd(total, builder.fmul(x, weight))
+    return _llvm("fmuladd")(builder, x, weight, total)
+
+
+@intrinsic
+def accumulate(_typing: Any, x: Any, weight: Any, total: Any) -> Any:
+    """`add_product`, in the precision of x."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return add_product(builder, *_cast_all(context, builder, signature.args, values, x))
+
+    return x(x, weight, total), lower
+
+
+@intrinsic
+def like(_typing: Any, example: Any, value: Any) -> Any:
+    """The value as the same kind of number, or row, as the example."""
+    return example(example, value), lambda context, code, _s, values: context.cast(code, values[1], value, example)
+
+
+@intrinsic
+def halves(_typing: Any, _row: Any) -> Any:
+    """A single-precision row as two ordinary ones."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = [ir.VectorType(INT32, LANES)(list(range(first, first + LANES))) for first in (0, LANES)]
+        parts = [builder.fpext(builder.shuffle_vector(values[0], values[0], half), VECTOR) for half in lanes]
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(ROW, 2)(SINGLE_ROW), lower
+
+
+@intrinsic
+def joined(_typing: Any, _first: Any, _second: Any) -> Any:
+    """Two rows as one in single precision."""
+
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        parts = [builder.fptrunc(value, ir.VectorType(ir.FloatType(), LANES)) for value in values]
+        return builder.shuffle_vector(*parts, ir.VectorType(INT32, 2 * LANES)(list(range(2 * LANES))))
+
+    return SINGLE_ROW(ROW, ROW), lower
 
 
 @intrinsic
@@ -197,12 +257,13 @@ def binary_exponent(_typing: Any, x: Any) -> Any:
 @intrinsic
 def where(_typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
     """Lane by lane, `chosen if condition else otherwise`."""
-    result = _widest(condition, chosen, otherwise)
+    is_mask = isinstance(condition, MaskType)
+    result = _widest(chosen, otherwise, *[condition] * is_mask)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.select(values[0], *_cast_all(context, builder, signature.args[1:], values[1:], result))
 
-    return result(MASK if condition == MASK else types.boolean, chosen, otherwise), lower
+    return result(condition if is_mask else types.boolean, chosen, otherwise), lower
 
 
 @intrinsic

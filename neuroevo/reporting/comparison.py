@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from neuroevo.engine.recording import record
-from neuroevo.networks.network import Networks
 from neuroevo.numerics.seeds import Split, episode_seeds
 from neuroevo.reporting.figures import colour, house_style, image, in_legend, panels, shared_legend
 from neuroevo.reporting.network_drawing import network_figure
@@ -20,7 +19,6 @@ from neuroevo.reporting.replay import Recording, render
 from neuroevo.reporting.tables import TextTable, with_interval
 from neuroevo.storage.files import csv_text, json_text, write_atomically
 from neuroevo.studies.summary import CANNOT_TELL, MethodResult, Overall, ScenarioTrials
-from neuroevo.training.eval_genome import EvalGenome
 from neuroevo.training.named import controller_for
 
 REPLAY_PICTURES = 50
@@ -29,11 +27,18 @@ NO_TEACHER = "needs a teacher, and this scenario has none"
 
 @dataclass(frozen=True)
 class Comparison:
+    """What `compare` returns."""
+
     results: list[MethodResult]
     overall: list[Overall]
     untaught: dict[str, list[str]]
     """By scenario, the methods that need a teacher where there is none."""
     folder: Path = field(compare=False)
+
+    @property
+    def subject(self) -> str:
+        """The method that the others face, as prose calls it."""
+        return "NEAT" if self.results[0].method == "neat" else self.results[0].method
 
     def tables(self) -> list[TextTable]:
         """One per scenario, and then one over all of them."""
@@ -46,7 +51,7 @@ class Comparison:
             tables.append(
                 TextTable(
                     "All scenarios, on the common scale",
-                    ("method", "interquartile mean [95%]", "P(NEAT wins)"),
+                    ("method", "interquartile mean [95%]", f"P({self.subject} wins)"),
                     rows,
                 )
             )
@@ -60,7 +65,7 @@ class Comparison:
         header = (
             "method",
             f"{results[0].metric} [95%]",
-            "P(NEAT wins)",
+            f"P({self.subject} wins)",
             "winner",
             "episodes",
             "seconds",
@@ -81,11 +86,13 @@ class Comparison:
     def verdict(self, scenario: str) -> str:
         neat, *rivals = self._of(scenario)
         groups = {
-            "NEAT is beaten by {}.": [one.method for one in rivals if one.winner == one.method],
-            "NEAT beats {}.": [one.method for one in rivals if one.winner == neat.method],
-            "The data cannot tell NEAT from {}.": [one.method for one in rivals if one.winner == CANNOT_TELL],
+            "is beaten by": [one.method for one in rivals if one.winner == one.method],
+            "beats": [one.method for one in rivals if one.winner == neat.method],
         }
-        return " ".join(sentence.format(", ".join(methods)) for sentence, methods in groups.items() if methods)
+        sentences = [f"{self.subject} {verb} {', '.join(methods)}." for verb, methods in groups.items() if methods]
+        if unclear := [one.method for one in rivals if one.winner == CANNOT_TELL]:
+            sentences.append(f"The data cannot tell {self.subject} from {', '.join(unclear)}.")
+        return " ".join(sentences)
 
 
 def _chance(probability: float | None) -> str:
@@ -97,12 +104,12 @@ def write_report(name: str, comparison: Comparison, by_scenario: Sequence[Scenar
     results: list[dict[str, Any]] = [
         asdict(one)
         | {
-            "score": one.score._asdict(),
+            "score": one.score.data(),
             "controllers": [Path(file).relative_to(folder).as_posix() for file in one.controllers],
         }
         for one in comparison.results
     ]
-    overall = [asdict(one) | {"interquartile_mean": one.interquartile_mean._asdict()} for one in comparison.overall]
+    overall = [asdict(one) | {"interquartile_mean": one.interquartile_mean.data()} for one in comparison.overall]
     games = {
         one.problem.label: {"id": one.problem.scenario.id, "params": one.problem.settings.params} for one in by_scenario
     }
@@ -132,7 +139,7 @@ def _page(name: str, comparison: Comparison, by_scenario: Sequence[ScenarioTrial
     ]
     environment = Environment(loader=PackageLoader("neuroevo.reporting", "."), autoescape=True, trim_blocks=True)
     return environment.get_template("comparison.html").render(
-        name=name, sections=sections, overall=tables[len(by_scenario) :]
+        name=name, subject=comparison.subject, sections=sections, overall=tables[len(by_scenario) :]
     )
 
 
@@ -166,21 +173,21 @@ def _curves(tried: ScenarioTrials, methods: list[str]) -> Figure:
 
 
 def _exhibits(tried: ScenarioTrials, results: Sequence[MethodResult]) -> dict[str, Any]:
-    """NEAT's network, and a replay of it beside its two strongest rivals."""
+    """The main algorithm's network, and a replay of it beside its two strongest rivals."""
     problem, scenario = tried.problem, tried.problem.scenario
     rivals = sorted(results[1:], key=lambda one: one.score.mean, reverse=scenario.higher_is_better)[:2]
     controllers = {
         one.method: controller_for(problem, tried.median_trial(one.method).controller, problem.label)
         for one in (results[0], *rivals)
     }
-    champion = controllers[results[0].method]
-    assert isinstance(champion, Networks)
+    champion = controllers[results[0].method].networks()
+    assert champion
     exhibits = {"network": _embedded(image(network_figure(champion, scenario.observations, scenario.actions)))}
-    if not isinstance(scenario, EvalGenome):
+    if problem.is_game:
         (seed,) = episode_seeds(Split.TEST, scenario.name, 1)
         recordings = [
-            Recording(method, controller, record(scenario, controller, seed))
+            Recording(method, controller, record(problem.game, controller, seed))
             for method, controller in controllers.items()
         ]
-        exhibits["replay"] = _embedded(render(scenario, recordings, ".gif", pictures=REPLAY_PICTURES), "gif")
+        exhibits["replay"] = _embedded(render(problem.game, recordings, ".gif", pictures=REPLAY_PICTURES), "gif")
     return exhibits

@@ -14,15 +14,18 @@ from matplotlib.ticker import MaxNLocator
 from neuroevo.errors import InputError
 from neuroevo.numerics.arrays import Floats
 from neuroevo.reporting.figures import colour, house_style, in_legend, panels, save, shared_legend
+from neuroevo.storage.ledger import TEXT_COLUMNS
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.training.baselines import Baselines, stored_baselines
+from neuroevo.training.best import read_ancestors, read_best
 from neuroevo.training.config import deciding_settings
 from neuroevo.training.config_file import read_config
+from neuroevo.training.experiment import GENERALIST
 
 log = logging.getLogger(__name__)
 COMBINED = "all games, on the common scale"
 _OVERLAID = {"validation": ("-", 2, "champion, on validation"), "best": ("-", 0.7, "best"), "mean": (":", 0.8, "mean")}
-_BUDGETS = ("seed", "generations", "time_limit", "target")
+_BUDGETS = ("seed", "generations", "budget", "time_limit", "target")
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ def _read(folder: RunFolder) -> _Curves:
     columns = {}
     for label in dict.fromkeys(row["scenario"] for row in rows):
         own = [row for row in rows if row["scenario"] == label]
-        columns[label] = {key: np.array([row[key] for row in own]) for key in own[0]}
+        columns[label] = {key: _plottable([row[key] for row in own]) for key in own[0] if key not in TEXT_COLUMNS}
     if config.mode == "generalist":
         first = next(iter(columns.values()))
         columns[COMBINED] = (
@@ -51,6 +54,11 @@ def _read(folder: RunFolder) -> _Curves:
     return _Curves(
         folder.name, config.name, deciding_settings(config.model_dump(mode="json")), stored_baselines(folder), columns
     )
+
+
+def _plottable(values: list[float]) -> Floats:
+    """A genome that is culled with -1e308 gives a mean that no axis can hold."""
+    return np.where(np.abs(values) < 1e150, values, np.nan)
 
 
 def _by_config(runs: Sequence[_Curves]) -> list[list[_Curves]]:
@@ -69,7 +77,7 @@ def _by_config(runs: Sequence[_Curves]) -> list[list[_Curves]]:
 
 
 @house_style()
-def plot_runs(folders: Sequence[RunFolder], out: Path, species: bool, size: bool) -> None:
+def plot_runs(folders: Sequence[RunFolder], out: Path, species: bool, size: bool, lineage: bool = False) -> None:
     runs = [_read(folder) for folder in folders]
     groups, labels = _by_config(runs), list(dict.fromkeys(label for run in runs for label in run.panels))
     strips = [*["species"] * species, *["size"] * size]
@@ -83,6 +91,8 @@ def plot_runs(folders: Sequence[RunFolder], out: Path, species: bool, size: bool
                     _draw_group(stack[0], columns, _group_name(group, groups), colour(index))
                 for axes, strip in zip(stack[1:], strips, strict=True):
                     _draw_strip(axes, columns, strip, colour(index))
+        if lineage:
+            _draw_lineage(stack[0], folders[0], label)
         _draw_baseline(stack[0], label, [run for run in runs if label in run.baselines])
         stack[0].set(title=label, ylabel="fitness")
         stack[-1].set_xlabel("generation")
@@ -92,6 +102,19 @@ def plot_runs(folders: Sequence[RunFolder], out: Path, species: bool, size: bool
         _explain_overlay(stacks[-1][0], len(groups) < len(runs))
     shared_legend(figure)
     save(figure, out)
+
+
+def _draw_lineage(axes: Axes, folder: RunFolder, label: str) -> None:
+    """A generalist's fitness is the combined one, so it goes in that panel."""
+    name = GENERALIST if label == COMBINED else label
+    if not folder.champion(name).exists():
+        return
+    line, best = read_ancestors(folder, name), read_best(folder, name)
+    if line:
+        x, y = zip(*((one.generation, one.fitness) for one in line), strict=True)
+        axes.plot(x, y, ".-", color="C2", linewidth=0.8, markersize=4, **in_legend("champion's ancestors, in training"))
+    x, y = zip(*((one.generation, one.validation) for one in best), strict=True)
+    axes.plot(x, y, "*", color="C3", markersize=6, **in_legend("best genomes, on validation"))
 
 
 def _marker(generations: Floats) -> str:

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
-from neuroevo.networks.names import Activation
+from neuroevo.networks.names import name_of
 from neuroevo.networks.network import Networks
-from neuroevo.networks.packing import FIRST_OBSERVATION, ONE_SLOT, ZERO_SLOT, pack
+from neuroevo.networks.packing import FIRST_OBSERVATION, ONE_SLOT, ZERO_SLOT
 from neuroevo.numerics.arrays import Floats
 
 POSITIVE, NEGATIVE = "#1f6fd0", "#d1392e"
@@ -22,7 +22,7 @@ class NetworkDrawing:
     """Nodes are identified by their slots in the network's program."""
 
     def __init__(self, axes: Axes, network: Networks, observations: Sequence[str], actions: Sequence[str]) -> None:
-        programs, first_node = pack(network), FIRST_OBSERVATION + len(observations)
+        programs, first_node = network.programs(), FIRST_OBSERVATION + len(observations)
         nodes = dict(enumerate(programs.instructions[: programs.spans["stop"][0]], first_node))
         links = [
             (source, slot, weight)
@@ -37,13 +37,14 @@ class NetworkDrawing:
             slot if slot != ZERO_SLOT else -1 - index: actions[index]
             for index, slot in enumerate(programs.outputs["slot"][0].tolist())
         }
+        activations = {key: name_of(code) for key, code in network.genes.nodes[["key", "activation"]].tolist()}
         self._places = _places(list(inputs), [slot for slot in nodes if slot not in outputs], list(outputs), links)
         self._draw_links(axes, links)
         x, y = np.transpose(list(self._places.values()))
         size = float(np.clip(1500 / max(len(inputs), len(nodes)), 20, 130))
         self._dots = axes.scatter(x, y, s=size, c="white", edgecolors="#333333", zorder=3)
         for slot, place in self._places.items():
-            kind = Activation(nodes[slot]["activation"]).name if slot in nodes else ""
+            kind = activations[nodes[slot]["key"]] if slot in nodes else ""
             if slot in inputs:
                 axes.annotate(
                     inputs[slot],

@@ -2,12 +2,13 @@
 
 import re
 from pprint import pformat
+from typing import Any
 
-from neuroevo.engine.table import Table
-from neuroevo.networks.names import Activation, Aggregation
+from neuroevo.networks import formula
+from neuroevo.networks.names import Aggregation, name_of
 from neuroevo.networks.network import Networks
-from neuroevo.networks.packing import FIRST_OBSERVATION, ONE_SLOT, ZERO_SLOT, pack
-from neuroevo.storage.saved_controller import Binding
+from neuroevo.networks.packing import FIRST_OBSERVATION, ONE_SLOT, ZERO_SLOT
+from neuroevo.storage.saved_controller import Binding, SavedController
 
 ACTIVATIONS = {
     "sigmoid": "1 / (1 + math.exp(-clip(5 * z, 60)))",
@@ -30,6 +31,8 @@ ACTIVATIONS = {
     "cube": "z * z * z",
 }
 AGGREGATIONS = {
+    # As a list, because Python cannot compile a chain of thousands of additions.
+    "sum": "sum([{}])",
     "product": "math.prod([{}])",
     "max": "max([{}])",
     "min": "min([{}])",
@@ -39,7 +42,7 @@ AGGREGATIONS = {
 }
 HEAD = '''"""A controller exported by neuroevo.
 
-Make a `Controller()`, and call it with the OBSERVATIONS in order to get the ACTIONS, each in [-1, 1].
+Make a `Controller()`, and call it with the OBSERVATIONS in order to get the ACTIONS, {range}.
 Call `reset()` before each episode, and make one controller per agent.
 """
 
@@ -56,7 +59,7 @@ def clip(x, limit):
 
 
 def to_action(output):
-    return clip(output, 1.0) if math.isfinite(output) else 0.0
+    return {action} if math.isfinite(output) else 0.0
 {activations}
 
 class Controller:
@@ -83,31 +86,37 @@ class Controller:
         cell = tuple(bisect.bisect(edges, value) for edges, value in zip(EDGES, observation))
         if cell not in TABLE:
             cell = min(TABLE, key=lambda row: sum(abs(a - b) for a, b in zip(row, cell)))
-        return [min(max(action, -1.0), 1.0) for action in TABLE[cell]]
+        return {result}
 """
 
 
-def python_source(controller: Networks | Table, binding: Binding) -> str:
-    if isinstance(controller, Table):
-        rows = dict(zip(map(tuple, controller.cells.tolist()), controller.actions.tolist(), strict=True))
-        body = TABLE.format(
-            edges=pformat(controller.edges, compact=True), table=pformat(rows, sort_dicts=False, compact=True)
-        )
-    else:
-        body = _network_source(controller, binding)
+def python_source(saved: SavedController, label: str) -> str:
+    binding, network = saved.scenarios[label], saved.controller(label).networks()
+    body = _network_source(network, binding) if network else _table_source(saved.table, binding)
     imports = "\n".join(f"import {module}" for module in ("bisect", "math", "statistics") if f"{module}." in body)
     names = {key: pformat(getattr(binding, key), compact=True) for key in ("observations", "actions")}
-    return HEAD.format(imports=imports, binding=binding, **names) + body
+    limits = "each in [-1, 1]" if binding.clipped else "as the raw outputs that were scored"
+    return HEAD.format(imports=imports, range=limits, binding=binding, **names) + body
+
+
+def _table_source(table: Any, binding: Binding) -> str:
+    rows = dict(zip(map(tuple, table.cells), table.actions, strict=True))
+    return TABLE.format(
+        edges=pformat(table.edges, compact=True),
+        table=pformat(rows, sort_dicts=False, compact=True),
+        result="[min(max(action, -1.0), 1.0) for action in TABLE[cell]]" if binding.clipped else "list(TABLE[cell])",
+    )
 
 
 def _network_source(network: Networks, binding: Binding) -> str:
-    programs = pack(network)
+    programs = network.programs()
     nodes = programs.instructions[: programs.spans["stop"][0]]
     # Users' names reach the code only as letters and digits, after a prefix of ours.
     inputs = [f"x{index}_{re.sub(r'[^A-Za-z0-9]+', '_', name)}" for index, name in enumerate(binding.observations)]
     results = [f"node_{key}" for key in nodes["key"]]
     now = {ZERO_SLOT: "0.0", ONE_SLOT: "1.0"} | dict(enumerate(inputs + results, FIRST_OBSERVATION))
     sources = {slot: f"self.{name}" if network.recurrent and name in results else name for slot, name in now.items()}
+    activations = {key: name_of(code) for key, code in network.genes.nodes[["key", "activation"]].tolist()}
     lines = [f"[{', '.join(inputs)}] = observation"]
     for result, node in zip(results, nodes, strict=True):
         terms = [
@@ -116,14 +125,20 @@ def _network_source(network: Networks, binding: Binding) -> str:
         ]
         total = _aggregated(Aggregation(node["aggregation"]).name, terms)
         scale = "" if node["response"] == 1 else f"{float(node['response'])!r} * "
-        lines.append(f"{result} = {Activation(node['activation']).name}_node({float(node['bias'])!r} + {scale}{total})")
+        lines.append(f"{result} = {activations[node['key']]}_node({float(node['bias'])!r} + {scale}{total})")
     remembered = results if network.recurrent else []
     lines += [f"self.{name} = {name}" for name in remembered]
     outputs = [f"2 * {now[slot]} - 1" if rescaled else now[slot] for slot, rescaled in programs.outputs[0].tolist()]
     lines.append(f"return [{', '.join(f'to_action({output})' for output in outputs)}]")
-    used = sorted({Activation(code).name for code in nodes["activation"]})
+    definitions = [
+        f"def {name}_node(z):\n    return {ACTIVATIONS[name]}\n"
+        if name in ACTIVATIONS
+        else formula.source(f"{name}_node", network.formulas[name])
+        for name in sorted({activations[key] for key in nodes["key"]})
+    ]
     return NETWORK.format(
-        activations="".join(f"\n\ndef {name}_node(z):\n    return {ACTIVATIONS[name]}\n" for name in used),
+        action="clip(output, 1.0)" if binding.clipped else "output",
+        activations="".join(f"\n\n{definition}" for definition in definitions),
         reset="\n        ".join(f"self.{name} = 0.0" for name in remembered) or "pass",
         body="\n        ".join(lines),
     )
@@ -132,5 +147,5 @@ def _network_source(network: Networks, binding: Binding) -> str:
 def _aggregated(aggregation: str, terms: list[str]) -> str:
     if not terms:
         return "1.0" if aggregation == "product" else "0.0"
-    joint, indent = " +" if aggregation == "sum" else ",", "\n" + " " * 12
-    return AGGREGATIONS.get(aggregation, "({})").format(indent + (joint + indent).join(terms) + "\n" + " " * 8)
+    indent = "\n" + " " * 12
+    return AGGREGATIONS[aggregation].format(indent + f",{indent}".join(terms) + "\n" + " " * 8)

@@ -2,7 +2,8 @@
 
 import math
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,12 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from neuroevo.engine.controllers import Controller
-from neuroevo.errors import InputError
-from neuroevo.networks.network import Networks
+from neuroevo.errors import USER_FAULTS, InputError, ScenarioError
+from neuroevo.networks.controller import Controller
 from neuroevo.reporting.figures import STILL_FORMATS, checked_suffix, house_style, image
 from neuroevo.reporting.network_drawing import NetworkDrawing
 from neuroevo.scenarios.contract import Frame, Scenario
+from neuroevo.settings.plugins import describe
 
 FORMATS = (".gif", ".mp4", *STILL_FORMATS)
 PANEL_INCHES, PICTURES_PER_SECOND, MOST_PICTURES, MOST_TRACES = 3.2, 20, 200, 8
@@ -38,6 +39,14 @@ def replay_format(out: Path) -> str:
     return suffix
 
 
+@contextmanager
+def _drawing(scenario: Scenario) -> Iterator[None]:
+    try:
+        yield
+    except USER_FAULTS as error:
+        raise ScenarioError(f"{scenario.name}: drawing raised {describe(error)}") from error
+
+
 def show_frame(axes: Axes, scenario: Scenario, frames: Sequence[Frame], index: int) -> None:
     for artist in (*axes.lines, *axes.patches, *axes.texts, *axes.collections, *axes.images):
         artist.remove()
@@ -45,7 +54,8 @@ def show_frame(axes: Axes, scenario: Scenario, frames: Sequence[Frame], index: i
     if type(scenario).draw is Scenario.draw:
         _draw_traces(axes, scenario, frames, index)
     else:
-        scenario.draw(axes, frames[min(index, len(frames) - 1)])
+        with _drawing(scenario):
+            scenario.draw(axes, frames[min(index, len(frames) - 1)])
 
 
 def _draw_traces(axes: Axes, scenario: Scenario, frames: Sequence[Frame], index: int) -> None:
@@ -68,8 +78,8 @@ class _Stage:
         self._fields, self._networks = grid[0], []
         for column, recording in enumerate(recordings):
             grid[0, column].set_title(recording.title[-44:], fontsize=9)
-            if networks and isinstance(recording.controller, Networks):
-                drawing = NetworkDrawing(grid[1, column], recording.controller, scenario.observations, scenario.actions)
+            if networks and (network := recording.controller.networks()):
+                drawing = NetworkDrawing(grid[1, column], network, scenario.observations, scenario.actions)
                 self._networks.append((drawing, recording.frames))
             elif networks:
                 grid[1, column].set_axis_off()
@@ -85,7 +95,8 @@ class _Stage:
             if type(self._scenario).draw is Scenario.draw:
                 _draw_traces(axes, self._scenario, recording.frames, len(recording.frames))
             else:
-                self._scenario.draw_paths(axes, recording.frames)
+                with _drawing(self._scenario):
+                    self._scenario.draw_paths(axes, recording.frames)
 
 
 @house_style()

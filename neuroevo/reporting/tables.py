@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from neuroevo.engine.table import Table
     from neuroevo.training.scoring import Interval
 
 
@@ -24,15 +24,19 @@ def number(value: float | None) -> str:
 
 
 def with_interval(interval: Interval) -> str:
+    if math.isinf(interval.low):
+        return f"{number(interval.mean)} [no interval]"
+    if interval.low == interval.high:
+        return f"{number(interval.mean)} [all alike]"
     return f"{number(interval.mean)} [{number(interval.low)}, {number(interval.high)}]"
 
 
-def lookup_rows(table: Table, observations: Sequence[str], actions: Sequence[str]) -> list[list[object]]:
+def lookup_rows(table: Any, observations: Sequence[str], actions: Sequence[str]) -> list[list[object]]:
     """A header and a row per cell, with each level as the range of values that it covers."""
 
     def covered(edges: Sequence[float], level: int) -> str:
         bounds = [f"from {edges[level - 1]:.4g}"] if 0 < level <= len(edges) else []
         return " ".join(bounds + ([f"below {edges[level]:.4g}"] if level < len(edges) else [])) or "any"
 
-    rows = zip(table.cells.tolist(), table.actions.tolist(), strict=True)
+    rows = zip(table.cells, table.actions, strict=True)
     return [[*observations, *actions], *([*map(covered, table.edges, cell), *entry] for cell, entry in rows)]

@@ -14,6 +14,7 @@ from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.records import Record
 from neuroevo.numerics.rows import Row
 from neuroevo.settings.model import Settings
+from neuroevo.settings.plugins import Provenance
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,9 +48,15 @@ class Signature:
     """The lowest and highest possible values of other metrics. Intervals stay within them."""
     clips_actions: bool = True
     """Whether outputs are clipped to [-1, 1] before they count."""
+    privileged: Sequence[str] = ()
+    """The scripted controllers that read more than the observations."""
+    datasets: Mapping[str, Callable[[], tuple[Floats, Floats]]] = {}
+    """Fixed rows of (observations, actions) by name, which `backprop` can fit instead of a teacher's play."""
     default_episodes = EpisodeCounts(16, 200, 1000)
     input_files: Mapping[str, bytes] = {}
     """The files that its parameters named, by name. A run keeps copies."""
+    provenance = Provenance()
+    """The outside code that it runs."""
 
     def __init__(self, params: Settings | None = None) -> None:
         self.params: Any = self.Params() if params is None else params
@@ -74,10 +81,6 @@ class Scenario(Signature):
     """Further measures of an episode, which fitness functions see and reports do not."""
     scripted: Mapping[str, Callable[..., Any]] = {}
     """Scripted controllers by name. Every scenario also has `idle`."""
-    privileged: Sequence[str] = ()
-    """The scripted controllers that read more than the observations."""
-    datasets: Mapping[str, Callable[[], tuple[Floats, Floats]]] = {}
-    """Fixed rows of (observations, actions) by name, which `backprop` can fit instead of a teacher's play."""
     steps_per_second: float = 60
     """How fast replays and `play` run."""
 

@@ -1,19 +1,19 @@
 """From a name in a config to a scenario."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from neuroevo.errors import InputError, NeuroevoError
+from neuroevo.errors import USER_FAULTS, InputError, NeuroevoError
 from neuroevo.numerics.records import fields_of
 from neuroevo.scenarios.contract import CompiledScenario, PythonScenario, Scenario
 from neuroevo.settings.model import validate
-from neuroevo.settings.plugins import Registry, describe
+from neuroevo.settings.plugins import Registry, describe, locate, provenance_of
 
 GYM_PREFIX = "gym:"
-EVAL_GENOME = "eval-genome"
-"""Stands for a user's neat-python fitness function. The experiments package builds it."""
+EVAL_GENOME, EVAL_GENOMES = FUNCTIONS = ("eval-genome", "eval-genomes")
+"""In a config, these stand for a user's neat-python fitness function in place of a scenario."""
 SCENARIOS = Registry(
     "scenario",
     {
@@ -31,43 +31,51 @@ SCENARIOS = Registry(
 
 def resolve_scenario(reference: str, folder: Path = Path()) -> str:
     if reference.lower().startswith(GYM_PREFIX):
-        return GYM_PREFIX + reference[len(GYM_PREFIX) :].strip()
+        environment = reference[len(GYM_PREFIX) :].strip()
+        return GYM_PREFIX + (locate(environment, folder) if ":" in environment else environment)
     unversioned = reference.lower().removesuffix("-v1")
     if unversioned in SCENARIOS.built_in:
         return unversioned
-    return EVAL_GENOME if reference.lower().replace("_", "-") == EVAL_GENOME else SCENARIOS.resolve(reference, folder)
+    typed = reference.lower().replace("_", "-")
+    return typed if typed in FUNCTIONS else SCENARIOS.resolve(reference, folder)
 
 
 def is_outside_code(reference: str) -> bool:
     """Whether loading a resolved reference imports code that is not ours. `gym:module:Id` does."""
     if reference.startswith(GYM_PREFIX):
         return reference.count(":") > 1
-    return reference not in (*SCENARIOS.built_in, EVAL_GENOME)
+    return reference not in (*SCENARIOS.built_in, *FUNCTIONS)
 
 
 def load_scenario(
-    reference: str, params: Mapping[str, Any], source: str, at: Sequence[str] = (), folder: Path = Path()
+    reference: str,
+    params: Mapping[str, Any],
+    source: str | Callable[[str], str],
+    at: Sequence[str] = (),
+    folder: Path = Path(),
 ) -> Scenario:
     """Builds the scenario of a resolved reference. Mistakes in `params` are reported at `at` in `source`."""
-    if reference == EVAL_GENOME:
+    if reference in FUNCTIONS:
         raise InputError("Only its own eval_genome can judge this network. `neuroevo.load` and `export` work with it.")
     if reference.startswith(GYM_PREFIX):
         from neuroevo.scenarios.gym_scenario import GymScenario
 
-        return GymScenario(reference.removeprefix(GYM_PREFIX), params)
+        return GymScenario(reference, params)
     kind = SCENARIOS.load(reference)
     if not (inspect.isclass(kind) and issubclass(kind, PythonScenario | CompiledScenario)):
         raise InputError(f"{reference} must be a subclass of neuroevo.PythonScenario or neuroevo.CompiledScenario.")
     homes = {key: "Put it beside `params`." for key in ("episodes", "neat") if key not in kind.Params.model_fields}
-    settings = validate(kind.Params, params, source, at, homes, folder)
+    files: dict[str, bytes] = {}
+    settings = validate(kind.Params, params, source, at, homes, folder, files)
     try:
         scenario = kind(settings)
     except NeuroevoError:
         raise
-    except Exception as error:
+    except USER_FAULTS as error:
         raise InputError(f"{reference} could not be built: {describe(error)}") from error
     if not hasattr(scenario, "name"):
         scenario.name = kind.__name__
+    scenario.input_files, scenario.provenance = files, provenance_of(SCENARIOS.target(reference))
     _refuse_incomplete(scenario, reference)
     return scenario
 

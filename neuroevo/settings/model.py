@@ -41,6 +41,11 @@ class Settings(BaseModel):
         return value
 
 
+def added(default: Any = None, **limits: Any) -> Any:
+    """A field that release 1 lacked. It is left out while at its default, so digests and files stay as they were."""
+    return Field(default, exclude_if=lambda value: value == default, **limits)
+
+
 def _parts(annotation: Any) -> list[Any]:
     return [annotation, *(part for argument in get_args(annotation) for part in _parts(argument))]
 

@@ -2,33 +2,38 @@
 
 import hashlib
 import importlib
-import linecache
+import inspect
 import sys
 import traceback
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from importlib.metadata import entry_points
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from neuroevo.errors import InputError, suggest
-from neuroevo.settings.yaml_file import read_bytes
+from neuroevo.errors import USER_FAULTS, InputError, suggest
+from neuroevo.fingerprint import fingerprint
+from neuroevo.installed import OURS, is_library, versions_of
+from neuroevo.settings.sources import Sources, find_sources
+from neuroevo.settings.user_code import make_importable, user_code
 
-MAX_SOURCE_BYTES = 16 * 1024 * 1024
-
-loaded_files: dict[str, tuple[str, bytes]] = {}
-"""Users' files that this process has imported, as module name: (path, source). Jobs carry them to workers."""
+_given: dict[str, Any] = {}
+"""Classes and functions that were passed in place of a reference to them."""
 
 
 @dataclass(frozen=True)
 class Registry:
     kind: str
     built_in: Mapping[str, str]
+    also: "Registry | None" = None
+    """Another whose installed plug-ins serve here too."""
 
     def names(self) -> dict[str, str]:
-        installed = {point.name: point.value for point in entry_points(group=f"neuroevo.{self.kind}s")}
+        installed = self.also.names() if self.also else {}
+        installed |= {point.name: point.value for point in entry_points(group=f"neuroevo.{self.kind}s")}
         return {
             **self.built_in,
             **{name: value for name, value in installed.items() if name not in self.built_in},
@@ -47,8 +52,34 @@ class Registry:
         fix = f"Write it as {reference}:ClassName." if typed.endswith(".py") else suggest(reference, self.names())
         raise InputError(f"unknown {self.kind} '{reference}'. {fix}")
 
+    def target(self, reference: str) -> str:
+        """The code that a resolved reference stands for."""
+        return reference if ":" in reference else self.built_in.get(reference) or self.names()[reference]
+
     def load(self, reference: str) -> Any:
-        return load_object(reference if ":" in reference else self.built_in.get(reference) or self.names()[reference])
+        return load_object(self.target(reference))
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """The outside code that decides a result."""
+
+    digests: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each of the user's files."""
+    versions: dict[str, str] = field(default_factory=dict)
+    """Those of the libraries that they import."""
+
+    def __or__(self, other: "Provenance") -> "Provenance":
+        return Provenance(self.digests | other.digests, self.versions | other.versions)
+
+
+def reference_to(thing: Any) -> str:
+    """A name for a class or function that was passed from Python, by which a config can hold it."""
+    named = thing if hasattr(thing, "__qualname__") else type(thing)
+    line = f"_{named.__code__.co_firstlineno}" if named.__name__ == "<lambda>" else ""
+    reference = f"{named.__module__}:{named.__qualname__.replace('<lambda>', 'lambda')}{line}"
+    _given[reference] = thing
+    return reference
 
 
 def locate(reference: str, folder: Path) -> str:
@@ -56,6 +87,8 @@ def locate(reference: str, folder: Path) -> str:
     place, _, name = reference.rpartition(":")
     if not place or not name:
         raise InputError(f"'{reference}' names no code. Write it as module:Name or file.py:Name.")
+    if reference in _given:
+        return reference
     if place.endswith(".py"):
         return f"{(folder / Path(place).expanduser()).resolve()}:{name}"
     for home in (folder, Path()):
@@ -63,23 +96,28 @@ def locate(reference: str, folder: Path) -> str:
         if file.is_file():
             return f"{file.resolve()}:{name}"
         if (home / place.partition(".")[0]).is_dir():
-            _make_importable(home)
+            make_importable(place, home)
     return reference
 
 
-def file_of(reference: str) -> Path | None:
-    place = reference.rpartition(":")[0]
-    return Path(place) if place.endswith(".py") else None
+def load_module(place: str, plain_name: bool = False) -> ModuleType:
+    try:
+        return sys.modules[place] if _is_only_in_memory(place) else user_code(place, plain_name).module()
+    except InputError:
+        raise
+    except USER_FAULTS as error:
+        raise InputError(f"importing {place} failed with {describe(error)}") from error
+
+
+def _is_only_in_memory(place: str) -> bool:
+    return place == "__main__" or (place in sys.modules and not getattr(sys.modules[place], "__spec__", None))
 
 
 def load_object(reference: str) -> Any:
+    if reference in _given:
+        return _given[reference]
     place, _, name = reference.rpartition(":")
-    file = file_of(reference)
-    source = read_bytes(file, MAX_SOURCE_BYTES) if file else b""
-    try:
-        module = import_source(place, source) if file else importlib.import_module(place)
-    except Exception as error:
-        raise InputError(f"importing {place} failed with {describe(error)}") from error
+    module = importlib.import_module(place) if place.startswith("neuroevo.") else load_module(place)
     try:
         return attrgetter(name)(module)
     except AttributeError:
@@ -87,21 +125,40 @@ def load_object(reference: str) -> Any:
         raise InputError(f"{place} has no '{name}'. {suggest(name, defined)}") from None
 
 
-def import_source(path: str, source: bytes) -> ModuleType:
-    name = f"user_code_{hashlib.sha256(path.encode() + source).hexdigest()[:16]}"
-    if name not in loaded_files:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = path
-        _make_importable(Path(path).parent)
-        linecache.checkcache(path)
-        exec(compile(source, path, "exec"), vars(module))
-        loaded_files[name] = path, source
-    return sys.modules[name]
+def provenance_of(reference: str, plain_name: bool = False) -> Provenance:
+    place = reference.rpartition(":")[0]
+    if place.startswith("neuroevo."):
+        return Provenance()
+    if reference in _given or _is_only_in_memory(place):
+        return provenance_of_object(load_object(reference))
+    return _provenance(user_code(place, plain_name).sources)
 
 
-def _make_importable(folder: Path) -> None:
-    if str(folder.resolve()) not in sys.path:
-        sys.path.append(str(folder.resolve()))
+def provenance_of_object(thing: Any) -> Provenance:
+    """Of its module's file. Where the file does not tell all, as in a notebook or a closure, also of the object."""
+    inner = thing.func if isinstance(thing, partial) else thing
+    name = str(getattr(inner, "__module__", "builtins"))
+    if is_library(name):
+        return _provenance(Sources(libraries={name.partition(".")[0]}))
+    file = Path(getattr(sys.modules.get(name), "__file__", None) or "?").resolve()
+    found = _provenance(find_sources(name, str(file), file.parent)) if file.is_file() else Provenance()
+    if found.digests and (inspect.isclass(thing) or (inspect.isfunction(thing) and not thing.__closure__)):
+        return found
+    members = (
+        [dict(vars(kind)) for kind in thing.__mro__ if not is_library(kind.__module__)]
+        if inspect.isclass(thing)
+        else []
+    )
+    functions = [{key: one for key, one in own.items() if not key.startswith("_") or callable(one)} for own in members]
+    return found | Provenance({getattr(inner, "__name__", "The function"): fingerprint(functions or thing)})
+
+
+def _provenance(sources: Sources) -> Provenance:
+    libraries = sorted(sources.libraries - {*OURS, *sys.stdlib_module_names})
+    return Provenance(
+        {source.path: hashlib.sha256(source.text).hexdigest() for source in sources.files.values()},
+        {name: version for library in libraries for name, version in versions_of(library).items()},
+    )
 
 
 def describe(error: BaseException) -> str:
@@ -111,4 +168,6 @@ def describe(error: BaseException) -> str:
         frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith((ours, "<"))
     ]
     place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    if isinstance(error, SystemExit):
+        return f"a call of sys.exit({'' if error.code is None else repr(error.code)}){place}"
     return f"{type(error).__name__}: {error}{place}"

@@ -10,7 +10,7 @@ import numpy as np
 
 from neuroevo.storage.files import refuse_newer
 
-VERSION = 1
+VERSION = 2
 STATE, ARRAY = "state.json", "$array"
 
 
@@ -19,11 +19,13 @@ class DamagedCheckpoint(Exception):
 
 
 def encode(state: dict[str, Any]) -> bytes:
-    """`state` holds JSON values and, anywhere among them, arrays."""
+    """`state` holds JSON values and, anywhere among them, arrays and objects whose `stored()` gives more of those."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
 
-        def stow(array: np.ndarray) -> dict[str, str]:
+        def stow(array: Any) -> Any:
+            if not isinstance(array, np.ndarray):
+                return array.stored()
             name = f"{len(archive.filelist)}.npy"
             with archive.open(zipfile.ZipInfo(name), "w", force_zip64=array.nbytes > 2**30) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
@@ -41,7 +43,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
             version = json.loads(archive.read(STATE))["version"]
             state = (
                 json.loads(archive.read(STATE), object_hook=lambda item: _unstow(archive, item))
-                if version == VERSION
+                if version in range(1, VERSION + 1)
                 else {}
             )
     except Exception as error:  # Damage surfaces from zipfile, json and numpy as almost any exception.

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,8 @@ HISTORY_COLUMNS = (
 )
 TIMING_COLUMNS = ("generation", "seconds", "breed", "pack", "speciate", "evaluate", "validate", "checkpoint")
 CHANGE_COLUMNS = ("generation", "key", "old", "new")
-TEXT_COLUMNS = ("population", "scenario", "key", "old", "new")
+STATISTICS_COLUMNS = ("generation", "population", "name", "value")
+TEXT_COLUMNS = ("population", "scenario", "name", "key", "old", "new")
 
 
 @dataclass(frozen=True)
@@ -34,18 +36,21 @@ class Ledger:
     columns: Sequence[str]
 
     def append(self, rows: Sequence[Mapping[str, Any]]) -> None:
-        append(self.path, csv_text([row[column] for column in self.columns] for row in rows))
+        if rows:
+            append(self.path, csv_text([row[column] for column in self.columns] for row in rows))
 
     def _cells(self, whole_before: int = 0) -> list[list[str]]:
         """The rows under the header.
 
         A last line without its end is still being written, or was cut off. But if its generation was saved
-        whole, an editor has only trimmed the file.
+        whole and it has all its cells, an editor may only have trimmed the file.
         """
         text = self.path.read_text("utf-8-sig", "replace") if self.path.exists() else ""
         *lines, last = text.split("\n")
-        generation, comma, _ = last.partition(",")
-        lines += [last] if comma and generation.isdecimal() and int(generation) < whole_before else []
+        cells = next(csv.reader([last]), [])
+        if len(cells) == len(self.columns) and cells[0].isdecimal() and int(cells[0]) < whole_before:
+            with suppress(InputError):
+                lines += [last] if self._parse(cells) else []
         header, *rows = [row for row in csv.reader(lines) if any(row)] or [list(self.columns)]
         if header != list(self.columns):
             raise InputError(f"{self.path} must start with {','.join(self.columns)}. Was it saved from a spreadsheet?")
@@ -62,8 +67,11 @@ class Ledger:
     def read(self) -> list[dict[str, Any]]:
         return [self._parse(cells) for cells in self._cells()]
 
-    def keep_before(self, generation: int, source: "Ledger | None" = None) -> None:
-        """Rewrites the file with its own rows, or those of `source`, that come before a generation."""
-        source = source or self
-        rows = [cells for cells in source._cells(generation) if source._parse(cells)["generation"] < generation]
+    def rows_before(self, generation: int) -> list[list[str]]:
+        return [cells for cells in self._cells(generation) if self._parse(cells)["generation"] < generation]
+
+    def ends_whole(self) -> bool:
+        return not self.path.exists() or self.path.read_bytes().endswith(b"\n")
+
+    def rewrite(self, rows: Sequence[Sequence[Any]]) -> None:
         write_atomically(self.path, csv_text([self.columns, *rows]))

@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,13 +14,13 @@ from filelock import FileLock, Timeout
 from neuroevo.errors import InputError
 from neuroevo.storage.checkpoint import DamagedCheckpoint, read_checkpoint
 from neuroevo.storage.files import UNFINISHED, json_text, refuse_newer, write_atomically
-from neuroevo.storage.ledger import CHANGE_COLUMNS, HISTORY_COLUMNS, TIMING_COLUMNS, Ledger
+from neuroevo.storage.ledger import CHANGE_COLUMNS, HISTORY_COLUMNS, STATISTICS_COLUMNS, TIMING_COLUMNS, Ledger
 
 log = logging.getLogger(__name__)
 
-VERSION = 1
+VERSION = 2
 RUNS = Path("populations")
-LOCK = ".lock"
+LOCK, LOG, STARTING, ABANDONED = ".lock", "run.log", ".starting", ".abandoned"
 
 
 class _RunLog(logging.FileHandler):
@@ -35,8 +36,8 @@ class RunFolder:
         self.history = Ledger(path / "history.csv", HISTORY_COLUMNS)
         self.timing = Ledger(path / "timing.csv", TIMING_COLUMNS)
         self.changes = Ledger(path / "changes.csv", CHANGE_COLUMNS)
-        self.ledgers = (self.history, self.timing, self.changes)
-        self._summary = path / "run.json"
+        self.statistics = Ledger(path / "statistics.csv", STATISTICS_COLUMNS)
+        self.summary_file = path / "run.json"
 
     @classmethod
     def open(cls, run: str | Path) -> "RunFolder":
@@ -64,14 +65,17 @@ class RunFolder:
     def summary(self) -> dict[str, Any]:
         """The folder's format version, and each scenario's identity and scripted levels."""
         try:
-            summary = dict(json.loads(self._summary.read_bytes())) if self._summary.exists() else {}
+            summary = dict(json.loads(self.summary_file.read_bytes())) if self.summary_file.exists() else {}
         except (ValueError, TypeError):
-            raise InputError(f"{self._summary} is damaged. Delete it, and `neuroevo resume` writes it again.") from None
-        refuse_newer(self._summary, summary.get("version"), VERSION)
+            raise self.damaged_summary() from None
+        refuse_newer(self.summary_file, summary.get("version"), VERSION)
         return summary
 
+    def damaged_summary(self) -> InputError:
+        return InputError(f"{self.summary_file} is damaged. Delete it, and `neuroevo resume` writes it again.")
+
     def write_summary(self, scenarios: dict[str, Any]) -> None:
-        write_atomically(self._summary, json_text({"version": VERSION, "scenarios": scenarios}))
+        write_atomically(self.summary_file, json_text({"version": VERSION, "scenarios": scenarios}))
 
     def newest_checkpoint(self) -> dict[str, Any] | None:
         """The newest that is whole, or None for a run that has yet to finish a generation."""
@@ -81,14 +85,19 @@ class RunFolder:
                 return read_checkpoint(self.checkpoint(generation))
             except DamagedCheckpoint as damage:
                 log.warning("%s. Trying the one before.", damage)
-        if generations or any(row["generation"] for row in self.history.read()):
+        if generations or any(self.path.glob("champions/*.json")):
             raise InputError(
-                f"{self.path} has no usable checkpoint. `neuroevo run` on its config.yaml repeats the run."
+                f"{self.path} has no usable checkpoint. "
+                "`neuroevo run` on its config.yaml, with another --out, repeats the run."
             )
         return None
 
     def refuse_occupied(self) -> None:
-        if self.path.is_file() or any(path.name != LOCK and path.suffix != UNFINISHED for path in self.path.glob("*")):
+        """What a start that failed has left behind is no run. It has no config.yaml, which is written last."""
+        if (self.path / ABANDONED).exists() or ((self.path / STARTING).exists() and not self.config.exists()):
+            return
+        others = [path for path in self.path.glob("*") if path.name not in (LOCK, LOG) and path.suffix != UNFINISHED]
+        if self.path.is_file() or others:
             go_on = "Continue it with `neuroevo resume`, or choose" if self.config.exists() else "Choose"
             raise InputError(
                 f"{self.path} already exists, and is never overwritten. {go_on} another folder with --out."
@@ -102,8 +111,26 @@ class RunFolder:
         with locked(self.path):
             if new:
                 self.refuse_occupied()
-            with _logging_to(self.path / "run.log"):
+                self._clear_failed_start()
+                (self.path / STARTING).touch()
+            with _logging_to(self.path / LOG):
                 yield
+
+    def _clear_failed_start(self) -> None:
+        for part in (self.path / "checkpoints", self.inputs):
+            shutil.rmtree(part, ignore_errors=True)
+        for ledger in (self.history, self.timing, self.changes, self.statistics):
+            ledger.path.unlink(missing_ok=True)
+        self.summary_file.unlink(missing_ok=True)
+
+    def abandon(self) -> None:
+        """For a run that its settings stopped before any generation, so that the mended command can use the folder."""
+        (self.path / ABANDONED).touch()
+
+    def write_config(self, text: str) -> None:
+        write_atomically(self.config, text)
+        for mark in (STARTING, ABANDONED):
+            (self.path / mark).unlink(missing_ok=True)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """A champion, or any other controller, as a JSON file that holds only data."""
 
 import json
+import logging
+from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,18 +10,27 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from neuroevo.engine.controllers import Controller, Script
+from neuroevo.engine.scripts import Script
 from neuroevo.engine.table import Table
 from neuroevo.errors import InputError
+from neuroevo.networks.controller import Controller
+from neuroevo.networks.formula import Formula, check
 from neuroevo.networks.genes import LINK, NODE, Genes, single
-from neuroevo.networks.names import UNIT_RANGE, Activation, Aggregation
-from neuroevo.networks.network import ZERO, Networks, Wiring
-from neuroevo.settings.model import Settings, validate
+from neuroevo.networks.names import UNIT_RANGE, Activation, Aggregation, code_of
+from neuroevo.networks.network import Networks
+from neuroevo.networks.wiring import ZERO, Wiring
+from neuroevo.scenarios.registry import FUNCTIONS
+from neuroevo.settings.model import Settings, added, validate
 from neuroevo.settings.yaml_file import read_bytes
 from neuroevo.storage.files import json_text, refuse_newer, write_atomically
 
-FORMAT, VERSION = "neuroevo-controller", 1
+log = logging.getLogger(__name__)
+
+FORMAT, VERSION = "neuroevo-controller", 2
 MAX_BYTES = 64 * 1024 * 1024
+WITHIN_ONE = {one.name for one in (Activation.tanh, Activation.sin, Activation.clamped)}
+_VERSION_1_NETWORK = {"recurrent", "inputs", "outputs", "nodes", "links"}
+BuiltAs = Literal["feed-forward", "recurrent", "ctrnn", "own functions"]
 
 Key = Annotated[int, Field(gt=-(2**31), lt=2**31)]
 
@@ -31,12 +42,6 @@ class SavedNode(Settings):
     time_constant: float
     activation: str
     aggregation: str
-
-    @model_validator(mode="after")
-    def _known(self) -> Self:
-        if self.activation not in Activation.__members__ or self.aggregation not in Aggregation.__members__:
-            raise ValueError(f"unknown activation or aggregation: {self.activation}, {self.aggregation}")
-        return self
 
 
 class SavedLink(Settings):
@@ -53,23 +58,20 @@ class SavedNetwork(Settings):
     outputs: list[str]
     nodes: list[SavedNode]
     links: list[SavedLink]
+    precision: Literal["single"] | None = added()
+    activations: dict[Annotated[str, Field(pattern=r"^[^\W\d]\w*$")], Formula] | None = added()
+    built_as: BuiltAs | None = added()
+    """What the user's fitness function made of the genome, where `recurrent` alone would not settle it."""
 
-    @classmethod
-    def of(cls, genes: Genes, recurrent: bool, inputs: list[str], outputs: list[str]) -> Self:
-        nodes = [
-            dict(
-                zip(
-                    SavedNode.model_fields,
-                    (*numbers, Activation(activation).name, Aggregation(aggregation).name),
-                    strict=True,
-                )
-            )
-            for *numbers, activation, aggregation in genes.nodes.tolist()
-        ]
-        links = [dict(zip(SavedLink.model_fields, link, strict=True)) for link in genes.links.tolist()]
-        return cls.model_validate(
-            {"recurrent": recurrent, "inputs": inputs, "outputs": outputs, "nodes": nodes, "links": links}
-        )
+    @model_validator(mode="after")
+    def _known(self) -> Self:
+        for formula in (self.activations or {}).values():
+            check(formula)
+        for node in self.nodes if self.built_as != "own functions" else []:
+            is_known = node.activation in (*Activation.__members__, *(self.activations or ()))
+            if not is_known or node.aggregation not in Aggregation.__members__:
+                raise ValueError(f"unknown activation or aggregation: {node.activation}, {node.aggregation}")
+        return self
 
     @model_validator(mode="after")
     def _runnable(self) -> Self:
@@ -97,16 +99,24 @@ class SavedNetwork(Settings):
                 node.bias,
                 node.response,
                 node.time_constant,
-                Activation[node.activation],
-                Aggregation[node.aggregation],
+                code_of(node.activation),
+                code_of(node.aggregation, Aggregation),
             )
             for node in self.nodes
         ]
         return single(np.array(nodes, NODE), np.array([tuple(dict(link).values()) for link in self.links], LINK))
 
-    def mapping(self, outputs: tuple[int, ...] | list[int]) -> list[str]:
-        activations = {node.key: Activation[node.activation] for node in self.nodes}
-        return ["rescale" if activations[output] in UNIT_RANGE else "clip" for output in outputs]
+    def networks(self, wiring: Wiring) -> Networks:
+        recurrent = self.recurrent or self.built_as == "recurrent"
+        return Networks(self.genes(), wiring, recurrent, self.precision == "single", self.activations or {})
+
+
+def mapping_of(activations: Iterable[str], clipped: bool = True) -> list[str]:
+    """How outputs with these activations become actions."""
+    unit_range = [one.name for one in UNIT_RANGE]
+    return [
+        "rescale" if name in unit_range else "clip" if clipped or name in WITHIN_ONE else "raw" for name in activations
+    ]
 
 
 class SavedTable(Settings):
@@ -135,12 +145,22 @@ class Binding(Settings):
     outputs: list[int] = []
     """A network's wiring."""
     mapping: list[str] = []
-    """How each of those outputs becomes an action: `clip`, or `rescale` from 0..1."""
+    """How each of those outputs becomes an action: `clip`, `rescale` from 0..1, or `raw`."""
+
+    @property
+    def is_function(self) -> bool:
+        """A neat-python fitness function reads the network's own outputs, whatever `mapping` says."""
+        return self.name in FUNCTIONS
+
+    @property
+    def clipped(self) -> bool:
+        return not self.is_function and "raw" not in self.mapping
 
 
 class SavedController(Settings):
     format: Literal["neuroevo-controller"] = "neuroevo-controller"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
+    """The lowest that holds it, so that earlier releases open all that they can."""
     method: str
     origin: dict[str, int | float] = {}
     scenarios: dict[str, Binding] = Field(min_length=1)
@@ -161,27 +181,58 @@ class SavedController(Settings):
 
     def controller(self, label: str) -> Controller:
         if self.network:
-            wiring = Wiring(tuple(self.scenarios[label].inputs), tuple(self.scenarios[label].outputs))
-            return Networks(self.network.genes(), wiring, self.network.recurrent)
+            binding = self.scenarios[label]
+            return self.network.networks(Wiring(tuple(binding.inputs), tuple(binding.outputs), binding.is_function))
         if self.table:
             return Table(tuple(map(tuple, self.table.edges)), np.array(self.table.cells), np.array(self.table.actions))
         return Script(str(self.script))
 
+    def refuse_irreproducible(self, source: object) -> None:
+        """For a network that the user's function built, and perhaps not as our engine would."""
+        network = self.network
+        if not (network and any(binding.is_function for binding in self.scenarios.values())):
+            return
+        unknown = network.recurrent and not network.built_as
+        if network.built_as == "ctrnn" or (unknown and any(node.time_constant != 1 for node in network.nodes)):
+            how = "as a CTRNN, which has time constants"
+        elif network.built_as == "own functions":
+            how = "with activations or aggregations that were added to its neat.Config"
+        elif network.built_as == "feed-forward":
+            how = "by a FeedForwardNetwork, though it may have loops"
+        else:
+            if unknown:
+                log.warning(
+                    "%s does not record its kind of network. It is taken as a RecurrentNetwork, not a CTRNN.", source
+                )
+            return
+        raise InputError(
+            f"{source} was scored {how}, so this would give other outputs. Build it from neuroevo.load_genome instead."
+        )
+
     def data(self) -> dict[str, Any]:
         return {key: value for key, value in self.model_dump(mode="json").items() if value is not None}
 
+    def content(self) -> str:
+        data = self.data()
+        is_new = data.get("network", {}).keys() - _VERSION_1_NETWORK or any(
+            "raw" in binding.mapping for binding in self.scenarios.values()
+        )
+        return json_text(data | {"version": VERSION if is_new else 1})
+
     def write(self, path: Path) -> None:
-        write_atomically(path, json_text(self.data()))
+        write_atomically(path, self.content())
 
 
 def _wiring_fits(network: SavedNetwork, binding: Binding) -> bool:
+    by_key = {node.key: node.activation for node in network.nodes}
+    activations = [by_key.get(output, "") for output in binding.outputs]
     return (
         len(binding.inputs) == len(network.inputs)
         and min(binding.inputs, default=0) >= ZERO
         and sorted(index for index in binding.inputs if index >= 0) == list(range(len(binding.observations)))
         and len(binding.outputs) == len(binding.actions)
         and set(binding.outputs) <= set(range(len(network.outputs)))
-        and binding.mapping == network.mapping(binding.outputs)
+        and binding.mapping in (mapping_of(activations, clipped) for clipped in (True, False))
     )
 
 

@@ -1,7 +1,8 @@
-"""NEAT against its rivals, from a config or from finished runs."""
+"""An algorithm against its rivals, from a config or from finished runs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,20 @@ import numpy as np
 from neuroevo.algorithms.comparator import COMPARATORS
 from neuroevo.errors import InputError
 from neuroevo.storage.run_folder import RunFolder
-from neuroevo.studies.rivals import NEAT, Rival, load_rivals
+from neuroevo.studies.rivals import Rival, load_rivals, main_method
 from neuroevo.studies.runner import FinishedRun, TrialRunner
 from neuroevo.studies.summary import ScenarioTrials
+from neuroevo.studies.trial import TrialStore
 from neuroevo.training.baselines import stored_baselines
 from neuroevo.training.changes import changed_settings
-from neuroevo.training.config import deciding_settings
+from neuroevo.training.code_record import warn_of_changed_code
+from neuroevo.training.config import RELEASE_1_ALGORITHM, deciding_settings
 from neuroevo.training.config_file import RawConfig, read_config
 from neuroevo.training.experiment import Experiment, outside_code, prepare
+from neuroevo.training.limits import prepare_to_run
+from neuroevo.training.migration import words_that_were_true
 from neuroevo.training.runs import announce_outside_code
-from neuroevo.training.warm_start import founders
+from neuroevo.training.warm_start import warm_genomes
 
 
 @dataclass(frozen=True)
@@ -36,23 +41,31 @@ class ComparisonPlan:
 def separate_runs(experiment: Experiment) -> list[Experiment]:
     """An experiment per seed and population. Specialists are independent, so they evolve as they would together."""
     runs, config = [], experiment.config
-    suited = {source: founders(_with(experiment, warm_start=[source])) for source in config.warm_start}
+    suited = {source: warm_genomes(experiment.with_settings(warm_start=[source])) for source in config.warm_start}
     for seed in range(config.seed, config.seed + config.seeds):
         for spec in experiment.populations:
             problems = [replace(problem, seed=seed) for problem in spec.problems]
             scenarios = {problem.label: problem.settings for problem in problems}
             sources = [source for source in config.warm_start if spec.name in suited[source]]
-            single = _with(experiment, seed=seed, scenarios=scenarios, warm_start=sources)
+            single = experiment.with_settings(seed=seed, scenarios=scenarios, warm_start=sources)
             runs.append(replace(single, populations=[replace(spec, problems=problems)]))
     return runs
 
 
-def _with(experiment: Experiment, **settings: Any) -> Experiment:
-    return replace(experiment, config=experiment.config.model_copy(update=settings))
+def as_stored(raw: RawConfig, out: Path) -> RawConfig:
+    """A study that release 1 began goes on with its algorithm, unless the config now names one."""
+    if "algorithm" in raw.data:
+        return raw
+    # Resuming one of its runs rewrites that run's config, so the folder gets a lasting mark.
+    mark, runs = TrialStore(out).path / ".release-1", TrialStore(out).runs()
+    if not mark.exists() and any(b"\nalgorithm:" not in folder.config.read_bytes() for folder in runs):
+        mark.touch()
+    is_old = mark.exists()
+    return replace(raw, data=raw.data | {"algorithm": dict(RELEASE_1_ALGORITHM)}) if is_old else raw
 
 
 def plan_from_config(raw: RawConfig) -> ComparisonPlan:
-    experiment = prepare(raw)
+    experiment = prepare_to_run(raw)
     rivals = {problem.label: load_rivals(raw, experiment, problem) for problem in experiment.problems}
     return ComparisonPlan(experiment, rivals, separate_runs(experiment), {})
 
@@ -74,14 +87,16 @@ def plan_from_runs(folders: Sequence[RunFolder], changes: Mapping[str, Any]) -> 
         overrides = [entry for settings in config.scenarios.values() for entry in settings.comparators.values()]
         used = [str(entry["use"]) for entry in (*config.comparators.values(), *overrides) if "use" in entry]
         announce_outside_code(outside_code(config) + [use for use in used if use.lower() not in COMPARATORS.built_in])
-    experiments = [prepare(raw) for raw in raws]
+    experiments = [prepare(raw.changed(words_that_were_true(raw.data, prepare(raw).data))) for raw in raws]
     groups: dict[str, list[tuple[Experiment, RunFolder]]] = {}
     for experiment, folder in zip(experiments, folders, strict=True):
         _refuse_incomparable(experiment, folder, experiments[0], folders[0])
         name = next((name for name, group in groups.items() if _is_another_seed(experiment, group)), None)
-        groups.setdefault(name or (f"{NEAT} {len(groups) + 1}: {folder.name}" if groups else NEAT), []).append(
+        method = main_method(experiment)
+        groups.setdefault(name or (f"{method} {len(groups) + 1}: {folder.name}" if groups else method), []).append(
             (experiment, folder)
         )
+        warn_of_changed_code(folder, experiment.provenance, "its champion was evolved for other rules than its rivals")
     finished = {
         name: [
             FinishedRun(experiment, folder, problem) for experiment, folder in group for problem in experiment.problems
@@ -104,6 +119,8 @@ def _game(experiment: Experiment, folder: RunFolder) -> dict[str, Any]:
     if not baselines or not all(folder.champion(spec.name).exists() for spec in experiment.populations):
         raise InputError(f"{folder.path} has no champion yet. Finish it with `neuroevo resume`.")
     for problem in experiment.problems:
+        if problem.label not in baselines:
+            raise folder.damaged_summary()
         if baselines[problem.label].id != problem.scenario.id:
             raise InputError(
                 f"{folder.path} cannot be compared: it played {baselines[problem.label].id}, not {problem.scenario.id}."
@@ -124,9 +141,10 @@ def _refuse_incomparable(experiment: Experiment, folder: RunFolder, first: Exper
 
 
 def run_trials(plan: ComparisonPlan, runner: TrialRunner) -> list[ScenarioTrials]:
-    evolved = plan.finished or {NEAT: [one for run in runner.evolve(plan.to_evolve) for one in run]}
+    main = main_method(plan.experiment)
+    evolved = plan.finished or {main: [one for run in runner.evolve(plan.to_evolve) for one in run]}
     entries = [
-        (one, method, rival) for one in evolved[NEAT] for method, rival in plan.rivals[one.problem.label].items()
+        (one, method, rival) for one in evolved[main] for method, rival in plan.rivals[one.problem.label].items()
     ]
     rival_trials = list(zip(entries, runner.train(entries), strict=True))
     by_scenario = []
@@ -139,7 +157,7 @@ def run_trials(plan: ComparisonPlan, runner: TrialRunner) -> list[ScenarioTrials
             if trial and one.problem.label == problem.label:
                 trials.setdefault(method, []).append(trial)
         untaught = [method for method in plan.rivals[problem.label] if method not in trials]
-        by_scenario.append(ScenarioTrials(problem, _common_scale(runs[NEAT]), trials, untaught))
+        by_scenario.append(ScenarioTrials(problem, _common_scale(runs[main]), trials, untaught))
     return by_scenario
 
 

@@ -1,30 +1,38 @@
 """Makes the runs and trials that are missing, here or spread whole over a cluster."""
 
+import hashlib
+import logging
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from neuroevo.engine.backends import Result
-from neuroevo.engine.controllers import Controller, Script
 from neuroevo.engine.engine import Engine
+from neuroevo.engine.environment import differences
+from neuroevo.engine.scripts import Script
 from neuroevo.engine.settings import EngineSettings
+from neuroevo.errors import NOTICE, InputError
+from neuroevo.networks.controller import Controller
 from neuroevo.networks.genes import Genes
+from neuroevo.settings.plugins import Provenance
 from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import LOCK, RunFolder
 from neuroevo.storage.saved_controller import read_controller
-from neuroevo.studies.rivals import BEST_SCRIPT, NEAT, Rival
+from neuroevo.studies.rivals import BEST_SCRIPT, CHAMPION, Rival, specialist_of
 from neuroevo.studies.task import RivalJob
 from neuroevo.studies.trial import Trial, TrialStore, tested, trial_name
 from neuroevo.training.baselines import stored_baselines
+from neuroevo.training.code_record import recorded_code
 from neuroevo.training.config import deciding_settings
-from neuroevo.training.eval_genome import EvalGenome
 from neuroevo.training.experiment import Experiment
 from neuroevo.training.problem import Problem
-from neuroevo.training.runs import resumed, started
-from neuroevo.training.warm_start import founders
+from neuroevo.training.runs import resumed, run_environment, started
+from neuroevo.training.warm_start import warm_genomes
+
+log = logging.getLogger(__name__)
 
 OnProgress = Callable[[str, int, int], None]
 """Is told the stage, how many of its pieces are finished, and how many there are."""
@@ -33,7 +41,7 @@ OnProgress = Callable[[str, int, int], None]
 def identity_of(experiment: Experiment) -> Any:
     return [
         deciding_settings(experiment.data),
-        experiment.code_hashes,
+        experiment.provenance.digests,
         [problem.scenario.id for problem in experiment.problems],
     ]
 
@@ -57,6 +65,12 @@ class FinishedRun:
     @cached_property
     def cost(self) -> dict[str, Any]:
         rows = [row for row in self.folder.history.read() if row["scenario"] == self.problem.label]
+        if (
+            max(self.folder.checkpointed_generations(), default=0)
+            > max((row["generation"] for row in self.folder.history.read()), default=-1)
+            or not rows
+        ):
+            raise InputError(f"{self.folder.history.path} has been cut short. Mend it with `neuroevo resume`.")
         curve = [(int(row["episodes"]), row["headline"]) for row in rows]
         remark = "seconds are the whole run's" if len(self.experiment.problems) > 1 else ""
         seconds = sum(row["seconds"] for row in self.folder.timing.read())
@@ -89,36 +103,64 @@ class TrialRunner:
 
     def evolve(self, experiments: Sequence[Experiment]) -> list[list[FinishedRun]]:
         """Each experiment's finished run, by scenario."""
-        names = [
-            trial_name(*(spec.name for spec in one.populations), "run", one.config.seed, settings=identity_of(one))
-            for one in experiments
-        ]
+        experiments = list(map(self._told_apart, experiments))
+        names = list(map(_run_name, experiments))
         folders = [RunFolder(self._store.path / name) for name in names]
         missing = {
             name: (one, folder)
             for name, one, folder in zip(names, experiments, folders, strict=True)
             if not _finished(folder).exists()
         }
+        self._say_what_changed(dict(zip(names, experiments, strict=True)), list(missing))
         sent = [pair for pair in missing.values() if self._on_cluster and not pair[1].path.exists()]
         for index, files in self._each(
-            "Evolving", [partial(_evolve_elsewhere, one, founders(one)) for one, _ in sent], True
+            "Evolving", [partial(_evolve_elsewhere, one, warm_genomes(one)) for one, _ in sent], True
         ):
             _unpack(files, sent[index][1])
         here = [(one, folder) for one, folder in missing.values() if not _finished(folder).exists()]
         for index, _ in self._each(
-            "Evolving", [partial(_evolve, one, founders(one), folder) for one, folder in here], False
+            "Evolving", [partial(_evolve, one, warm_genomes(one), folder) for one, folder in here], False
         ):
             write_atomically(_finished(here[index][1]), "")
+        for one, folder in missing.values():
+            if one.config.warm_start:
+                write_atomically(_warm_record(folder), _warm_digest(one))
         return [
             [FinishedRun(one, folder, problem) for problem in one.problems]
             for one, folder in zip(experiments, folders, strict=True)
         ]
 
+    def _told_apart(self, experiment: Experiment) -> Experiment:
+        """A run's name holds only the paths of its warm start. If their genomes have changed, it needs another."""
+        record = _warm_record(RunFolder(self._store.path / _run_name(experiment)))
+        if not record.exists() or record.read_text() == (digest := _warm_digest(experiment)):
+            return experiment
+        return replace(experiment, provenance=experiment.provenance | Provenance({"warm_start": digest}))
+
+    def _say_what_changed(self, experiments: dict[str, Experiment], missing: list[str]) -> None:
+        """Work is neither redone nor reused in silence, where the code or the libraries are no longer the same."""
+        notes, recorded = {}, [recorded_code(folder) for folder in self._store.runs()] if missing else []
+        for name, experiment in experiments.items():
+            if name in missing:
+                for file, digest in experiment.provenance.digests.items():
+                    if recorded and all(code.get(file) != digest for code in recorded):
+                        notes[f"{file} has changed, or was not recorded, so the runs that use it are made again."] = (
+                            NOTICE
+                        )
+            elif different := _other_environment(RunFolder(self._store.path / name), experiment):
+                notes[f"Finished runs are reused that were made with {different}. Another --out makes them again."] = (
+                    logging.WARNING
+                )
+        for note, level in notes.items():
+            log.log(level, "%s", note)
+
     def champion(self, evolved: FinishedRun) -> Trial:
-        name = evolved.name(NEAT, evolved.champion.read_text("utf-8"))
+        saved = read_controller(evolved.champion)
+        name = evolved.name(saved.method, evolved.champion.read_text("utf-8"))
         if self._store.read(name) is None:
-            trial = tested(evolved.problem, evolved.controller(), "champion", self._engine, **evolved.cost)
-            self._store.write(name, trial, read_controller(evolved.champion))
+            recorded = saved.origin["validation"]
+            trial = tested(evolved.problem, evolved.controller(), "champion", self._engine, recorded, **evolved.cost)
+            self._store.write(name, trial, saved)
         return self._read(name)
 
     def fixed(self, entries: Sequence[tuple[Problem, Controller, str, Any]]) -> list[Trial]:
@@ -138,12 +180,10 @@ class TrialRunner:
     def train(self, entries: Sequence[tuple[FinishedRun, str, Rival]]) -> list[Trial | None]:
         """Each rival with its run's budget, or None where it needs a teacher and there is none."""
         names = [evolved.name(method, rival.identity) for evolved, method, rival in entries]
-        assignments = {
-            name: _assignment(*entry)
-            for name, entry in zip(names, entries, strict=True)
-            if self._store.read(name) is None
+        jobs = {
+            name: _job(*entry) for name, entry in zip(names, entries, strict=True) if self._store.read(name) is None
         }
-        possible = {name: assignment for name, assignment in assignments.items() if assignment}
+        possible = {name: job for name, job in jobs.items() if job}
         for index, (trial, saved) in self._each("Training rivals", list(possible.values()), self._on_cluster):
             self._store.write(list(possible)[index], trial, saved)
         return [self._store.read(name) for name in names]
@@ -152,6 +192,25 @@ class TrialRunner:
         trial = self._store.read(name)
         assert trial is not None
         return trial
+
+
+def _run_name(experiment: Experiment) -> str:
+    names = (spec.name for spec in experiment.populations)
+    return trial_name(*names, "run", experiment.config.seed, settings=identity_of(experiment))
+
+
+def _warm_record(folder: RunFolder) -> Path:
+    return folder.inputs / "warm-start.sha256"
+
+
+def _warm_digest(experiment: Experiment) -> str:
+    arrays = (array for sources in warm_genomes(experiment).values() for genes in sources for array in genes)
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+
+
+def _other_environment(folder: RunFolder, experiment: Experiment) -> str:
+    checkpoint = folder.newest_checkpoint() if folder.checkpointed_generations() else None
+    return differences(run_environment(experiment), checkpoint["environment"]) if checkpoint else ""
 
 
 def _finished(folder: RunFolder) -> Path:
@@ -188,13 +247,16 @@ def _unpack(files: dict[str, bytes], folder: RunFolder) -> None:
     arriving.path.rename(folder.path)
 
 
-def _assignment(evolved: FinishedRun, method: str, rival: Rival) -> RivalJob | None:
+def _job(evolved: FinishedRun, method: str, rival: Rival) -> RivalJob | None:
     cost = evolved.cost
-    assign = partial(RivalJob, method, rival.comparator, evolved.problem, evolved.experiment.config, cost["episodes"])
+    config, spec = evolved.experiment.config, specialist_of(evolved.experiment, evolved.problem)
+    is_generalist = config.mode != "specialists"
+    budget = cost["episodes"] if is_generalist or not config.budget else config.budget
+    own = {"budget": budget, "keep_best": 1} | ({"mode": "specialists", "target": None} if is_generalist else {})
+    job = partial(RivalJob, method, rival.trainer, spec, config.model_copy(update=own))
     if rival.teacher == BEST_SCRIPT:
         script = stored_baselines(evolved.folder)[evolved.problem.label].best_script
-        return assign(Script(script)) if script else None
-    if isinstance(rival.teacher, str):
-        playable = not isinstance(evolved.problem.scenario, EvalGenome)
-        return assign(evolved.controller(), cost["episodes"], cost["seconds"]) if playable else None
-    return assign(rival.teacher)
+        return job(Script(script)) if script else None
+    if rival.teacher == CHAMPION:
+        return job(evolved.controller(), cost["episodes"], cost["seconds"]) if evolved.problem.is_game else None
+    return job(rival.teacher)  # type: ignore[arg-type]

@@ -12,6 +12,7 @@ from scipy.special import stdtrit
 from scipy.stats import trim_mean
 
 from neuroevo.numerics.arrays import Floats
+from neuroevo.numerics.seeds import derive_seed
 from neuroevo.training.scoring import NORMAL_95, Interval
 
 REPLICATES = 2000
@@ -31,19 +32,17 @@ class Resampled:
         )
 
 
-def resample(methods: Sequence[Floats], rng: np.random.Generator) -> list[Resampled]:
+def resample(methods: Sequence[Floats], scenario: str = "", names: Sequence[str] = ()) -> list[Resampled]:
+    """The draws depend on the names alone, so a method's interval is the same whoever its rivals are."""
     stacked, episodes = np.concatenate(methods), methods[0].shape[1]
+    rng = np.random.default_rng(derive_seed("episodes", scenario))
     draws = (np.bincount(rng.integers(episodes, size=episodes), minlength=episodes) for _ in range(REPLICATES))
     means = np.array([(stacked * counts).mean(axis=1) for counts in draws])
-    redrawn = np.split(means, np.cumsum([len(scores) for scores in methods])[:-1], axis=1)
-    return [
-        Resampled(
-            scores.mean(axis=1),
-            part,
-            np.take_along_axis(part, rng.integers(len(scores), size=part.shape), axis=1),
-        )
-        for scores, part in zip(methods, redrawn, strict=True)
-    ]
+    redrawn, results = np.split(means, np.cumsum([len(scores) for scores in methods])[:-1], axis=1), []
+    for scores, part, name in zip(methods, redrawn, names or map(str, range(len(methods))), strict=True):
+        seeds = np.random.default_rng(derive_seed("seeds", scenario, name)).integers(len(scores), size=part.shape)
+        results.append(Resampled(scores.mean(axis=1), part, np.take_along_axis(part, seeds, axis=1)))
+    return results
 
 
 def _widening(seeds: int) -> float:
@@ -64,7 +63,13 @@ def _interval(estimate: float, replicates: Floats) -> Interval:
 
 
 def mean(method: Resampled) -> Interval:
-    return _interval(*_replicates([method], np.mean))
+    return _over_seeds([method], np.mean)
+
+
+def _over_seeds(parts: Sequence[Resampled], statistic: Callable[..., Floats]) -> Interval:
+    """One seed says nothing of how a method varies."""
+    interval = _interval(*_replicates(parts, statistic))
+    return interval if len(parts[0].observed) > 1 else Interval.unknown(interval.mean)
 
 
 def difference(first: Resampled, second: Resampled) -> Interval:
@@ -77,7 +82,7 @@ def difference(first: Resampled, second: Resampled) -> Interval:
 
 def interquartile_mean(scenarios: Sequence[Resampled]) -> Interval:
     """Of all seeds of all scenarios, with seeds redrawn within each scenario."""
-    return _interval(*_replicates(scenarios, lambda values, axis: trim_mean(values, 0.25, axis=axis)))
+    return _over_seeds(scenarios, lambda values, axis: trim_mean(values, 0.25, axis=axis))
 
 
 def chance_higher(first: Floats, second: Floats) -> float:

@@ -41,7 +41,7 @@ class MethodResult:
     common_scale: float | None
     chance_neat_wins: float | None
     winner: str | None
-    """The better of NEAT and this method, or `cannot tell`. None in NEAT's own row."""
+    """The better of the config's algorithm and this method, or `cannot tell`. None in that algorithm's own row."""
     episodes: float
     seconds: float
     parameters: float
@@ -60,27 +60,28 @@ class Overall:
 
 
 def summarise(by_scenario: Sequence[ScenarioTrials]) -> tuple[list[MethodResult], list[Overall]]:
-    rng, results = np.random.default_rng(0), []
+    results = []
     scaled: dict[str, list[Resampled]] = {}
     for tried in by_scenario:
         headline = tried.problem.scenario.headline
         scores = [np.array([trial.test[headline] for trial in trials]) for trials in tried.trials.values()]
-        seen = min(map(np.min, scores)), max(map(np.max, scores))
-        resampled = dict(zip(tried.trials, statistics.resample(scores, rng), strict=True))
-        results += [_result(tried, method, resampled, seen) for method in tried.trials]
+        # An episode in which a fitness function culled the controller counts as the worst of all the others.
+        worst = min(one[np.isfinite(one)].min(initial=np.inf) for one in scores)
+        scores = [np.where(np.isfinite(one), one, worst if np.isfinite(worst) else 0) for one in scores]
+        resampled = dict(
+            zip(tried.trials, statistics.resample(scores, tried.problem.label, list(tried.trials)), strict=True)
+        )
+        results += [_result(tried, method, resampled) for method in tried.trials]
         if tried.scale:
             for method, one in resampled.items():
                 scaled.setdefault(method, []).append(one.rescaled(*tried.scale))
     return results, _overall(scaled)
 
 
-def _result(
-    tried: ScenarioTrials, method: str, resampled: Mapping[str, Resampled], seen: tuple[float, float]
-) -> MethodResult:
-    """`seen` is the range of all episodes' scores. Widening could take an interval past it, as to 101% hits."""
+def _result(tried: ScenarioTrials, method: str, resampled: Mapping[str, Resampled]) -> MethodResult:
     scenario, trials, first = tried.problem.scenario, tried.trials[method], next(iter(resampled))
     ours, theirs = (resampled[name].rescaled(0, 1 if scenario.higher_is_better else -1) for name in (first, method))
-    score, scale = Interval(*np.clip(statistics.mean(resampled[method]), *seen).tolist()), tried.scale
+    score, scale = statistics.mean(resampled[method]).within(*scenario.limits(scenario.headline)), tried.scale
     privileged = ["privileged"] if any(trial.privileged for trial in trials) else []
     return MethodResult(
         scenario=tried.problem.label,

@@ -1,5 +1,6 @@
 """A grid over config keys and seeds, for evolution, its rivals or fixed controllers."""
 
+import logging
 import math
 from dataclasses import dataclass, replace
 from itertools import product
@@ -7,17 +8,20 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from neuroevo.engine.controllers import Controller
+from neuroevo.algorithms.contract import ALGORITHMS
 from neuroevo.errors import InputError, suggest
+from neuroevo.networks.controller import Controller
 from neuroevo.studies.compare import separate_runs
-from neuroevo.studies.rivals import NEAT, Rival, comparator_entries, load_rivals
+from neuroevo.studies.rivals import Rival, comparator_entries, load_rivals, main_method
 from neuroevo.studies.runner import TrialRunner
 from neuroevo.studies.trial import Trial
 from neuroevo.training.config_file import RawConfig
-from neuroevo.training.experiment import Experiment, prepare, reported_at
+from neuroevo.training.experiment import Experiment
+from neuroevo.training.limits import prepare_to_run
 from neuroevo.training.named import SCRIPTED, controller_for
 from neuroevo.training.problem import Problem
 
+log = logging.getLogger(__name__)
 CONTROLLER = "controller"
 MAX_POINTS = 2000
 
@@ -57,26 +61,43 @@ def plan_points(raw: RawConfig) -> list[Point]:
         raise InputError(f"{raw.source}: there is nothing to sweep. Add --vary KEY=A,B or a `sweep` section.")
     if math.prod(map(len, grid.values())) > MAX_POINTS:
         raise InputError(f"{raw.source}: sweep: the grid is over the limit of {MAX_POINTS:,} points.")
+    if "algorithm" in grid and not raw.validated().budget and "budget" not in grid:
+        log.warning(
+            "Algorithms play different numbers of episodes in a generation. Set `budget` to compare them fairly."
+        )
     return [_point(raw, dict(zip(grid, values, strict=True))) for values in product(*grid.values())]
 
 
 def _point(raw: RawConfig, values: dict[str, Any]) -> Point:
     raw = raw.changed({key: value for key, value in values.items() if key != CONTROLLER})
-    experiment, reference = prepare(raw), str(values.get(CONTROLLER, NEAT))
+    experiment = prepare_to_run(raw)
+    main = main_method(experiment)
+    reference = str(values.get(CONTROLLER, main))
+    entry = comparator_entries(experiment).get(reference, {"use": reference})
+    is_rival = reference in comparator_entries(experiment)
+    # Under a budget an algorithm needs no other run to learn its allowance from, and gets a run of its own.
+    if reference != main and entry["use"] in ALGORITHMS.built_in and (_can_run_alone(experiment) or not is_rival):
+        return replace(_point(raw.changed({"algorithm": entry, "comparators": {}}), {}), values=values)
     rivals = {problem.label: load_rivals(raw, experiment, problem) for problem in experiment.problems}
     point = Point(values, experiment, {}, {}, reference)
-    if reference == NEAT:
+    if reference == main:
         return point
     if reference in comparator_entries(experiment):
         return replace(point, rivals={label: methods[reference] for label, methods in rivals.items()})
-    with reported_at(raw, f"sweep.{CONTROLLER}"):
+    with raw.reporting_at(f"sweep.{CONTROLLER}"):
         if not reference.lower().startswith(SCRIPTED):
             if not (raw.folder / reference).is_file():
-                fix = suggest(reference, [NEAT, *comparator_entries(experiment)])
+                fix = suggest(reference, [main, *comparator_entries(experiment)])
                 raise InputError(f"'{reference}' is no file, script or method. {fix}")
             reference = str(raw.folder / reference)
         fixed = {problem.label: controller_for(problem, reference, problem.label) for problem in experiment.problems}
     return replace(point, fixed=fixed, reference=reference)
+
+
+def _can_run_alone(experiment: Experiment) -> bool:
+    config = experiment.config
+    has_overrides = any(entry.comparators or entry.algorithm for entry in config.scenarios.values())
+    return bool(config.budget) and config.mode == "specialists" and not has_overrides
 
 
 def run_points(points: list[Point], runner: TrialRunner) -> list[SweepRow]:
@@ -110,7 +131,7 @@ def _identity(point: Point, problem: Problem) -> Any:
         problem.scenario.id,
         problem.settings.params,
         problem.settings.test_episodes,
-        point.experiment.code_hashes,
+        point.experiment.provenance.digests,
     ]
 
 

@@ -1,25 +1,32 @@
-"""Training one comparator under NEAT's rules: the same episodes, the same judge, the same budget."""
+"""Training one rival under the main algorithm's rules: the same episodes, the same evaluator, the same budget."""
 
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from neuroevo.algorithms.comparator import Comparator
-from neuroevo.engine.controllers import Controller, Script
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.recording import demonstrate
-from neuroevo.engine.table import Table
-from neuroevo.errors import NeuroevoError
-from neuroevo.networks.network import Networks
-from neuroevo.numerics.arrays import Floats
+from neuroevo.errors import USER_FAULTS, NeuroevoError
+from neuroevo.networks.controller import Controller
+from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.numerics.seeds import Split, derive_seed, episode_seeds
-from neuroevo.storage.saved_controller import SavedController, SavedNetwork, SavedTable
+from neuroevo.settings.plugins import describe
+from neuroevo.stopwatch import Stopwatch
+from neuroevo.storage.saved_controller import SavedController
 from neuroevo.studies.trial import Trial, tested
+from neuroevo.training.champion import HallOfFame
+from neuroevo.training.choices import AlgorithmChoice
 from neuroevo.training.config import Config
-from neuroevo.training.judge import Judge, Scores, Standing
-from neuroevo.training.problem import Problem
+from neuroevo.training.evaluator import Evaluator, Results
+from neuroevo.training.experiment import PopulationSpec
+from neuroevo.training.loop import play_generation
+from neuroevo.training.objective import Objective
+from neuroevo.training.population import Population, affords
+
+Curve = list[tuple[int, float]]
 
 
 @dataclass(frozen=True)
@@ -27,79 +34,115 @@ class RivalJob:
     """Calling it trains and tests. It holds no path, so it can run on another machine."""
 
     method: str
-    comparator: Comparator
-    problem: Problem
+    trainer: Comparator | AlgorithmChoice
+    spec: PopulationSpec
     config: Config
-    budget: int
-    teacher: Controller | None
+    """Those of a specialist, with the rival's budget."""
+    teacher: Controller | None = None
     teacher_episodes: int = 0
     teacher_seconds: float = 0.0
     """What it cost to evolve the teacher."""
 
     def __call__(self, engine: Engine) -> tuple[Trial, SavedController]:
-        task, start = BudgetedTask(self, engine), time.perf_counter()
+        (problem,), start = self.spec.problems, time.perf_counter()
+        evaluator = problem.evaluator_type(Objective([problem], self.config.target), engine)
+        evaluator.episodes[0] = self.teacher_episodes
         # Sums on several threads would round differently from one machine to the next.
         with threadpool_limits(1):
-            self.comparator.train(task)
-        if task.best is None:
-            raise NeuroevoError(f"The comparator {self.method} submitted no controller for {self.problem.label}.")
-        seconds, (controller, _, remark) = time.perf_counter() - start + self.teacher_seconds, task.best
-        if isinstance(self.teacher, Script):
-            remark = ", ".join(
-                filter(
-                    None,
-                    [f"{'is' if controller == self.teacher else 'taught by'} {self.teacher.name}", remark],
-                )
+            best, curve = (
+                self._search(evaluator) if isinstance(self.trainer, AlgorithmChoice) else self._train(evaluator)
             )
-        trial = tested(
-            self.problem,
-            controller,
-            self.method,
-            engine,
-            episodes=task.used,
-            seconds=seconds,
-            curve=task.curve,
-            remark=remark,
+        seconds, saved = time.perf_counter() - start + self.teacher_seconds, best.champion.saved
+        saved, remarks = saved.model_copy(update={"method": self.method}), [best.champion.remark]
+        if self.teacher and self.teacher.name:
+            remarks.insert(0, f"{'is' if saved.script == self.teacher.name else 'taught by'} {self.teacher.name}")
+        cost = {
+            "episodes": evaluator.episodes[0],
+            "seconds": seconds,
+            "curve": curve,
+            "remark": ", ".join(filter(None, remarks)),
+        }
+        controller = saved.controller(problem.label)
+        return tested(problem, controller, self.method, engine, best.champion.score.overall, **cost), saved
+
+    def _search(self, evaluator: Evaluator) -> tuple[HallOfFame, Curve]:
+        population = _RivalPopulation(replace(self.spec, algorithm=self.trainer), self.config, evaluator, Stopwatch())  # type: ignore[arg-type]
+        population.curve = []
+        population.start()
+        while not population.finished:
+            play_generation(population)
+        population.validate_the_rest()
+        return population.best, population.curve
+
+    def _train(self, evaluator: Evaluator) -> tuple[HallOfFame, Curve]:
+        task = _Task(self, evaluator)
+        try:
+            self.trainer.train(task)  # type: ignore[union-attr]
+        except (NeuroevoError, MemoryError):
+            raise
+        except USER_FAULTS as error:
+            raise NeuroevoError(f"The comparator {self.method} raised {describe(error)}") from error
+        if not task.best.entries:
+            raise NeuroevoError(f"The comparator {self.method} submitted no controller for {self.spec.name}.")
+        return task.best, task.curve
+
+
+class _RivalPopulation(Population):
+    """It is never resumed, so it validates exactly as often as the main algorithm does, and once more at the end."""
+
+    curve: Curve
+
+    def validation_due(self) -> bool:
+        return self._unvalidated >= self.spec.size or not self.evaluator.repeatable
+
+    def ranking(self) -> Ints:
+        return (
+            super().ranking()
+            if self.algorithm.prefers_newest
+            else np.argsort(-self.results.scores().fitness, kind="stable")
         )
-        return trial, _saved(self.method, self.problem, controller)
+
+    def validate(self) -> None:
+        super().validate()
+        self.curve.append((self.evaluator.episodes[0], self.best.champion.score.headline[0]))
+
+    def validate_the_rest(self) -> None:
+        if self._unvalidated:
+            self.validate()
+
+    def _origin(self) -> None:
+        return None
 
 
-class BudgetedTask:
-    def __init__(self, assignment: RivalJob, engine: Engine) -> None:
-        self._problem, self._engine, self._assignment = assignment.problem, engine, assignment
-        config = assignment.config
-        if config.mode != "specialists":
-            config = config.model_copy(update={"mode": "specialists", "target": None})
-        self._judge = Judge(config, [self._problem], {})
-        self.scenario, self.teacher = self._problem.scenario, assignment.teacher
-        self.rng = np.random.default_rng(derive_seed("comparator", self._problem.label, config.seed))
-        self.population, self.candidates = (
-            self._problem.settings.population or config.population,
-            config.candidates,
-        )
-        self.used, self._generation, self._unvalidated = assignment.teacher_episodes, 0, 0
-        self.best: tuple[Controller, Standing, str] | None = None
-        self.curve: list[tuple[int, float]] = []
+class _Task:
+    """`neuroevo.Task`, over the evaluator and the hall of fame that every run uses."""
 
-    def _play(self, controller: Controller, split: Split) -> Scores:
-        names = [f"a controller of {self._assignment.method}"] * len(controller)
-        requests = [self._problem.request(controller, names, split, self._generation)]
-        self.used += len(controller) * self._problem.episodes(split)
-        return self._judge.score(requests, self._engine.evaluate(requests))
+    def __init__(self, job: RivalJob, evaluator: Evaluator) -> None:
+        (self._problem,), self._job, self._evaluator = job.spec.problems, job, evaluator
+        self.scenario, self.teacher = self._problem.scenario, job.teacher
+        self.rng = np.random.default_rng(derive_seed("comparator", job.spec.name, job.config.seed))
+        self.population, self.candidates = job.spec.size, job.config.candidates
+        self.best = HallOfFame(evaluator, job.method, 1, job.spec.inputs, job.spec.outputs)
+        self.curve: Curve = []
+        self._generation = self._unvalidated = 0
 
-    def fitness(self, networks: Networks) -> Floats:
-        scores = self._play(networks, Split.TRAIN)
+    @property
+    def used(self) -> int:
+        return self._evaluator.episodes[0]
+
+    def _evaluate(self, controller: Controller, split: Split) -> Results:
+        controller = controller.in_precision(self._job.config.precision == "single")
+        names = [f"a controller of {self._job.method}"] * len(controller)
+        return self._evaluator.evaluate(controller, names, split, self._generation)
+
+    def fitness(self, networks: Controller) -> Floats:
+        fitness = self._evaluate(networks, Split.TRAIN).scores().fitness
         self._generation += 1
         self._unvalidated += len(networks)
-        return scores.overall
+        return fitness
 
     def affords(self, networks: int) -> bool:
-        if self.best and self._judge.reached(self.best[1]):
-            return False
-        needed = networks * self._problem.episodes(Split.TRAIN) + self.candidates * self._problem.episodes(
-            Split.VALIDATION
-        )
-        return self.used + needed <= self._assignment.budget
+        return not self.best.on_target and affords(self._evaluator, networks, self._job.config)
 
     def validation_due(self) -> bool:
         return self._unvalidated >= self.population
@@ -107,39 +150,14 @@ class BudgetedTask:
     def demonstrations(self, episodes: int, rows: int, driver: Controller | None = None) -> tuple[Floats, Floats]:
         if self.teacher is None:
             raise NeuroevoError(
-                f"The comparator {self._assignment.method} asks for a teacher, but its Params have no `teacher`."
+                f"The comparator {self._job.method} asks for a teacher, but its Params have no `teacher`."
             )
         seeds = episode_seeds(Split.TRAIN, self.scenario.name, episodes, self._problem.seed, self._generation)
         self._generation += 1
-        self.used += episodes
-        return demonstrate(self.scenario, self.teacher, driver or self.teacher, seeds, rows, self.rng)
+        self._evaluator.episodes[0] += episodes
+        return demonstrate(self._problem.game, self.teacher, driver or self.teacher, seeds, rows, self.rng)
 
     def submit(self, controller: Controller, remark: str = "") -> None:
-        scores, merit = self._play(controller, Split.VALIDATION), self._judge.merit
-        self._unvalidated = 0
-        for index in range(len(controller)):
-            if self.best is None or merit(scores.standing(index)) > merit(self.best[1]):
-                one = controller.between(index, index + 1) if isinstance(controller, Networks) else controller
-                self.best = one, scores.standing(index), remark
-        assert self.best is not None
-        self.curve.append((self.used, self.best[1].headline[0]))
-
-
-def _saved(method: str, problem: Problem, controller: Controller) -> SavedController:
-    if isinstance(controller, Script):
-        return SavedController(method=method, scenarios={problem.label: problem.binding()}, script=controller.name)
-    if isinstance(controller, Table):
-        table = SavedTable(
-            edges=list(map(list, controller.edges)),
-            cells=controller.cells.tolist(),
-            actions=controller.actions.tolist(),
-        )
-        return SavedController(method=method, scenarios={problem.label: problem.binding()}, table=table)
-    wiring, scenario = controller.wiring, problem.scenario
-    inputs = [scenario.observations[source] if source >= 0 else "constant" for source in wiring.inputs]
-    outputs = [f"output_{index}" for index in range(max(wiring.outputs) + 1)]
-    for action, output in zip(scenario.actions, wiring.outputs, strict=True):
-        outputs[output] = action
-    network = SavedNetwork.of(controller.genes, controller.recurrent, inputs, outputs)
-    binding = problem.binding(**asdict(wiring), mapping=network.mapping(wiring.outputs))
-    return SavedController(method=method, scenarios={problem.label: binding}, network=network)
+        count, self._unvalidated = len(controller), 0
+        self.best.offer(self._evaluate(controller, Split.VALIDATION), range(count), [0] * count, None, remark)
+        self.curve.append((self.used, self.best.champion.score.headline[0]))

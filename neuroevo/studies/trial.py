@@ -2,17 +2,21 @@
 
 import hashlib
 import json
+import math
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from neuroevo.engine.controllers import Controller, parameters_of
+from pydantic import TypeAdapter
+
 from neuroevo.engine.engine import Engine
+from neuroevo.networks.controller import Controller
 from neuroevo.storage.files import refuse_newer, write_atomically
+from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import SavedController
 from neuroevo.training.problem import Problem
-from neuroevo.training.scoring import evaluate_all
+from neuroevo.training.scoring import evaluate_one
 
 VERSION = 1
 
@@ -33,10 +37,15 @@ class Trial:
     remark: str = ""
 
 
-def tested(problem: Problem, controller: Controller, reference: str, engine: Engine, **cost: Any) -> Trial:
-    (evaluation,) = evaluate_all([(problem, reference, controller)], engine)
+_TRIALS = TypeAdapter(Trial)
+
+
+def tested(
+    problem: Problem, controller: Controller, reference: str, engine: Engine, recorded: float = math.nan, **cost: Any
+) -> Trial:
+    evaluation = evaluate_one(problem, reference, controller, engine, recorded)
     test = {metric: values.tolist() for metric, values in evaluation.per_episode.items()}
-    return Trial(reference, test, parameters_of(controller), evaluation.privileged, **cost)
+    return Trial(reference, test, controller.parameters(), evaluation.privileged, **cost)
 
 
 def trial_name(*words: object, settings: Any) -> str:
@@ -57,11 +66,18 @@ class TrialStore:
         path = self.path / f"{name}.result.json"
         try:
             stored = json.loads(path.read_bytes())
-        except (FileNotFoundError, ValueError):
+            refuse_newer(path, stored["version"], VERSION)
+            trial = _TRIALS.validate_python(stored["trial"])
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
-        refuse_newer(path, stored["version"], VERSION)
-        trial = stored["trial"]
-        return Trial(**trial | {"controller": trial["controller"] or str(self.controller_file(name))})
+        if trial.controller:
+            return trial
+        return (
+            replace(trial, controller=str(self.controller_file(name))) if self.controller_file(name).exists() else None
+        )
+
+    def runs(self) -> list[RunFolder]:
+        return [RunFolder(config.parent) for config in sorted(self.path.glob("*/config.yaml"))]
 
     def write(self, name: str, trial: Trial, saved: SavedController | None) -> None:
         if saved:

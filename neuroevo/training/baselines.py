@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from neuroevo.engine.controllers import IDLE, Script, script_names
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
 from neuroevo.engine.engine import Engine
+from neuroevo.engine.scripts import IDLE, Script
 from neuroevo.numerics.seeds import Split
 from neuroevo.storage.run_folder import RunFolder
-from neuroevo.training.eval_genome import EvalGenome
+from neuroevo.training.evaluator import evaluator_of, finite_mean
 from neuroevo.training.problem import Problem
 
 
@@ -29,35 +32,39 @@ class Baselines:
 
     @property
     def fitness_scale(self) -> tuple[float, float] | None:
-        best = max(self.fitness.values(), default=None)
-        return (self.fitness[IDLE], best) if best is not None and best > self.fitness[IDLE] else None
+        idle, best = self.fitness.get(IDLE), max(self.fitness.values(), default=0)
+        return (idle, best) if idle is not None and best > idle else None
 
     @property
     def headline_scale(self) -> tuple[float, float] | None:
-        if self.best_script is None:
+        if self.best_script is None or IDLE not in self.scores:
             return None
         low, high = self.scores[IDLE], self.scores[self.best_script]
         return (low, high) if (high > low if self.higher_is_better else high < low) else None
 
 
-def scripts_of(problem: Problem) -> list[str]:
-    return [] if isinstance(problem.scenario, EvalGenome) else script_names(problem.scenario)
-
-
 def measure_baselines(problems: Sequence[Problem], engine: Engine) -> dict[str, Baselines]:
-    pairs = [(problem, name) for problem in problems for name in scripts_of(problem)]
-    requests = [problem.request(Script(name), [f"scripted:{name}"], Split.VALIDATION) for problem, name in pairs]
-    baselines = {
-        problem.label: Baselines(
-            problem.scenario.id, problem.scenario.headline, problem.scenario.higher_is_better, {}, {}
-        )
-        for problem in problems
-    }
-    for (problem, name), request, outcome in zip(pairs, requests, engine.evaluate(requests), strict=True):
-        baselines[problem.label].fitness[name] = float(problem.fitness(request, outcome).mean())
-        baselines[problem.label].scores[name] = float(outcome.metrics[problem.scenario.headline].mean())
+    baselines = {}
+    for problem in problems:
+        scenario, evaluator = problem.scenario, evaluator_of([problem], engine)
+        found = baselines[problem.label] = Baselines(scenario.id, scenario.headline, scenario.higher_is_better, {}, {})
+        for name in problem.scripts:
+            played = evaluator.play(problem, Script(name), [f"scripted:{name}"], Split.VALIDATION)
+            if np.isfinite(played.fitness).all():  # A script that the fitness function culls sets no level.
+                found.fitness[name] = float(finite_mean(played.fitness))
+                found.scores[name] = float(played.metrics[scenario.headline].mean())
     return baselines
 
 
 def stored_baselines(folder: RunFolder) -> dict[str, Baselines]:
-    return {label: Baselines(**baseline) for label, baseline in folder.summary().get("scenarios", {}).items()}
+    try:
+        stored = TypeAdapter(dict[str, Baselines]).validate_python(folder.summary().get("scenarios", {}))
+    except ValidationError:
+        raise folder.damaged_summary() from None
+    for one in stored.values():
+        if (
+            one.fitness.keys() != one.scores.keys()
+            or not np.isfinite([*one.fitness.values(), *one.scores.values()]).all()
+        ):
+            raise folder.damaged_summary()
+    return stored

@@ -20,6 +20,8 @@ _FROZEN = {
     "*neat.feed_forward": _DYNAMICS,
     "seed": "it fixes the validation episodes, so " + _SCORES,
     "combine": _SCORES,
+    "*algorithm.use": "the checkpoint holds another algorithm's state",
+    "precision": _SCORES,
     "warm_start": "the first generation has been made",
     "scenarios.*.params.*": "the genomes were evolved for another game, and " + _SCORES,
     "scenarios.*.validation_episodes": _SCORES,
@@ -53,17 +55,34 @@ def with_new_defaults(old: Mapping[str, Any], experiment: Experiment) -> dict[st
     return data
 
 
-def refuse_breaking_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
+def refuse_breaking_changes(old: Mapping[str, Any], experiment: Experiment) -> None:
+    new, fixed = experiment.data, (key for spec in experiment.populations for key in spec.algorithm.kind.fixed_params)
+    frozen = _FROZEN | {f"*algorithm.{key}": "the algorithm's state depends on it" for key in fixed}
     if list(old["scenarios"]) != list(new["scenarios"]):
         raise InputError(
             f"The scenarios cannot change: the genomes were evolved for {', '.join(old['scenarios'])}. {_WAY_ON}"
         )
-    for key, before, after in changed_settings(old, new):
+    for key, before, after in sorted(changed_settings(old, new), key=lambda change: not change[0].endswith(".use")):
         # A function may move to another file, as a scenario may. Its hash shows whether it changed.
-        moved = key.endswith(".fitness") and ".params." not in key and _function(before) == _function(after)
-        for pattern, reason in _FROZEN.items():
+        moved = (
+            key.endswith((".fitness", "algorithm.use"))
+            and ".params." not in key
+            and _function(before) == _function(after)
+        )
+        for pattern, reason in frozen.items():
             if fnmatchcase(key, pattern) and not moved:
                 raise InputError(f"{key} cannot change from {before} to {after} on resume: {reason}. {_WAY_ON}")
+    for key, before, _ in changed_settings(old, new):
+        if key.endswith(("activation_default", "activation_options", "output_activation")):
+            for gone in _own_functions(before) - _own_functions(new):
+                raise InputError(f"{key} cannot lose '{gone}' on resume: genomes may still use it. {_WAY_ON}")
+
+
+def _own_functions(value: Any) -> set[str]:
+    items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else None
+    if items is not None:
+        return set().union(*map(_own_functions, items))
+    return {_function(value)} if isinstance(value, str) and ":" in value else set()
 
 
 def _function(reference: Any) -> str:

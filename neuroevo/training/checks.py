@@ -5,17 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuroevo.engine.batch import SPARE_BLOCKS, Batch
-from neuroevo.engine.controllers import Controller, Script, script_names
+from neuroevo.engine.batch import Batch
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.episodes import Request
 from neuroevo.engine.recording import record
+from neuroevo.engine.scripts import Script, script_names
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.errors import ScenarioError
+from neuroevo.networks.controller import SPARE_BLOCKS, Controller
 from neuroevo.networks.layered import layered, parameter_count
 from neuroevo.numerics.arrays import LANES
 from neuroevo.numerics.seeds import Split, episode_seeds
 from neuroevo.scenarios.contract import CompiledScenario
+from neuroevo.training.game_evaluator import fitness_of
 from neuroevo.training.problem import Problem
 
 LARGEST_OBSERVATION = 1000
@@ -50,18 +52,18 @@ def check_problem(problem: Problem) -> list[Finding]:
 
 
 def _requests(problem: Problem) -> list[Request]:
-    scenario = problem.scenario
+    scenario = problem.game
     sizes = [len(scenario.observations), len(scenario.actions)]
     weights = np.random.default_rng(0).normal(size=(2, 1, parameter_count(sizes)))
     controllers: dict[str, Controller] = {f"scripted:{name}": Script(name) for name in script_names(scenario)}
-    controllers |= {f"random network {number}": layered(sizes, row) for number, row in enumerate(weights, 1)}
+    controllers |= {f"random network {number}": layered(sizes, row).networks() for number, row in enumerate(weights, 1)}
     # Enough episodes that a compiled game's lanes are refilled, and end partly empty.
     seeds = episode_seeds(Split.TRAIN, scenario.name, 4 * LANES + 3 if isinstance(scenario, CompiledScenario) else 3)
     return [Request(scenario, controller, seeds, [name]) for name, controller in controllers.items()]
 
 
 def _shapes(problem: Problem) -> Iterator[str]:
-    scenario = problem.scenario
+    scenario = problem.game
     for request in _requests(problem):
         request.part(range(1), range(1))()
         if isinstance(scenario, CompiledScenario):
@@ -74,15 +76,18 @@ def _shapes(problem: Problem) -> Iterator[str]:
                 with_spare[:] = UNWRITTEN
                 write()
                 written = with_spare[:, :, 0] != UNWRITTEN
-                if written[1:].any() or not written[0].all():
-                    yield f"{who} wrote {written.sum()} rows, where the scenario declares {rows.shape[1]}."
+                declared, written = rows.shape[1], written.ravel()
+                faults = [f"left out row {row}" for row in np.flatnonzero(~written[:declared])[:3]]
+                faults += [f"wrote row {row}" for row in declared + np.flatnonzero(written[declared:])[:3]]
+                if faults:
+                    yield f"{who} {' and '.join(faults)}, where the scenario declares rows 0 to {declared - 1}."
 
 
 def _finite_values(problem: Problem) -> Iterator[str]:
     with Engine(EngineSettings(backend="threads", workers=1)) as engine:
         requests = _requests(problem)
         for request, outcome in zip(requests, engine.evaluate(requests), strict=True):
-            problem.fitness(request, outcome)
+            fitness_of(problem, request, outcome)
             if outcome.overflowed.any():
                 yield f"{request.names[0]} gave an action that is not finite."
 
@@ -106,7 +111,7 @@ def _bounds(problem: Problem) -> Iterator[str]:
         for largest_observation, largest_action in _magnitudes(request):
             if largest_observation > LARGEST_OBSERVATION:
                 yield f"An observation reached {largest_observation:.3g}. Scale them to about 1, or networks saturate."
-            if isinstance(request.controllers, Script) and largest_action > 1:
+            if request.controllers.name and largest_action > 1:
                 yield f"{request.names[0]} gave an action of size {largest_action:.3g}. Actions lie in [-1, 1]."
 
 
@@ -121,7 +126,7 @@ def _magnitudes(request: Request) -> Iterator[tuple[float, float]]:
             yield np.abs(observations).max(), np.abs(batch.lanes.actions[0][:, batch.live]).max()
             batch.step()
     else:
-        script = scenario.scripted.get(controller.name) if isinstance(controller, Script) else None
+        script = controller.function(scenario)
         for frame in record(scenario, controller, request.seeds[0]):
             yield (
                 np.abs(frame.observations).max(),

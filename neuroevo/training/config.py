@@ -6,13 +6,15 @@ from pydantic import Field, field_validator, model_validator
 
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.engine.settings import EngineSettings
-from neuroevo.settings.model import Settings
+from neuroevo.settings.model import Settings, added
 
 MAX_POPULATION, MAX_EPISODES = 100_000, 1_000_000
 MAX_EPISODES_AT_ONCE = 10_000_000
 """Population times episodes, over all scenarios."""
 MAX_FIRST_LINKS = 20_000_000
-MAX_SEEDS = 1000
+MAX_SEEDS, MAX_GENERATIONS = 1000, 10**9
+RELEASE_1_ALGORITHM = {"use": "neat-python"}
+"""What a config means that was stored before there was a choice."""
 
 Population = Annotated[int, Field(ge=2, le=MAX_POPULATION)]
 Episodes = Annotated[int, Field(ge=1, le=MAX_EPISODES)]
@@ -43,6 +45,8 @@ class ScenarioSettings(Settings):
     """The fitnesses that a generalist counts as 0 and 1. By default, those of `idle` and of the best script."""
     neat: dict[str, Any] = {}
     """Overrides `neat` for this scenario's specialists."""
+    algorithm: dict[str, Any] | None = added()
+    """Overrides `algorithm` for this scenario's specialists."""
     comparators: dict[str, dict[str, Any]] = {}
     """Overrides comparators' settings for this scenario."""
 
@@ -66,8 +70,14 @@ class Config(Settings):
     """Names the run's folder. By default, the config file's name."""
     seed: int = Field(1, ge=0, lt=2**63)
     """The root of all randomness."""
-    generations: int = Field(100, ge=1, le=10**9)
-    """Stops after this many in all."""
+    generations: int = Field(100, ge=1, le=MAX_GENERATIONS)
+    """Stops after this many in all. With a `budget`, there is no such limit by default."""
+    budget: int | None = added(ge=1, le=10**15)
+    """The most episodes that a population plays, validation included."""
+    algorithm: dict[str, Any] = {"use": "neat"}
+    """The search: a name, `file.py:Object`, or `{use: NAME}` with its settings."""
+    precision: Literal["double", "single"] = added("double")
+    """Of the networks' arithmetic. `single` is faster for larger networks, and just as repeatable."""
     target: float | dict[str, float] | None = None
     """Stops a population whose champion reaches this on validation: a fitness, or the headline, as `{hit: 0.99}`."""
     time_limit: float | None = Field(None, gt=0)
@@ -84,20 +94,22 @@ class Config(Settings):
     """Trains on the same episodes in every generation, instead of fresh ones."""
     candidates: int = Field(2, ge=1, le=100)
     """How many of each generation's best are validated, to challenge the champion."""
+    keep_best: int = added(10, ge=1, le=1000)
+    """How many of the genomes that validated best are kept, the champion among them."""
     warm_start: list[str] = []
-    """Champion files or run folders that the first generation starts from."""
+    """Champion files or run folders that the first generation starts from. In Python, also neat-python genomes."""
     seeds: int = Field(3, ge=1, le=MAX_SEEDS)
     """How many seeds `compare` and `sweep` run, counting up from `seed`."""
     scenarios: dict[str, ScenarioSettings] = Field(min_length=1)
     """The games: a list of names, or names with their settings. The only required key."""
     neat: NeatSettings = Field(default_factory=NeatSettings)
-    """Evolution's settings."""
+    """NEAT's settings."""
     engine: EngineSettings = Field(default_factory=EngineSettings)
     """Where episodes are played."""
     checkpoints: CheckpointSettings = Field(default_factory=CheckpointSettings)
-    """Which checkpoints are kept. One is written every generation."""
+    """Which checkpoints are kept."""
     comparators: dict[str, dict[str, Any]] = {}
-    """NEAT's rivals in `compare`: a list of names, or names with their settings."""
+    """The algorithm's rivals in `compare`: a list of names, or names with their settings."""
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     """The grid of `sweep`: dotted keys, or `controller`, each with a list of values."""
 
@@ -109,9 +121,10 @@ class Config(Settings):
     @model_validator(mode="after")
     def _one_population(self) -> Self:
         for label, scenario in self.scenarios.items():
-            if self.mode == "generalist" and (scenario.neat or scenario.population):
+            if self.mode == "generalist" and (scenario.neat or scenario.population or scenario.algorithm):
                 raise ValueError(
-                    f"a generalist is one population, so move `neat` and `population` from scenarios.{label} to the top"
+                    f"a generalist is one population, so move `algorithm`, `neat` and `population` "
+                    f"from scenarios.{label} to the top"
                 )
         return self
 
@@ -137,10 +150,11 @@ def homes() -> dict[str, str]:
     }
 
 
-_NOT_IN_RESULTS = ("name", "engine", "checkpoints", "seeds", "comparators", "sweep")
+_NOT_IN_RESULTS = ("name", "engine", "checkpoints", "keep_best", "seeds", "comparators", "sweep")
 
 
 def deciding_settings(data: dict[str, Any]) -> dict[str, Any]:
     """The part of a resolved config that a run's results depend on."""
     scenarios = {label: settings | {"comparators": {}} for label, settings in data["scenarios"].items()}
-    return {key: value for key, value in data.items() if key not in _NOT_IN_RESULTS} | {"scenarios": scenarios}
+    ignored = (*_NOT_IN_RESULTS, *["algorithm"] * (data["algorithm"] == RELEASE_1_ALGORITHM))
+    return {key: value for key, value in data.items() if key not in ignored} | {"scenarios": scenarios}

@@ -1,7 +1,8 @@
 """From what a user wrote, with their overrides, to a validated config."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, ValuesView
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,10 +10,13 @@ from typing import Any
 
 from neuroevo.errors import InputError, suggest
 from neuroevo.settings.model import validate
+from neuroevo.settings.plugins import reference_to
 from neuroevo.settings.yaml_file import parse_yaml, read_bytes
 from neuroevo.storage.run_folder import RUNS
-from neuroevo.training.config import Config, homes
+from neuroevo.training.config import MAX_GENERATIONS, RELEASE_1_ALGORITHM, Config, homes
 
+GIVEN_GENOMES = "inputs/warm-start.npz"
+"""Stands in `warm_start` for genome objects. It is where a run's folder keeps them."""
 LABEL = re.compile(r"\w[\w-]{0,99}")
 _FILE_NAME = re.compile(r"\.(ya?ml|json|py:[\w.]+)$")
 _INI_SECTION = re.compile(rb"^\W{0,3}\[(NEAT|DefaultGenome|phenotype|genetic)\]", re.MULTILINE)
@@ -26,22 +30,56 @@ class RawConfig:
     source: str
     folder: Path = Path()
     """Where its relative paths start."""
+    overrides: tuple[str, ...] = ()
+    """The dotted keys that were set afterwards."""
+    genomes: tuple[Any, ...] = ()
+    """neat-python's, which were given in `warm_start`."""
 
     def changed(self, changes: Mapping[str, Any] | None) -> "RawConfig":
         """With values set at dotted keys. Their relative paths start from the working folder, as a shell's do."""
-        if not changes:
-            return self
-        data = deepcopy(self.data)
-        for dotted, value in changes.items():
-            set_at(data, dotted, deepcopy(value) if self.folder == Path() else _anchored(dotted, value))
+        data, genomes = deepcopy(self.data), list(self.genomes)
+        for dotted, given in (changes or {}).items():
+            value = _as_data(given, genomes)
+            set_at(data, dotted, value if self.folder == Path() else _anchored(dotted, value))
             data = _in_long_form(data, self.source)
-        return replace(self, data=data, source=f"{self.source} with {', '.join(changes)} set")
+        return replace(self, data=data, overrides=(*self.overrides, *(changes or ())), genomes=tuple(genomes))
+
+    def source_of(self, key: str) -> str:
+        """The file, and the overrides that lie on the way to a dotted key or within it."""
+        path = f"{key}.".lower()
+        blamed = [one for one in self.overrides if path.startswith(f"{one}.".lower()) or one.lower().startswith(path)]
+        return f"{self.source} with {', '.join(blamed)} set" if blamed else self.source
+
+    def error(self, key: str, problem: str) -> InputError:
+        return InputError(f"{self.source_of(key)}: {key}: {problem}")
+
+    @contextmanager
+    def reporting_at(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if str(error).startswith(self.source):
+                raise
+            raise self.error(key, str(error)) from error.__cause__
 
     def validated(self) -> Config:
         if not self.data.get("scenarios"):
-            validate(Config, {**self.data, "scenarios": {"any": {"use": ""}}}, self.source, homes=homes())
-            raise InputError(f"{self.source}: scenarios: this is required. Add a line such as `scenarios: [pong]`.")
-        return validate(Config, self.data, self.source, homes=homes())
+            validate(Config, {**self.data, "scenarios": {"any": {"use": ""}}}, self.source_of, homes=homes())
+            raise self.error("scenarios", "this is required. Add a line such as `scenarios: [pong]`.")
+        unlimited = {"generations": MAX_GENERATIONS} if self.data.get("budget") else {}
+        return validate(Config, unlimited | self.data, self.source_of, homes=homes())
+
+
+def _as_data(value: Any, genomes: list[Any]) -> Any:
+    """A copy, with references in place of classes and functions. Any neat-python genomes are moved to `genomes`."""
+    if isinstance(value, Mapping):
+        return {_as_data(key, genomes): _as_data(item, genomes) for key, item in value.items()}
+    if isinstance(value, list | tuple | ValuesView):
+        return [_as_data(item, genomes) for item in value]
+    if hasattr(value, "connections") and hasattr(value, "nodes"):
+        genomes.append(value)
+        return GIVEN_GENOMES
+    return reference_to(value) if callable(value) else deepcopy(value)
 
 
 def _anchored(key: str, value: Any) -> Any:
@@ -50,7 +88,7 @@ def _anchored(key: str, value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_anchored(key, item) for item in value]
     is_path = isinstance(value, str | Path) and (key == "warm_start" or _FILE_NAME.search(str(value)))
-    return str(Path(value).expanduser().absolute()) if is_path else value
+    return str(Path(value).expanduser().absolute()) if is_path and value != GIVEN_GENOMES else value
 
 
 def set_at(data: dict[str, Any], dotted: str, value: Any) -> None:
@@ -91,7 +129,8 @@ def shipped_names() -> list[str]:
 def read_config(config: str | Path | Mapping[str, Any]) -> RawConfig:
     """From a file, the name of a shipped config, or a dict of the same shape."""
     if isinstance(config, Mapping):
-        return RawConfig(_in_long_form(deepcopy(dict(config)), "the config"), "the config")
+        genomes: list[Any] = []
+        return RawConfig(_in_long_form(_as_data(config, genomes), "the config"), "the config", genomes=tuple(genomes))
     path = _find(Path(config))
     content = read_bytes(path)
     if _INI_SECTION.search(content.replace(b"\0", b"")):
@@ -100,6 +139,8 @@ def read_config(config: str | Path | Mapping[str, Any]) -> RawConfig:
     if not isinstance(data, dict):
         found = "the file is empty" if data is None else "expected 'key: value' lines"
         raise InputError(f"{path}: {found}. The least that a config needs is `scenarios: [pong]`.")
+    if path.name == "config.yaml" and any((path.parent / name).exists() for name in ("run.json", "timing.csv")):
+        data.setdefault("algorithm", dict(RELEASE_1_ALGORITHM))
     folder = path.parent if path == Path(config) else Path()
     return RawConfig(_in_long_form({"name": path.stem[:100], **data}, str(path)), str(path), folder)
 
@@ -116,9 +157,9 @@ def _find(path: Path) -> Path:
 
 
 def _in_long_form(data: dict[str, Any], source: str) -> dict[str, Any]:
-    """Scenarios and comparators as {label: {use: ..., ...}}, however they were written."""
+    """Scenarios and comparators as {label: {use: ...}}, and algorithms as {use: ...}, however they were written."""
     for section in ("scenarios", "comparators"):
-        if data.get(section):
+        if data.get(section) or data.get(section) == []:
             entries: dict[str, Any] = {}
             for key, settings in _entries(data[section], f"{source}: {section}"):
                 label = key if "use" in settings else _label_of(key)
@@ -132,6 +173,9 @@ def _in_long_form(data: dict[str, Any], source: str) -> dict[str, Any]:
                     )
                 entries[label] = {"use": key, **settings}
             data[section] = entries
+    for owner in (data, *(data.get("scenarios") or {}).values()):
+        if isinstance(owner.get("algorithm"), str):
+            owner["algorithm"] = {"use": owner["algorithm"]}
     return data
 
 

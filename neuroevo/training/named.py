@@ -5,11 +5,12 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from neuroevo.engine.controllers import Controller, script_of
+from neuroevo.engine.scripts import script_of
 from neuroevo.errors import InputError, suggest
-from neuroevo.scenarios.contract import Scenario
+from neuroevo.networks.controller import Controller
+from neuroevo.scenarios.contract import Signature
 from neuroevo.scenarios.registry import (
-    EVAL_GENOME,
+    FUNCTIONS,
     GYM_PREFIX,
     SCENARIOS,
     is_outside_code,
@@ -20,6 +21,7 @@ from neuroevo.settings.model import validate
 from neuroevo.storage.saved_controller import SavedController, read_controller
 from neuroevo.training.config import ScenarioSettings
 from neuroevo.training.config_file import set_at
+from neuroevo.training.game_evaluator import GameEvaluator
 from neuroevo.training.problem import Problem
 
 SCRIPTED = "scripted:"
@@ -43,7 +45,7 @@ def problem_named(
         set_at(params, key.removeprefix("params."), value)
     settings = validate(ScenarioSettings, {"use": use, "episodes": episodes}, "the arguments")
     loaded = load_scenario(use, params, scenario)
-    return Problem(loaded.name, loaded, settings.model_copy(update={"test_episodes": settings.episodes}))
+    return Problem(loaded.name, loaded, settings.model_copy(update={"test_episodes": settings.episodes}), GameEvaluator)
 
 
 def label_in(saved: SavedController, scenario: str | None, source: object) -> str:
@@ -99,8 +101,12 @@ def _problem_of(
 def _name_of(scenario: str) -> str:
     """A scenario's own name, found without building it, which might need its parameters."""
     use = resolve_scenario(scenario)
-    if use.startswith(GYM_PREFIX) or use == EVAL_GENOME:
+    if use in FUNCTIONS:
         return use
+    if use.startswith(GYM_PREFIX):
+        from neuroevo.scenarios.gym_scenario import gym_name
+
+        return gym_name(use)
     kind = SCENARIOS.load(use)
     return str(getattr(kind, "name", getattr(kind, "__name__", use)))
 
@@ -109,17 +115,17 @@ def controller_for(problem: Problem, reference: str, label: str | None = None) -
     """`scripted:NAME` or a saved file, checked against the problem's scenario."""
     scenario = problem.scenario
     if reference.lower().startswith(SCRIPTED):
-        return script_of(scenario, reference[len(SCRIPTED) :])
+        return script_of(problem.game, reference[len(SCRIPTED) :])
     saved = read_controller(Path(reference))
     if label not in saved.scenarios:
         same_game = [key for key, binding in saved.scenarios.items() if binding.name == scenario.name]
         label = same_game[0] if same_game else label_in(saved, None, reference)
     assert label is not None
     _refuse_mismatch(saved, label, scenario, reference)
-    return script_of(scenario, saved.script) if saved.script else saved.controller(label)
+    return script_of(problem.game, saved.script) if saved.script else saved.controller(label)
 
 
-def _refuse_mismatch(saved: SavedController, label: str, scenario: Scenario, source: str) -> None:
+def _refuse_mismatch(saved: SavedController, label: str, scenario: Signature, source: str) -> None:
     binding = saved.scenarios[label]
     if binding.name == scenario.name and binding.id != scenario.id:
         raise InputError(f"{source} was made for {binding.id}, and this is {scenario.id}.")

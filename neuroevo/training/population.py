@@ -1,149 +1,208 @@
-"""One population in a run: its evolution, its champion and its rows of history."""
+"""One population in a run: its algorithm, its evaluator and its champion."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
-from neuroevo.algorithms.neat_python.evolution import Evolution
-from neuroevo.engine.engine import Outcome
-from neuroevo.engine.episodes import Request
+from neuroevo.algorithms.contract import Genealogy, snapshot
+from neuroevo.algorithms.neat_python.conversion import checked_genes
+from neuroevo.algorithms.neat_python.neat_config import neat_config
+from neuroevo.errors import USER_FAULTS, NeuroevoError
+from neuroevo.networks.controller import Controller
 from neuroevo.networks.genes import Genes
-from neuroevo.networks.network import Networks
-from neuroevo.numerics.seeds import Split, derive_seed
+from neuroevo.numerics.arrays import Ints
+from neuroevo.numerics.seeds import Split
+from neuroevo.settings.plugins import describe
 from neuroevo.stopwatch import Stopwatch
-from neuroevo.storage.saved_controller import SavedController, SavedNetwork
+from neuroevo.training import lineage
+from neuroevo.training.champion import Entry, HallOfFame
+from neuroevo.training.config import Config
+from neuroevo.training.evaluator import Evaluator, Results, finite_mean
 from neuroevo.training.experiment import PopulationSpec
-from neuroevo.training.judge import Judge, Standing
+
+Result = TypeVar("Result")
+VALIDATION_LAG = 0.1
+"""The most of all training so far that may go by without a validation."""
 
 
-@dataclass(frozen=True)
-class Champion:
-    saved: SavedController
-    validation: Standing
-    data: dict[str, Any]
-    """Both, as a checkpoint holds them."""
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """A generation that has been asked for."""
 
-    @classmethod
-    def of(cls, saved: SavedController, validation: Standing) -> "Champion":
-        return cls(saved, validation, {"controller": saved.data(), "validation": asdict(validation)})
+    networks: Controller
+    keys: Ints
+    genealogy: Genealogy | None
 
 
 class Population:
-    champion: Champion
-    """Exists once a generation has been validated."""
+    results: Results
+    """Those of the last generation's training, once there is one."""
 
-    def __init__(self, spec: PopulationSpec, judge: Judge, seed: int, watch: Stopwatch) -> None:
-        self.spec, self.name, self._judge = spec, spec.name, judge
-        shape = len(spec.inputs), len(spec.outputs)
-        self.evolution = Evolution(spec.neat, spec.size, *shape, derive_seed("evolution", spec.name, seed), watch)
+    def __init__(self, spec: PopulationSpec, config: Config, evaluator: Evaluator, watch: Stopwatch) -> None:
+        self.spec, self.name, self.evaluator, self.watch, self._config = spec, spec.name, evaluator, watch, config
+        self.algorithm = spec.build(config.seed, watch)
+        self.best = HallOfFame(evaluator, spec.algorithm.method, config.keep_best, spec.inputs, spec.outputs)
+        self.generation, self.out_of_budget = -1, False
+        self.lineage = lineage.no_lineage()
+        self._asked: Proposal | None = None
+        self._trained = self._unvalidated = 0
         self._validated: set[int] = set()
-        self._challengers: list[int] = []
-        self._episodes, self._steps = [0] * len(spec.problems), [0] * len(spec.problems)
+
+    def _guarded(self, method: Callable[..., Result], *arguments: Any) -> Result:
+        try:
+            return method(*arguments)
+        except (NeuroevoError, MemoryError):
+            raise
+        except USER_FAULTS as error:
+            place = f"{self.spec.algorithm.name}, {self.name}, generation {self.generation + 1}"
+            raise NeuroevoError(f"{place}: the algorithm raised {describe(error)}") from error
+
+    def start(self, sources: Sequence[Genes] = ()) -> None:
+        if sources:
+            self._guarded(self.algorithm.start_from, sources)
+        self._guarded(self.algorithm.start)
 
     @property
-    def on_target(self) -> bool:
-        return self.evolution.generation >= 0 and self._judge.reached(self.champion.validation)
+    def finished(self) -> bool:
+        return self.out_of_budget or self.best.on_target
 
-    def _requests(self, genes: Genes, keys: list[int], split: Split) -> list[Request]:
-        spec = self.spec
-        return [
-            problem.request(Networks(genes, wiring, not spec.neat.feed_forward), keys, split, self.evolution.generation)
-            for problem, wiring in zip(spec.problems, spec.wirings, strict=True)
-        ]
+    def ask(self) -> Proposal:
+        """The next generation's networks. They stay the same until `tell`."""
+        if self._asked is None:
+            with self.watch("breed"):
+                networks = self._guarded(self._decoded, self._guarded(self.algorithm.ask))
+            genealogy = self.algorithm.genealogy()
+            keys = genealogy.keys if genealogy else self._trained + 1 + np.arange(len(networks))
+            self._asked = Proposal(networks, keys, genealogy)
+        return self._asked
 
-    def _count(self, outcomes: Sequence[Outcome]) -> None:
-        for index, outcome in enumerate(outcomes):
-            self._episodes[index] += outcome.overflowed.size
-            self._steps[index] += outcome.steps
+    def _decoded(self, genomes: Any) -> Controller:
+        encoding, setup = self.algorithm.encoding, self.algorithm.setup
+        if isinstance(genomes, list) and genomes and hasattr(genomes[0], "connections"):
+            config = neat_config(setup.neat, setup.inputs, setup.outputs, setup.population, setup.formulas)
+            encoding, genomes = setup.direct, checked_genes(genomes, config)
+        elif not isinstance(genomes, Genes) and not np.isfinite(np.asarray(genomes, float)).all():
+            raise ValueError("`ask` must return an array of finite weights")
+        return encoding.decode(genomes).in_precision(self._config.precision == "single")
 
-    def ask(self) -> list[Request]:
-        return self._requests(self.evolution.ask(), self.evolution.keys, Split.TRAIN)
+    def affords(self, networks: int) -> bool:
+        """Whether the budget covers so many more networks in training, and a validation after them."""
+        return affords(self.evaluator, networks, self._config)
 
-    def tell(self, requests: Sequence[Request], outcomes: Sequence[Outcome]) -> None:
-        self._count(outcomes)
-        self.scores = self._judge.score(requests, outcomes)
-        self.evolution.tell(self.scores.overall)
+    def tell(self, results: Results) -> None:
+        assert self._asked
+        self.told, self.results, self._asked = self._asked, results, None
+        with self.watch("breed"):
+            if results.controllers is not self.told.networks and (edited := results.controllers.networks()):
+                self.algorithm.revise(edited.genes)
+            self._guarded(self.algorithm.tell, results.scores())
+        self.generation += 1
+        self._trained += len(self.told.keys)
+        self._unvalidated += len(self.told.keys)
+        self._record_births()
 
-    def challenge(self) -> list[Request]:
-        """Validation for this generation's best. An elite that has had its turn would only repeat it."""
-        keys = self.evolution.keys
-        self._challengers = [
-            index for index in self._judge.candidates(self.scores) if keys[index] not in self._validated
-        ]
-        chosen = [keys[index] for index in self._challengers]
-        self._validated = self._validated.intersection(keys).union(chosen)
-        return self._requests(self.evolution.genes.take(self._challengers), chosen, Split.VALIDATION) if chosen else []
+    def _record_births(self) -> None:
+        if genealogy := self.told.genealogy and self.algorithm.genealogy():
+            best, sizes = [entry.key for entry in self.best.entries], self.results.controllers.sizes()
+            self.lineage = lineage.extended(self.lineage, self.generation, genealogy, self.results.overall, sizes, best)
 
-    def crown(self, requests: Sequence[Request], outcomes: Sequence[Outcome]) -> bool:
-        """Returns whether there is a new champion."""
-        if not requests:
-            return False
-        self._count(outcomes)
-        scores, merit = self._judge.score(requests, outcomes), self._judge.merit
-        best = max(range(len(self._challengers)), key=lambda index: merit(scores.standing(index)))
-        standing = scores.standing(best)
-        if self.evolution.generation and merit(standing) <= merit(self.champion.validation):
-            return False
-        self.champion = Champion.of(self._saved(self._challengers[best], standing), standing)
-        return True
+    def validation_due(self) -> bool:
+        """After each generation of the config's size. Smaller ones share a validation, unless it may end the run."""
+        if not self.evaluator.repeatable or (self.results.on_target & self.results.valid).any():
+            return True
+        return self._unvalidated >= min(self.spec.size, VALIDATION_LAG * self._trained)
 
-    def _saved(self, index: int, standing: Standing) -> SavedController:
-        spec, evolution = self.spec, self.evolution
-        network = SavedNetwork.of(evolution.genes.take([index]), not spec.neat.feed_forward, spec.inputs, spec.outputs)
-        bindings = {
-            problem.label: problem.binding(**asdict(wiring), mapping=network.mapping(wiring.outputs))
-            for problem, wiring in zip(spec.problems, spec.wirings, strict=True)
-        }
-        origin = {
-            "generation": evolution.generation,
-            "genome": evolution.keys[index],
-            "validation": standing.overall,
-        }
-        return SavedController(method="neat", origin=origin, scenarios=bindings, network=network)
+    def ranking(self) -> Ints:
+        """The fittest first, but before them any that are on target."""
+        results, age = self.results, np.arange(len(self.told.keys))
+        order = np.lexsort(
+            (age if self.algorithm.prefers_newest else -age, results.overall, results.on_target, results.valid)
+        )
+        return order[::-1]
+
+    def validate(self) -> None:
+        """Lets the last generation's best challenge the champion."""
+        self._unvalidated, keys, count = 0, self.told.keys, self._config.candidates
+        if not self.evaluator.repeatable:
+            chosen = self.ranking()[: self._config.keep_best]
+            self.best.offer(self.results, chosen.tolist(), keys[chosen].tolist(), self._origin())
+            return
+        if (favourite := self._guarded(self.algorithm.favourite)) is not None:
+            count -= 1
+            self._challenge(self._guarded(self._decoded, favourite), [0])
+        # An elite that has had its turn would only repeat it.
+        fresh = [index for index in self.ranking()[:count].tolist() if keys[index] not in self._validated]
+        alive = keys[np.isin(keys, list(self._validated))]
+        self._validated = {*alive.tolist(), *keys[fresh].tolist()}
+        if fresh:
+            self._challenge(self.results.controllers.take(fresh), keys[fresh].tolist())
+
+    def _challenge(self, networks: Controller, keys: list[int]) -> None:
+        results = self.evaluator.evaluate(networks, keys, Split.VALIDATION)
+        self.best.offer(results, range(len(keys)), keys, self._origin())
+
+    def _origin(self) -> int | None:
+        return self.generation
 
     def history(self) -> list[dict[str, Any]]:
-        scores, genes, validation = self.scores, self.evolution.genes, self.champion.validation
+        results, validation, genealogy = self.results, self.best.champion.score, self.told.genealogy
+        nodes, links = results.controllers.sizes()
         shared = {
+            "generation": self.generation,
             "population": self.name,
-            "overall_best": float(scores.overall.max()),
-            "overall_mean": float(scores.overall.mean()),
+            "overall_best": float(results.overall.max()),
+            "overall_mean": float(finite_mean(results.overall)),
             "overall_validation": validation.overall,
-            "species": len(self.evolution.species.species),
-            "nodes": len(genes.nodes) / genes.size,
-            "links": int(genes.links["enabled"].sum()) / genes.size,
-            "invalid": int(np.sum(~scores.valid)),
+            "species": len(np.unique(genealogy.species)) if genealogy else 1,
+            "nodes": int(nodes.sum()) / len(nodes),
+            "links": int(links.sum()) / len(links),
+            "invalid": int(np.sum(~results.valid)),
         }
         return [
             shared
             | {
                 "scenario": problem.label,
-                "best": float(scores.fitness[index].max()),
-                "mean": float(scores.fitness[index].mean()),
-                "std": float(scores.fitness[index].std()),
+                "best": float(results.fitness[index].max()),
+                "mean": float(finite_mean(results.fitness[index])),
+                "std": float(finite_mean(results.fitness[index], statistic=np.std)),
                 "validation": validation.fitness[index],
                 "headline": validation.headline[index],
-                "episodes": self._episodes[index],
-                "steps": self._steps[index],
+                "episodes": self.evaluator.episodes[index],
+                "steps": self.evaluator.steps[index],
             }
             for index, problem in enumerate(self.spec.problems)
         ]
 
+    def statistics(self) -> list[dict[str, Any]]:
+        figures = self._guarded(lambda: {name: float(value) for name, value in self.algorithm.statistics().items()})
+        row = {"generation": self.generation, "population": self.name}
+        return [row | {"name": name, "value": value} for name, value in figures.items()]
+
     def snapshot(self) -> dict[str, Any]:
-        return {
-            "evolution": self.evolution.snapshot(),
-            "champion": self.champion.data,
+        """All that the next generation depends on. Take it between `tell` and `ask`."""
+        return self._guarded(snapshot, self.algorithm) | {
+            "generation": self.generation,
+            "evaluator": self.evaluator.state(),
+            "best": list(self.best.entries),
             "validated": sorted(self._validated),
-            "episodes": list(self._episodes),
-            "steps": list(self._steps),
+            "trained": self._trained,
+            "unvalidated": self._unvalidated,
+            "lineage": self.lineage,
         }
 
-    def restore(self, snapshot: dict[str, Any]) -> None:
-        self.evolution.restore(snapshot["evolution"])
-        champion = snapshot["champion"]
-        self.champion = Champion.of(
-            SavedController.model_validate(champion["controller"]), Standing(**champion["validation"])
-        )
-        self._validated = set(snapshot["validated"])
-        self._episodes, self._steps = list(snapshot["episodes"]), list(snapshot["steps"])
+    def restore(self, state: dict[str, Any]) -> None:
+        self.start()
+        self._guarded(self.algorithm.restore, state["algorithm"])
+        if state["random"]:
+            self.algorithm.rng.bit_generator.state = state["random"]
+        self.evaluator.restore(state["evaluator"])
+        self.best.entries = list(map(Entry.restored, state["best"]))[: self._config.keep_best]
+        self.generation, self.lineage, self._validated = state["generation"], state["lineage"], set(state["validated"])
+        self._trained, self._unvalidated = state["trained"], state["unvalidated"]
+
+
+def affords(evaluator: Evaluator, networks: int, config: Config) -> bool:
+    needed = networks * evaluator.cost(Split.TRAIN) + config.candidates * evaluator.cost(Split.VALIDATION)
+    return config.budget is None or sum(evaluator.episodes) + needed <= config.budget

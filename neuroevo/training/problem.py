@@ -1,88 +1,73 @@
-"""One entry under `scenarios`, ready to play: the game, its episodes and its fitness function."""
+"""One entry under `scenarios`, ready to be scored: what is played, on which episodes, and with which fitness."""
 
-import math
-import numbers
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from neuroevo.engine.controllers import Controller
-from neuroevo.engine.engine import Outcome
 from neuroevo.engine.episodes import Request
-from neuroevo.errors import ScenarioError
-from neuroevo.numerics.arrays import Floats
+from neuroevo.engine.scripts import script_names
+from neuroevo.errors import InputError
+from neuroevo.networks.controller import Controller
+from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.numerics.seeds import Split, episode_seeds
-from neuroevo.scenarios.contract import CompiledScenario, Scenario
+from neuroevo.scenarios.contract import Scenario, Signature
 from neuroevo.scenarios.registry import is_outside_code
-from neuroevo.settings.plugins import describe
-from neuroevo.storage.saved_controller import Binding
 from neuroevo.training.config import ScenarioSettings
+
+if TYPE_CHECKING:
+    from neuroevo.training.evaluator import Evaluator
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     label: str
-    scenario: Scenario
+    scenario: Signature
     settings: ScenarioSettings
-    own_fitness: Callable[[dict[str, float]], float] | None = None
+    evaluator_type: type[Evaluator]
+    function: Callable[..., Any] | None = None
+    """The user's own fitness function."""
     seed: int = 0
     fixed_episodes: bool = False
+
+    @property
+    def is_game(self) -> bool:
+        """Otherwise only the user's function can score a network, and there is nothing to watch or to imitate."""
+        return isinstance(self.scenario, Scenario)
+
+    @property
+    def game(self) -> Scenario:
+        if not isinstance(self.scenario, Scenario):
+            raise InputError(f"{self.label} is a fitness function, not a game, so it can only score networks.")
+        return self.scenario
+
+    @property
+    def scripts(self) -> list[str]:
+        return script_names(self.game) if self.is_game else []
 
     def episodes(self, split: Split) -> int:
         chosen = (self.settings.episodes, self.settings.validation_episodes, self.settings.test_episodes)
         return chosen[split] or self.scenario.default_episodes[split]
 
-    def request(
-        self, controllers: Controller, names: Sequence[int | str], split: Split, generation: int = 0
-    ) -> Request:
+    def seeds(self, split: Split, generation: int = 0) -> Floats:
         draw = 0 if self.fixed_episodes else generation
-        seeds = episode_seeds(split, self.scenario.name, self.episodes(split), self.seed, draw)
-        episodes_name = (
-            f"generation {generation}, training episode" if split is Split.TRAIN else f"{split.name.lower()} episode"
-        )
-        return Request(self.scenario, controllers, seeds, names, episodes_name)
+        return episode_seeds(split, self.scenario.name, self.episodes(split), self.seed, draw)
 
-    def fitness(self, request: Request, outcome: Outcome) -> Floats:
-        """[controller, episode]"""
-        if self.own_fitness or not isinstance(self.scenario, CompiledScenario):
-            return _episode_by_episode(self.own_fitness or self.scenario.fitness, request, outcome)
-        try:
-            fitness = np.asarray(self.scenario.fitness(outcome.metrics), float)
-        except Exception as error:
-            raise ScenarioError(f"{self.scenario.name}: fitness, given arrays, raised {describe(error)}") from error
-        if fitness.shape != outcome.overflowed.shape:
-            raise ScenarioError(f"{self.scenario.name}: fitness must have the metrics' shape, not {fitness.shape}.")
-        for controller, episode in np.argwhere(~np.isfinite(fitness))[:1]:
-            raise request.fault(
-                controller, episode, f"the fitness is {fitness[controller, episode]}, which is not finite."
-            )
-        return fitness
+    def request(
+        self, controllers: Controller, names: Sequence[int | str] | Ints, split: Split, generation: int = 0
+    ) -> Request:
+        episodes = f"generation {generation}, training" if split is Split.TRAIN else split.name.lower()
+        return Request(self.scenario, controllers, self.seeds(split, generation), names, f"{episodes} episode")
 
-    def binding(self, **wiring: Any) -> Binding:
+    def binding(self) -> dict[str, Any]:
+        """As a saved controller records it."""
         scenario = self.scenario
-        return Binding(
-            name=scenario.name,
-            id=scenario.id,
-            outside_code=is_outside_code(self.settings.use),
-            params=scenario.params.model_dump(mode="json"),
-            observations=list(scenario.observations),
-            actions=list(scenario.actions),
-            **wiring,
-        )
-
-
-def _episode_by_episode(function: Callable[[dict[str, float]], Any], request: Request, outcome: Outcome) -> Floats:
-    fitness = np.empty(outcome.overflowed.shape)
-    for controller in range(len(fitness)):
-        rows = zip(*(values[controller].tolist() for values in outcome.metrics.values()), strict=True)
-        for episode, row in enumerate(rows):
-            try:
-                value = function(dict(zip(outcome.metrics, row, strict=True)))
-            except Exception as error:
-                raise request.fault(controller, episode, f"the fitness function raised {describe(error)}") from error
-            if not (isinstance(value, numbers.Real | np.bool_) and math.isfinite(value)):
-                raise request.fault(controller, episode, f"the fitness is {value!r}, which is not a finite number.")
-            fitness[controller, episode] = value
-    return fitness
+        return {
+            "name": scenario.name,
+            "id": scenario.id,
+            "outside_code": is_outside_code(self.settings.use),
+            "params": scenario.params.model_dump(mode="json"),
+            "observations": list(scenario.observations),
+            "actions": list(scenario.actions),
+        }

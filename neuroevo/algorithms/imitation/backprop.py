@@ -8,12 +8,13 @@ import numpy as np
 from pydantic import Field
 
 from neuroevo.algorithms.comparator import Comparator, Task
+from neuroevo.algorithms.contract import Layers
 from neuroevo.algorithms.imitation.dagger import ImitationParams, imitate
 from neuroevo.errors import InputError, suggest
-from neuroevo.networks.layered import Layers, layered
-from neuroevo.networks.network import Networks
+from neuroevo.networks.controller import Controller
+from neuroevo.networks.layered import layered
 from neuroevo.numerics.arrays import Floats
-from neuroevo.scenarios.contract import Scenario
+from neuroevo.scenarios.contract import Signature
 
 EPOCHS_BETWEEN_CHECKS = 100
 
@@ -31,7 +32,7 @@ class Backprop(Comparator):
         dataset: str | None = None
         """Fits one of the scenario's fixed sets of rows, such as herding's `article`, instead of the teacher's play."""
 
-    def check(self, scenario: Scenario) -> None:
+    def check(self, scenario: Signature) -> None:
         name = self.params.dataset
         if name and name not in scenario.datasets:
             raise InputError(
@@ -45,7 +46,7 @@ class Backprop(Comparator):
         else:
             imitate(task, self.params, fit)
 
-    def fit(self, observations: Floats, actions: Floats, rng: np.random.Generator) -> tuple[Networks, str]:
+    def fit(self, observations: Floats, actions: Floats, rng: np.random.Generator) -> tuple[Controller, str]:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPRegressor
         from threadpoolctl import threadpool_limits

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from neuroevo.algorithms.comparator import Task, Taught
-from neuroevo.engine.controllers import Controller
+from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats
 
 

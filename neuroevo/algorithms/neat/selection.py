@@ -3,11 +3,13 @@
 import math
 from dataclasses import replace
 from types import SimpleNamespace
-from typing import Any, NamedTuple
 
 import numpy as np
 from neat import DefaultStagnation
 
+from neuroevo.algorithms.contract import Setup
+from neuroevo.algorithms.neat.breeder import Plan
+from neuroevo.algorithms.neat.operators import chosen_by_user
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.algorithms.neat.species import Species, SpeciesSet
 from neuroevo.numerics.arrays import Floats, Ints
@@ -15,40 +17,33 @@ from neuroevo.numerics.arrays import Floats, Ints
 LEAST_SHARE_BRED = 0.1
 
 
-class Plan(NamedTuple):
-    """The next generation, in indices into this one. With no species left, the rest start afresh."""
-
-    species: list[Species]
-    elites: list[int]
-    parents: list[list[int]]
-    children: list[int]
-
-
 def plan_generation(
-    species_set: SpeciesSet,
-    fitness: Floats,
-    population: int,
-    generation: int,
-    settings: NeatSettings,
-    config: Any,
+    species_set: SpeciesSet, fitness: Floats, population: int, generation: int, setup: Setup, rng: np.random.Generator
 ) -> Plan:
+    """Also removes the stagnant species. With none left, all but the elites start afresh."""
+    settings = setup.neat
     # Of equals the later is ranked first, as in neat-python, so that a plateau lets genomes drift.
     ranking = np.argsort(fitness, kind="stable")[::-1]
     members = [ranking[species_set.membership[ranking] == index] for index in range(len(species_set.species))]
-    living = _without_stagnant(species_set.species, [fitness[group] for group in members], generation, config)
+    living = _without_stagnant(species_set.species, [fitness[group] for group in members], generation, settings)
+    species_set.species = list(living.values())
     groups = [members[index] for index in living]
-    elites = _elites(ranking, groups, population, settings)
+    elites = np.array(_elites(ranking, groups, population, settings), np.int64)
     if not living:
-        return Plan([], elites, [], [])
+        return Plan(elites, fresh=population - len(elites))
     places = _places(groups, fitness, population, settings.min_species_size)
     kept = np.bincount(species_set.membership[elites], minlength=len(members))[list(living)]
     children = apportion(np.maximum(places - kept, 0), population - len(elites))
-    parents = [group[: max(2, math.ceil(settings.survival_threshold * len(group)))].tolist() for group in groups]
-    return Plan(list(living.values()), elites, parents, children.tolist())
+    broods = [(group, count) for group, count in zip(groups, children.tolist(), strict=True) if count]
+    if selection := setup.operators.get("selection"):
+        parents = [group[chosen_by_user(selection, fitness[group], 2 * count, rng)] for group, count in broods]
+        return Plan(elites, pairs=np.concatenate(parents).reshape(-1, 2))
+    share = settings.survival_threshold
+    return Plan(elites, [(group[: max(2, math.ceil(share * len(group)))], count) for group, count in broods])
 
 
 def _without_stagnant(
-    species: list[Species], fitnesses: list[Floats], generation: int, config: Any
+    species: list[Species], fitnesses: list[Floats], generation: int, settings: NeatSettings
 ) -> dict[int, Species]:
     """Asks neat-python's stagnation, which reads only the best of a species' history."""
     views = {
@@ -59,7 +54,7 @@ def _without_stagnant(
         )
         for index, (one, values) in enumerate(zip(species, fitnesses, strict=True))
     }
-    verdicts = DefaultStagnation(config.stagnation_config, None).update(SimpleNamespace(species=views), generation)
+    verdicts = DefaultStagnation(settings, None).update(SimpleNamespace(species=views), generation)
     return {
         index: replace(species[index], last_improved=view.last_improved, best_fitness=max(view.fitness_history))
         for index, view, stagnant in sorted(verdicts, key=lambda verdict: verdict[0])

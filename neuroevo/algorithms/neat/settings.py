@@ -7,13 +7,16 @@ from pydantic import Field, create_model, field_validator, model_validator
 
 from neuroevo.errors import suggest
 from neuroevo.networks.names import Activation, Aggregation
-from neuroevo.settings.model import Probability, Settings
+from neuroevo.settings.model import Probability, Settings, added
 
 MAX_HIDDEN = 1000
 CONNECTIONS = ("unconnected", "fs_neat_nohidden", "fs_neat_hidden", "full_nodirect", "full_direct")
 PARTIAL_CONNECTIONS = ("partial_nodirect", "partial_direct")
 OLD_CONNECTIONS = {"fs_neat": "fs_neat_nohidden", "full": "full_nodirect", "partial": "partial_nodirect"}
-CHOICES = {"activation": Activation, "aggregation": Aggregation}
+FROM_NEAT_CONFIG = "neat.Config"
+"""In place of a file, for a function that a script has added to its neat-python config."""
+OPERATORS = ("mutation", "selection")
+CHOICES: dict[str, Any] = {"activation": Activation, "aggregation": Aggregation}
 
 Value = Annotated[float, Field(ge=-1e100, le=1e100)]
 Spread = Annotated[float, Field(ge=0, le=1e100)]
@@ -48,6 +51,21 @@ else:
     )
 
 
+_FUNCTION_KEYS = (
+    *(f"{attribute}_{key}" for attribute in CHOICES for key in ("default", "options")),
+    "output_activation",
+)
+
+
+def _listed(value: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else value or ()
+
+
+def short_name(reference: str) -> str:
+    """What genes call an activation or aggregation."""
+    return reference.rpartition(":")[2].rpartition(".")[2]
+
+
 class NeatSettings(_NumberSettings):
     feed_forward: bool = True
     """`false` allows loops, and makes networks recurrent."""
@@ -69,11 +87,13 @@ class NeatSettings(_NumberSettings):
     structural_mutation_surer: bool | Literal["default"] = "default"
     """Whether a failed addition enables or adds a link instead. `default` follows the key above."""
     activation_default: str = "tanh"
-    """New nodes' activation, or `random` for any of the options."""
+    """New nodes' activation, or `random` for any of the options. One of your own is `file.py:function`."""
     activation_options: tuple[str, ...] = ()
     """The activations to draw from. If empty, just the default one."""
     activation_mutate_rate: Probability = 0.0
     """The chance that a node draws its activation anew."""
+    output_activation: str | None = added()
+    """The outputs' own activation, which then never mutates."""
     aggregation_default: str = "sum"
     """New nodes' aggregation, or `random` for any of the options."""
     aggregation_options: tuple[str, ...] = ()
@@ -114,6 +134,11 @@ class NeatSettings(_NumberSettings):
     """The share of each species that breeds."""
     min_species_size: int = Field(2, ge=1)
     """The fewest places that a species gets."""
+    mutation: str | None = added()
+    """Your own `function(genome, config, rng)`, which changes each child after the other mutations."""
+    selection: str | None = added()
+    """Your own `function(fitness, count, rng)`, which picks `count` parents in a species.
+    It replaces `survival_threshold`."""
 
     @field_validator("initial_connection")
     @classmethod
@@ -121,27 +146,32 @@ class NeatSettings(_NumberSettings):
         kind, share = re.findall(r"\s*(\S*)\s*(.*?)\s*$", text.lower())[0]
         kind = OLD_CONNECTIONS.get(kind, kind)
         if kind in PARTIAL_CONNECTIONS:
-            if not re.fullmatch(r"0?\.\d+|0\.?|1\.?0*", share):
+            if not re.fullmatch(r"0?\.\d+|0\.?|1\.?0*|\d(\.\d+)?e-0*[1-9]\d*", share):
                 raise ValueError(f"add the share of links, from 0 to 1, as in '{kind} 0.5'")
-            return f"{kind} {float(share):f}".rstrip("0").rstrip(".")
+            return f"{kind} {float(share)!r}".removesuffix(".0")
         if kind not in CONNECTIONS or share:
             raise ValueError(f"unknown choice '{text}'. {suggest(kind, CONNECTIONS + PARTIAL_CONNECTIONS)}")
         return str(kind)
 
     @field_validator("activation_options", "aggregation_options", mode="before")
     @classmethod
-    def _split(cls, options: Any) -> Any:
+    def split_options(cls, options: Any) -> Any:
         return options.replace(",", " ").split() if isinstance(options, str) else options
 
-    @field_validator("activation_default", "aggregation_default", "activation_options", "aggregation_options")
+    @field_validator(*_FUNCTION_KEYS)
     @classmethod
-    def _known(cls, value: str | tuple[str, ...], info: Any) -> str | tuple[str, ...]:
-        attribute, _, key = info.field_name.partition("_")
-        known = [*CHOICES[attribute].__members__, *["random"] * (key == "default")]
-        names = tuple(name.lower() for name in ([value] if isinstance(value, str) else value))
-        for name in set(names) - set(known):
-            raise ValueError(f"unknown {attribute} '{name}'. {suggest(name, known)}")
-        return names[0] if isinstance(value, str) else names
+    def _known(cls, value: Any, info: Any) -> Any:
+        attribute = "aggregation" if "aggregation" in info.field_name else "activation"
+        known = [*CHOICES[attribute].__members__, *["random"] * info.field_name.endswith("default")]
+        names = [name if ":" in name else name.lower() for name in _listed(value)]
+        for place, own, name in (name.rpartition(":") for name in names):
+            if not own and name not in known:
+                raise ValueError(f"unknown {attribute} '{name}'. {suggest(name, known)}")
+            if own and attribute == "aggregation" and place != FROM_NEAT_CONFIG:
+                raise ValueError("an aggregation of your own works only through neuroevo.Population")
+            if own and name in (*known, "random"):
+                raise ValueError(f"'{name}' is one of neat-python's names. Give your function another")
+        return value and (names[0] if isinstance(value, str) else tuple(names))
 
     @field_validator("elitism", mode="before")
     @classmethod
@@ -166,7 +196,38 @@ class NeatSettings(_NumberSettings):
             default, options = getattr(self, f"{attribute}_default"), getattr(self, f"{attribute}_options")
             if default == "random" and not options:
                 raise ValueError(f"a random {attribute}_default needs {attribute}_options")
+        for key in OPERATORS:
+            if ":" not in (getattr(self, key) or ":"):
+                raise ValueError(f"name the function for `{key}` as file.py:function")
+        own = {one for key in _FUNCTION_KEYS for one in self.references()[key] if "aggregation" not in key}
+        if len(set(map(short_name, own))) < len(own):
+            raise ValueError("two of your activations have the same name. Rename one")
         return self
+
+    def own_name(self, key: str) -> str | None:
+        return getattr(self, key) and short_name(getattr(self, key))
+
+    def options(self, attribute: str) -> list[str]:
+        default, options = (
+            self.own_name(f"{attribute}_default"),
+            list(map(short_name, getattr(self, f"{attribute}_options"))),
+        )
+        return options if default in (*options, "random") else [str(default), *options]
+
+    def references(self) -> dict[str, list[str]]:
+        """The user's own code, by the key that names it."""
+        return {
+            key: [one for one in _listed(getattr(self, key)) if ":" in one] for key in (*_FUNCTION_KEYS, *OPERATORS)
+        }
+
+    def first_links(self, inputs: int, outputs: int) -> int:
+        """In each of the first genomes."""
+        kind, _, share = self.initial_connection.partition(" ")
+        if kind == "unconnected" or kind.startswith("fs_neat"):
+            return (kind != "unconnected") * outputs + (kind == "fs_neat_hidden") * self.num_hidden
+        direct = inputs * outputs * (kind.endswith("_direct") or not self.num_hidden)
+        loops = (outputs + self.num_hidden) * (not self.feed_forward)
+        return round(((inputs + outputs) * self.num_hidden + direct + loops) * float(share or 1))
 
     def population_elites(self, population: int) -> int:
         if 0 < self.population_elitism < 1:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neuroevo.algorithms.neat.distance import catalogue, distances_from
+from neuroevo.algorithms.neat.distance import distances_from, index_genes
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.networks.genes import Genes, concatenate
 from neuroevo.numerics.arrays import Floats, Ints
@@ -72,7 +72,7 @@ class _Sorter:
     """Tracks each genome's nearest representative while species are founded one by one."""
 
     def __init__(self, genes: Genes, population: int, settings: NeatSettings) -> None:
-        self._book = catalogue(
+        self._index = index_genes(
             genes, settings.compatibility_disjoint_coefficient, settings.compatibility_weight_coefficient
         )
         self._everyone = np.arange(population)
@@ -82,7 +82,7 @@ class _Sorter:
 
     def _distances(self, genome: int) -> Floats:
         distances = np.empty(len(self._everyone))
-        distances_from(self._book, genome, self._everyone, distances)
+        distances_from(self._index, genome, self._everyone, distances)
         return distances
 
     def nearest_free(self, genome: int) -> int:

@@ -1,7 +1,9 @@
 """Between neat-python's genomes and arrays of genes. Nothing is lost either way."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import neat
@@ -10,12 +12,13 @@ from neat.export import export_network_json
 
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.algorithms.neat_python.neat_config import neat_config
+from neuroevo.networks.formula import Formula
 from neuroevo.networks.genes import LINK, NODE, Genes, starts
-from neuroevo.networks.names import Activation, Aggregation
+from neuroevo.networks.names import Aggregation, code_of, name_of
 
 NEAT_TYPES = (neat.DefaultGenome, neat.DefaultNodeGene, neat.DefaultConnectionGene)
-_ACTIVATIONS = {member.name: member.value for member in Activation}
-_AGGREGATIONS = {member.name: member.value for member in Aggregation}
+_activation_code, _aggregation_code = cache(code_of), cache(partial(code_of, kind=Aggregation))
+_activation_name, _aggregation_name = cache(name_of), cache(partial(name_of, kind=Aggregation))
 
 
 def to_genes(genomes: Sequence[Any]) -> Genes:
@@ -27,8 +30,8 @@ def to_genes(genomes: Sequence[Any]) -> Genes:
             node.bias,
             node.response,
             node.time_constant,
-            _ACTIVATIONS[node.activation],
-            _AGGREGATIONS[node.aggregation],
+            _activation_code(node.activation),
+            _aggregation_code(node.aggregation),
         )
         for genome in genomes
         for key, node in genome.nodes.items()
@@ -46,6 +49,41 @@ def to_genes(genomes: Sequence[Any]) -> Genes:
     )
 
 
+def checked_genes(genomes: Sequence[Any], config: Any) -> Genes:
+    """For genomes that users' code has made or changed. Kernels check no bounds, so this raises ValueError."""
+    section = config.genome_config
+    for genome in genomes:
+        if not isinstance(genome, neat.DefaultGenome):
+            raise ValueError(f"a genome must be a neat.DefaultGenome, not a {type(genome).__name__}")
+        if not genome.nodes.keys() >= set(section.output_keys) or min(genome.nodes) < 0:
+            raise ValueError(f"a genome's nodes must be the outputs {section.output_keys}, and hidden ones after those")
+        for node in genome.nodes.values():
+            if node.activation not in section.activation_defs.functions:
+                raise ValueError(f"a node has the activation '{node.activation}', which the config does not")
+            if node.aggregation not in section.aggregation_function_defs.functions:
+                raise ValueError(f"a node has the aggregation '{node.aggregation}', which the config does not")
+        order: TopologicalSorter[int] = TopologicalSorter()
+        for source, target in genome.connections:
+            if target not in genome.nodes or not (source in genome.nodes or -section.num_inputs <= source < 0):
+                raise ValueError(f"the link from {source} to {target} names a node that does not exist")
+            order.add(target, *[source] * section.feed_forward)
+        try:
+            order.prepare()
+        except CycleError:
+            raise ValueError("a genome has a loop, which needs `feed_forward: false`") from None
+    genes = to_genes(genomes)
+    numbers = [genes.links["weight"], *(genes.nodes[key] for key in ("bias", "response", "time_constant"))]
+    if not all(np.isfinite(values).all() for values in numbers):
+        raise ValueError("a genome holds a number that is not finite")
+    return genes
+
+
+def edited_genes(genomes: Sequence[Any], original: Genes, config: Any) -> Genes | None:
+    """The genomes' genes, unless they are still the original ones."""
+    same = all(ours.tobytes() == theirs.tobytes() for ours, theirs in zip(to_genes(genomes), original, strict=True))
+    return None if same else checked_genes(genomes, config)
+
+
 def to_genomes(genes: Genes, keys: Sequence[int], types: tuple[Any, Any, Any] = NEAT_TYPES) -> list[Any]:
     genome_type, node_type, link_type = types
     genomes = [genome_type(key) for key in keys]
@@ -54,7 +92,7 @@ def to_genomes(genes: Genes, keys: Sequence[int], types: tuple[Any, Any, Any] = 
         for key, bias, response, time_constant, activation, aggregation in own.nodes.tolist():
             node = genome.nodes[key] = node_type(key)
             node.bias, node.response = bias, response
-            node.activation, node.aggregation = Activation(activation).name, Aggregation(aggregation).name
+            node.activation, node.aggregation = _activation_name(activation), _aggregation_name(aggregation)
             node.time_constant = time_constant
         for source, target, weight, enabled, innovation in own.links.tolist():
             link = genome.connections[source, target] = link_type((source, target), innovation)
@@ -62,10 +100,12 @@ def to_genomes(genes: Genes, keys: Sequence[int], types: tuple[Any, Any, Any] = 
     return genomes
 
 
-def to_neat(genes: Genes, key: int, inputs: int, outputs: int, recurrent: bool) -> tuple[Any, Any]:
+def to_neat(
+    genes: Genes, key: int, inputs: int, outputs: int, recurrent: bool, formulas: Mapping[str, Formula]
+) -> tuple[Any, Any]:
     """One genome, and a config with which neat-python can build its network."""
     return to_genomes(genes, [key])[0], neat_config(
-        NeatSettings.model_validate({"feed_forward": not recurrent}), inputs, outputs, 1
+        NeatSettings.model_validate({"feed_forward": not recurrent}), inputs, outputs, 1, formulas
     )
 
 

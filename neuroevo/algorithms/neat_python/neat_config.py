@@ -2,14 +2,15 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from random import Random
 from typing import Any
 
 import neat
 
-from neuroevo.algorithms.neat.settings import CHOICES, NeatSettings
+from neuroevo.algorithms.neat.settings import CHOICES, NeatSettings, short_name
+from neuroevo.networks.formula import Formula, PythonActivation
 
 _RANDOM_NAMES = (
     (neat.genome, ("choice", "random", "shuffle")),
@@ -36,12 +37,14 @@ def drawing_from(rng: Random) -> Iterator[None]:
                 setattr(module, name, original)
 
 
-def neat_config(settings: NeatSettings, inputs: int, outputs: int, population: int) -> Any:
+def neat_config(
+    settings: NeatSettings, inputs: int, outputs: int, population: int, formulas: Mapping[str, Formula] | None = None
+) -> Any:
     """A complete `neat.Config`. Every key is passed, because some of neat-python's defaults misfire."""
-    texts = {key: " ".join(value) if isinstance(value, tuple) else str(value) for key, value in settings}
+    texts = {key: str(value) for key, value in settings}
     for attribute in CHOICES:
-        default, options = texts[f"{attribute}_default"], texts[f"{attribute}_options"].split()
-        texts[f"{attribute}_options"] = " ".join(options if default in (*options, "random") else [default, *options])
+        texts[f"{attribute}_default"] = short_name(texts[f"{attribute}_default"])
+        texts[f"{attribute}_options"] = " ".join(settings.options(attribute))
 
     def section(kind: Any, *keys: str) -> Any:
         return kind.parse_config({key: texts[key] for key in keys})
@@ -64,4 +67,13 @@ def neat_config(settings: NeatSettings, inputs: int, outputs: int, population: i
         stagnation_config=section(neat.DefaultStagnation, "species_fitness_func", "max_stagnation", "species_elitism"),
         reproduction_config=section(neat.DefaultReproduction, "elitism", "survival_threshold", "min_species_size"),
     )
+    for name, formula in (formulas or {}).items():
+        config.genome_config.activation_defs.functions[name] = PythonActivation(formula)
+    return config
+
+
+def mutable_config(*arguments: Any) -> Any:
+    """A `neat_config` with which genomes can gain links."""
+    config = neat_config(*arguments)
+    config.genome_config.innovation_tracker = neat.InnovationTracker()
     return config

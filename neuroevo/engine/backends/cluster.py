@@ -4,6 +4,7 @@ import logging
 import random
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -18,14 +19,14 @@ import distributed
 from neuroevo.engine.backends import Result
 from neuroevo.engine.backends.remote import (
     ATTEMPTS,
-    LIBRARIES,
-    environment,
     hung,
     keeps_killing,
     refuse_other_environment,
     run_sealed,
     seal,
+    unguarded_script,
 )
+from neuroevo.engine.environment import LIBRARIES
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.errors import InputError, NeuroevoError
 
@@ -39,9 +40,18 @@ class Cluster:
     def __init__(self, settings: EngineSettings) -> None:
         self._timeout = settings.timeout
         with ExitStack() as stack:
-            scheduler = settings.address or stack.enter_context(_local_cluster(settings.worker_count))
             try:
-                client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+                scheduler = settings.address or stack.enter_context(_local_cluster(settings.worker_count))
+            except RuntimeError:
+                raise unguarded_script() from None
+            try:
+                with warnings.catch_warnings(action="ignore", category=distributed.versions.VersionMismatchWarning):
+                    client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+            except (TypeError, KeyError) as error:
+                raise NeuroevoError(
+                    f"The Dask scheduler does not understand this version of distributed, {version('distributed')} "
+                    f"({error}). Install the same one on both."
+                ) from None
             except OSError:
                 raise NeuroevoError(f"No Dask scheduler answers at {settings.address}. Check engine.address.") from None
             except ValueError as error:
@@ -50,17 +60,22 @@ class Cluster:
                 ) from None
             stack.callback(client.close)
             self._client = client
+            self._check_scheduler()
             self._check_workers()
             self._stack = stack.pop_all()
 
+    def _check_scheduler(self) -> None:
+        """Its messages change from one version to the next."""
+        scheduler: Any = self._client.scheduler
+        theirs = self._client.sync(scheduler.versions)["packages"]["distributed"]
+        refuse_other_environment({"distributed": version("distributed")}, {"distributed": theirs}, "The scheduler")
+
     def _check_workers(self) -> None:
         """Asks in the standard library's terms, so that a worker without neuroevo can answer."""
-        for library in LIBRARIES:
+        for library in (*LIBRARIES, "distributed"):
             for worker, found in self._client.run(version, library, on_error="return").items():
                 theirs = "missing" if isinstance(found, PackageNotFoundError) else str(found)
-                refuse_other_environment(
-                    {library: environment()[library]}, {library: theirs}, f"The worker at {worker}"
-                )
+                refuse_other_environment({library: version(library)}, {library: theirs}, f"The worker at {worker}")
         if not self._count_workers():
             log.warning("The Dask scheduler has no workers yet. Waiting for some.")
 

@@ -4,28 +4,66 @@ import ctypes
 import logging
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from logging.handlers import QueueHandler
 from typing import Any
 
 from multiprocessing_logging import MultiProcessingHandler
 
 from neuroevo.engine.backends import Result
-from neuroevo.engine.backends.remote import ATTEMPTS, hung, keeps_killing, run_sealed, seal
+from neuroevo.engine.backends.remote import ATTEMPTS, hung, keeps_killing, run_sealed, seal, unguarded_script
+from neuroevo.engine.environment import worker_environment
+from neuroevo.engine.settings import MAX_WORKERS
 
 log = logging.getLogger(__name__)
 worker_log = logging.getLogger("neuroevo.workers")
 PR_SET_PDEATHSIG = 1
+MOST_WORKERS = 61 if sys.platform == "win32" else MAX_WORKERS
+"""Windows cannot wait on more processes at once."""
 
 
 class _ToWorkerLog(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         worker_log.handle(record)
+
+
+class _WorkerLogs(MultiProcessingHandler):  # type: ignore[misc]
+    """One per pool, which only workers log through: one that is killed can keep the queue locked.
+
+    The library waits for the queue's count to reach zero. macOS has no count, and a killed worker leaves it wrong.
+    """
+
+    def _receive(self) -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                self.sub_handler.emit(pickle.loads(self.queue._reader.recv_bytes()))
+
+    def close(self) -> None:
+        """Call it once the workers are gone. Theirs were the other ends that kept the reader waiting."""
+        self.queue._writer.close()
+        self._receive_thread.join(0.5)
+        if not self._receive_thread.is_alive():
+            self.queue._reader.close()
+        logging.Handler.close(self)
+
+
+def _die_with_parent_even_in_c_code() -> None:
+    """A thread cannot act while C code holds the GIL, so Linux is asked to send the signal."""
+    import fcntl
+
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    # Under forkserver that parent is the server. But the run holds the other end of this pipe, until it dies.
+    pipe = multiprocessing.parent_process().sentinel  # type: ignore[union-attr]
+    fcntl.fcntl(pipe, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(pipe, fcntl.F_SETFL, fcntl.fcntl(pipe, fcntl.F_GETFL) | os.O_ASYNC)
 
 
 def _exit_with_parent() -> None:
@@ -39,8 +77,8 @@ def _start_worker(queue: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    if sys.platform == "linux":  # This works even when the worker hangs in C code that holds the GIL.
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    if sys.platform == "linux":
+        _die_with_parent_even_in_c_code()
     # A forked worker inherits the parent's handlers, and would write to its files.
     logging.getLogger("neuroevo").handlers = []
     logging.getLogger().handlers = [QueueHandler(queue)]
@@ -51,14 +89,17 @@ class Processes:
     worthwhile_seconds = 0.02
 
     def __init__(self, workers: int, timeout: float | None) -> None:
-        self.workers, self._timeout = workers, timeout
+        self.workers, self._timeout = min(workers, MOST_WORKERS), timeout
         self._busy = False
         self._start()
 
     def _start(self) -> None:
-        # One handler per pool, which only workers log through: one that is killed can keep its queue locked.
-        self._logs = MultiProcessingHandler("worker-logs", _ToWorkerLog())
+        worker_environment()  # Forked workers then inherit it.
+        self._logs = _WorkerLogs("worker-logs", _ToWorkerLog())
         self._pool = ProcessPoolExecutor(self.workers, initializer=_start_worker, initargs=(self._logs.queue,))
+        if multiprocessing.get_start_method() != "fork" and self._pool.submit(int).exception():
+            self.close()
+            raise unguarded_script()
 
     def run(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[tuple[int, Result]]:
         waiting, fruitless_attempts = {index: seal(job) for index, job in enumerate(jobs)}, 0
@@ -92,6 +133,4 @@ class Processes:
             if results := getattr(self._pool, "_result_queue", None):
                 results._writer.close()
         self._pool.shutdown(cancel_futures=True)
-        # As `close` would, but the queue may be broken for good, and then that waits five seconds.
-        self._logs._is_closed = True
-        self._logs._receive_thread.join(0.5)
+        self._logs.close()

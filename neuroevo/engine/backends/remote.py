@@ -1,58 +1,57 @@
 """What back ends with other processes share: sending a job, and the messages for workers that fail."""
 
 import pickle
-import platform
 from collections.abc import Callable
-from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 import cloudpickle
 
-from neuroevo.errors import NeuroevoError
-from neuroevo.settings import plugins
+from neuroevo.engine.environment import differences, worker_environment
+from neuroevo.errors import InputError, NeuroevoError
+from neuroevo.settings import user_code
 
-LIBRARIES = ("neuroevo", "neat-python", "numpy", "numba", "llvmlite")
 ATTEMPTS = 3
-
-
-@cache
-def environment() -> dict[str, str]:
-    """What exact reproducibility depends on."""
-    machine = {"python": platform.python_version(), "platform": f"{platform.system()} {platform.machine()}"}
-    return machine | {library: version(library) for library in LIBRARIES}
-
-
-def differences(ours: dict[str, str], theirs: dict[str, str]) -> str:
-    return ", ".join(
-        f"{key} {theirs.get(key)} against {value} here" for key, value in ours.items() if theirs.get(key) != value
-    )
 
 
 def refuse_other_environment(ours: dict[str, str], theirs: dict[str, str], worker: str) -> None:
     if different := differences(ours, theirs):
         raise NeuroevoError(
-            f"{worker} has other versions, so its results could differ: {different}. Install the same ones."
+            f"{worker} differs from this process, so its results could too: {different}. "
+            "Use the same versions and processor."
         )
 
 
 def seal(job: Callable[[], Any]) -> bytes:
     """A job with the users' files that it may need, so that a worker needs no shared file system."""
-    return pickle.dumps((environment(), list(plugins.loaded_files.values()), cloudpickle.dumps(job)))
+    try:
+        pickled = cloudpickle.dumps(job)
+    except Exception as error:
+        raise InputError(
+            f"Worker processes need a copy of your code and of every global that it uses, and that fails: {error}. "
+            "Use one worker, which is this process, or make that object inside your function."
+        ) from None
+    return pickle.dumps((worker_environment(), user_code.needed_by(pickled), pickled))
 
 
 def run_sealed(sealed: bytes) -> Any:
-    sender, files, job = pickle.loads(sealed)
-    refuse_other_environment(sender, environment(), "A worker")
-    for path, source in files:
-        plugins.import_source(path, source)
+    sender, code, job = pickle.loads(sealed)
+    refuse_other_environment(sender, worker_environment(), "A worker")
     try:
+        for piece in code:
+            user_code.adopt(*piece)
         unsealed = pickle.loads(job)
     except (ImportError, AttributeError) as error:
         raise NeuroevoError(
             f"A worker cannot load the job's code ({error}). Install it there, or name it as file.py:Name."
         ) from None
     return unsealed()
+
+
+def unguarded_script() -> InputError:
+    return InputError(
+        "The worker processes could not start. Each one imports your script, so put the call of neuroevo under "
+        '`if __name__ == "__main__":`, or use one worker.'
+    )
 
 
 def keeps_killing() -> NeuroevoError:

@@ -8,7 +8,7 @@ from pydantic import Field
 from neuroevo.kernels import CompiledScenario, Settings
 from neuroevo.scenarios.gunner import drawing, rules
 
-NEAR_MISS_REWARD = 0.3
+NEAR_MISS_REWARD, MAX_SHOTS = 0.3, 10_000
 
 
 class Gunner(CompiledScenario):
@@ -17,14 +17,14 @@ class Gunner(CompiledScenario):
     class Params(Settings):
         inputs: Literal["sight", "world"] = "sight"
         """`sight` works along the line of sight; `world`, in the field's axes, is harder."""
-        shots: int = Field(32, ge=1, le=10_000)
+        shots: int = Field(32, ge=1, le=MAX_SHOTS)
         """Separate situations in an episode."""
         max_ship_speed: float = Field(200, ge=0, le=2000)
         """Each situation draws the ship's speed up to this."""
 
     name = "gunner"
     metrics, bounds = ("hit", "closest"), {"hit": (0, 1)}
-    fixed_length = True
+    fixed_length, most_steps = True, MAX_SHOTS
     shaping = ("near_miss",)
     scripted = {
         "exact": rules.exact,

@@ -1,0 +1,180 @@
+"""What every algorithm provides, and what it is given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from neuroevo.algorithms.neat.settings import NeatSettings
+from neuroevo.errors import InputError
+from neuroevo.networks.encodings import Direct, Encoding, Layered
+from neuroevo.networks.formula import Formula
+from neuroevo.networks.genes import Genes
+from neuroevo.networks.wiring import Wiring
+from neuroevo.numerics.arrays import Bools, Floats, Ints
+from neuroevo.numerics.seeds import derive_seed
+from neuroevo.settings.model import Settings
+from neuroevo.settings.plugins import Registry
+from neuroevo.stopwatch import Stopwatch
+
+ALGORITHMS = Registry(
+    "algorithm",
+    {
+        "neat": "neuroevo.algorithms.neat.algorithm:Neat",
+        "neat-python": "neuroevo.algorithms.neat_python.breeder:NeatPython",
+        "cmaes": "neuroevo.algorithms.cma_es:CmaEs",
+        "mutation": "neuroevo.algorithms.mutation:Mutation",
+        "random": "neuroevo.algorithms.random_search:RandomSearch",
+    },
+)
+
+Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=256)], ...], Field(max_length=8)]
+"""The sizes of hidden layers, as a setting."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """How the genomes of one `ask` did. Every array has an item per genome."""
+
+    fitness: Floats
+    """Finite, and higher is better."""
+    metrics: dict[str, Floats]
+    """Each metric's mean over the episodes, and `nodes` and `links`. A generalist's are named `scenario.metric`."""
+    valid: Bools
+    """False for a genome that was culled or whose outputs overflowed. Its fitness is then the worst."""
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """The population that an algorithm is to evolve."""
+
+    name: str
+    inputs: int
+    outputs: int
+    population: int
+    seed: int
+    neat: NeatSettings
+    formulas: Mapping[str, Formula] = field(default_factory=dict)
+    operators: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    """What the `neat` section names of the user's own: activations, and `mutation` and `selection`."""
+    watch: Stopwatch = field(default_factory=Stopwatch)
+
+    @property
+    def direct(self) -> Direct:
+        return Direct(Wiring.direct(self.inputs, self.outputs), not self.neat.feed_forward, self.formulas)
+
+
+class Genealogy(NamedTuple):
+    """For each genome of the last `ask`."""
+
+    keys: Ints
+    """A genome that passes unchanged keeps its key."""
+    parents: Ints
+    """[genome, 2]: keys, the fitter first, or 0 for none."""
+    species: Ints
+    kept: Ints = np.zeros(0, np.int64)
+    """The keys of earlier genomes that may still become parents."""
+
+
+class Algorithm(ABC):
+    """A search that proposes genomes and is told their scores. Subclass it, and write `ask` and `tell`.
+
+    Attributes:
+        params: Its settings from the config, as an instance of `Params`.
+        rng: The source of all its randomness, which checkpoints keep.
+        population: How many genomes the config asks for in a generation.
+        dimensions: How many weights and biases a network of `params.layers` has.
+    """
+
+    class Params(Settings):
+        layers: Layers = ()
+        """The hidden layers' sizes. Every node is tanh."""
+
+    method: ClassVar[str] = ""
+    """Its name in champions and reports, if not the one in the config."""
+    fixed_params: ClassVar[Sequence[str]] = ("layers",)
+    """Those that cannot change on resume."""
+    sizes_its_population: ClassVar[bool] = False
+    """Whether it has a rule of its own for the population, which a config's `population` overrules."""
+    uses_neat_section: ClassVar[bool] = False
+    prefers_newest: ClassVar[bool] = False
+    """Whether, of genomes with equal fitness, the last is validated instead of the first."""
+
+    def __init__(self, params: Settings, setup: Setup) -> None:
+        self.params: Any = params
+        self.setup, self.population = setup, setup.population
+        # The word is part of every stored result's seed.
+        self.rng = np.random.default_rng(derive_seed("comparator", setup.name, setup.seed))
+        sizes = (setup.inputs, *getattr(params, "layers", ()), setup.outputs)
+        self.encoding: Encoding = Layered(sizes, setup.direct.wiring)
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.encoding.dimensions)  # type: ignore[attr-defined]
+
+    def start(self) -> None:  # noqa: B027
+        """Sets up the state. It is called once, before the first `ask` or a `restore`."""
+
+    @abstractmethod
+    def ask(self) -> Any:
+        """The next generation: an array of shape (genomes, dimensions), or a list of neat-python genomes."""
+
+    @abstractmethod
+    def tell(self, scores: Scores) -> None:
+        """Takes the scores of the last `ask`."""
+
+    def statistics(self) -> Mapping[str, float]:
+        """Figures of its own for the last generation, which go to statistics.csv."""
+        return {}
+
+    def state(self) -> dict[str, Any]:
+        """All that the next `ask` depends on, beside `rng`, as arrays and JSON values. By default, its attributes."""
+        given = ("params", "setup", "population", "rng", "encoding")
+        return {name: _copied(value, name) for name, value in vars(self).items() if name not in given}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Takes back what `state` gave."""
+        vars(self).update(state)
+
+    def favourite(self) -> Any:
+        """A genome to validate before the generation's best, such as a distribution's mean. As from `ask`, or None."""
+        return None
+
+    def start_from(self, sources: Sequence[Genes]) -> None:
+        """For `warm_start`: takes each source's genomes, best first, before `start`."""
+        raise InputError(f"warm_start: {type(self).__name__} cannot start from genomes.")
+
+    def revise(self, genes: Genes) -> None:  # noqa: B027
+        """Takes the last generation as a fitness function has edited it, before `tell`."""
+
+    def genealogy(self) -> Genealogy | None:
+        return None
+
+    def memory(self) -> float:
+        """Roughly the most bytes that the first generations take."""
+        return 48.0 * self.population * self.dimensions
+
+
+def snapshot(algorithm: Algorithm) -> dict[str, Any]:
+    """Checkpoints are written while the next generation runs, so a user's state is copied."""
+    state = algorithm.state()
+    is_ours = type(algorithm).state.__module__.startswith("neuroevo.")
+    return {"algorithm": state if is_ours else _copied(state, "state()"), "random": algorithm.rng.bit_generator.state}
+
+
+def _copied(value: Any, name: str) -> Any:
+    if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
+        return value.copy() if isinstance(value, np.ndarray) else value.item()
+    if value is None or isinstance(value, int | float | str):
+        return value
+    if isinstance(value, list | tuple):
+        return [_copied(item, name) for item in value]
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        return {key: _copied(item, f"{name}.{key}") for key, item in value.items()}
+    raise InputError(
+        f"The algorithm's `{name}` holds a {type(value).__name__}, which a checkpoint cannot. Keep to arrays, numbers, "
+        "text, lists and dicts with text keys, draw from self.rng, or write `state` and `restore`."
+    )

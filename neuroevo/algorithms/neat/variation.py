@@ -1,0 +1,243 @@
+"""NEAT's crossover and mutations, on arrays of genes. Section numbers are those of Stanley and Miikkulainen 2002.
+
+Children are written end to end into `bred`. The one in hand is the last, so it can grow and shrink in place.
+Where the paper leaves a choice open, this makes neat-python's.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from neuroevo.algorithms.neat.rates import (
+    RANDOM,
+    Rates,
+    chosen,
+    happens,
+    initialise_node,
+    mutated_number,
+    new_number,
+    one_of,
+)
+from neuroevo.networks.genes import Genes
+from neuroevo.numerics.arrays import Bools, Ints, Structs
+from neuroevo.numerics.compiler import compiled, kernel, macro, subroutine
+from neuroevo.numerics.pairs import EMPTY, pair_table, place_of
+
+STAYS_DISABLED = 0.75
+NEXT_NODE, LAST_INNOVATION = 0, 1
+
+
+class Innovations(NamedTuple):
+    """This generation's structural mutations, so that the same one in two genomes gets one marking (3.2)."""
+
+    links: Ints
+    splits: Ints
+    """By source and target: a new link's innovation number, and the key of the node that split a link."""
+    counters: Ints
+
+
+def no_innovations(children: int, next_node: int, last_innovation: int) -> Innovations:
+    return Innovations(pair_table(3 * children), pair_table(children), np.array([next_node, last_innovation]))
+
+
+@compiled
+def breed(
+    genes: Genes, elites: Ints, pairs: Ints, rates: Rates, new: Innovations, marks: Bools, rng: Generator, bred: Genes
+) -> None:
+    for child in range(len(elites)):
+        _inherit(genes, elites[child], -1, rng, bred, child)
+    for index in range(len(pairs)):
+        child = len(elites) + index
+        _inherit(genes, pairs[index, 0], pairs[index, 1], rng, bred, child)
+        _mutate_structure(bred, child, rates, new, marks, rng)
+        _mutate_values(_nodes(bred, child), _links(bred, child), rates, rng)
+
+
+@macro
+def _nodes(genes: Genes, genome: int) -> Structs:
+    return genes.nodes[genes.node_starts[genome] : genes.node_starts[genome + 1]]
+
+
+@macro
+def _links(genes: Genes, genome: int) -> Structs:
+    return genes.links[genes.link_starts[genome] : genes.link_starts[genome + 1]]
+
+
+@subroutine
+def _inherit(genes: Genes, fitter: int, mate: int, rng: Generator, bred: Genes, child: int) -> None:
+    """Disjoint and excess genes come from the fitter parent, and matching genes from either at random (3.2)."""
+    nodes, links = _nodes(genes, fitter), _links(genes, fitter)
+    bred.node_starts[child + 1] = bred.node_starts[child] + len(nodes)
+    bred.link_starts[child + 1] = bred.link_starts[child] + len(links)
+    for index in range(len(nodes)):
+        bred.nodes[bred.node_starts[child] + index] = nodes[index]
+    for index in range(len(links)):
+        bred.links[bred.link_starts[child] + index] = links[index]
+    if mate >= 0:
+        _cross_nodes(_nodes(bred, child), _nodes(genes, mate), rng)
+        _cross_links(_links(bred, child), _links(genes, mate), rng)
+
+
+@kernel
+def _cross_nodes(ours: Structs, theirs: Structs, rng: Generator) -> None:
+    match = 0
+    for index in range(len(ours)):
+        while match < len(theirs) and theirs[match].key < ours[index].key:
+            match += 1
+        if match < len(theirs) and theirs[match].key == ours[index].key:
+            node, other, coins = ours[index], theirs[match], one_of(32, rng)
+            node.bias = other.bias if coins & 1 else node.bias
+            node.response = other.response if coins & 2 else node.response
+            node.time_constant = other.time_constant if coins & 4 else node.time_constant
+            node.activation = other.activation if coins & 8 else node.activation
+            node.aggregation = other.aggregation if coins & 16 else node.aggregation
+
+
+@kernel
+def _cross_links(ours: Structs, theirs: Structs, rng: Generator) -> None:
+    match = 0
+    for index in range(len(ours)):
+        while match < len(theirs) and theirs[match].innovation < ours[index].innovation:
+            match += 1
+        if match < len(theirs) and theirs[match].innovation == ours[index].innovation:
+            link, other, coins = ours[index], theirs[match], one_of(4, rng)
+            link.weight = other.weight if coins & 1 else link.weight
+            if not (link.enabled and other.enabled):
+                inherited = other.enabled if coins & 2 else link.enabled
+                link.enabled = 0 if happens(STAYS_DISABLED, rng) else inherited
+
+
+@kernel
+def _mutate_structure(bred: Genes, child: int, rates: Rates, new: Innovations, marks: Bools, rng: Generator) -> None:
+    chances = rates.node_add, rates.node_delete, rates.link_add, rates.link_delete
+    # With `single_structural_mutation`, one draw falls into at most one of the four chances laid end to end.
+    draw = rng.random() * max(1.0, chances[0] + chances[1] + chances[2] + chances[3])
+    for kind in range(4):
+        if 0 <= draw < chances[kind] if rates.single_structural else happens(chances[kind], rng):
+            if kind == 0 and len(_links(bred, child)):
+                _add_node(bred, child, rates, new, rng)
+            elif kind == 1:
+                _delete_node(bred, child, rates, rng)
+            elif kind == 2 or (kind == 0 and rates.surer):
+                _add_link(bred, child, rates, new, marks, rng)
+            elif kind == 3:
+                _delete_link(bred, child, rng)
+        draw -= chances[kind]
+
+
+@subroutine
+def _add_node(bred: Genes, child: int, rates: Rates, new: Innovations, rng: Generator) -> None:
+    """A link is disabled. The link into the new node gets a weight of 1, and the one out of it the old weight (3.1)."""
+    links = _links(bred, child)
+    split = links[one_of(len(links), rng)]
+    source, target, weight, split.enabled = split.source, split.target, split.weight, 0
+    place = place_of(new.splits, source, target)
+    if new.splits[place, 2] == EMPTY:
+        new.splits[place, 2] = new.counters[NEXT_NODE]
+        new.counters[NEXT_NODE] += 1
+    node = bred.nodes[bred.node_starts[child + 1]]
+    bred.node_starts[child + 1] += 1
+    initialise_node(node, rates, rng)
+    node.key, node.bias = new.splits[place, 2], 0.0
+    _connect(bred, child, source, node.key, 1.0, True, new)
+    _connect(bred, child, node.key, target, weight, True, new)
+
+
+@subroutine
+def _add_link(bred: Genes, child: int, rates: Rates, new: Innovations, marks: Bools, rng: Generator) -> None:
+    """Two unconnected nodes are joined, with a random weight (3.1). No link leaves an output."""
+    nodes, links = _nodes(bred, child), _links(bred, child)
+    target, pick = nodes[one_of(len(nodes), rng)].key, one_of(rates.inputs + len(nodes) - rates.outputs, rng)
+    source = -1 - pick if pick < rates.inputs else nodes[rates.outputs + pick - rates.inputs].key
+    for index in range(len(links)):
+        if links[index].source == source and links[index].target == target:
+            links[index].enabled |= rates.surer
+            return
+    if not (rates.feed_forward and source >= 0 and _reaches(nodes, links, target, source, marks)):
+        _connect(bred, child, source, target, new_number(rates.weight, rng), happens(rates.enabled_chance, rng), new)
+
+
+@subroutine
+def _connect(bred: Genes, child: int, source: int, target: int, weight: float, enabled: bool, new: Innovations) -> None:
+    place = place_of(new.links, source, target)
+    if new.links[place, 2] == EMPTY:
+        new.counters[LAST_INNOVATION] += 1
+        new.links[place, 2] = new.counters[LAST_INNOVATION]
+    position, innovation = bred.link_starts[child + 1], new.links[place, 2]
+    bred.link_starts[child + 1] += 1
+    while position > bred.link_starts[child] and bred.links[position - 1].innovation > innovation:
+        bred.links[position] = bred.links[position - 1]
+        position -= 1
+    link = bred.links[position]
+    link.source, link.target, link.weight, link.enabled, link.innovation = source, target, weight, enabled, innovation
+
+
+@kernel
+def _index_of(nodes: Structs, key: int) -> int:
+    low, high = 0, len(nodes) - 1
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if nodes[middle].key < key else (low, middle)
+    return low
+
+
+@kernel
+def _reaches(nodes: Structs, links: Structs, start: int, goal: int, marks: Bools) -> bool:
+    """Disabled links count, since they may be enabled again."""
+    for index in range(len(nodes)):
+        marks[index] = nodes[index].key == start
+    growing = True
+    while growing:
+        growing = False
+        for index in range(len(links)):
+            if links[index].source >= 0 and marks[_index_of(nodes, links[index].source)]:
+                target = _index_of(nodes, links[index].target)
+                growing, marks[target] = growing or not marks[target], True
+    return bool(marks[_index_of(nodes, goal)])
+
+
+@subroutine
+def _delete_node(bred: Genes, child: int, rates: Rates, rng: Generator) -> None:
+    """A hidden node goes, with its links. The paper has no deletions."""
+    nodes, links, kept = _nodes(bred, child), _links(bred, child), 0
+    if len(nodes) == rates.outputs:
+        return
+    position = rates.outputs + one_of(len(nodes) - rates.outputs, rng)
+    key = nodes[position].key
+    for index in range(position + 1, len(nodes)):
+        nodes[index - 1] = nodes[index]
+    for index in range(len(links)):
+        if links[index].source != key and links[index].target != key:
+            links[kept] = links[index]
+            kept += 1
+    bred.node_starts[child + 1] -= 1
+    bred.link_starts[child + 1] = bred.link_starts[child] + kept
+
+
+@kernel
+def _delete_link(bred: Genes, child: int, rng: Generator) -> None:
+    links = _links(bred, child)
+    if len(links):
+        for index in range(one_of(len(links), rng) + 1, len(links)):
+            links[index - 1] = links[index]
+        bred.link_starts[child + 1] -= 1
+
+
+@subroutine
+def _mutate_values(nodes: Structs, links: Structs, rates: Rates, rng: Generator) -> None:
+    """Each weight is perturbed or not (3.1), and so is every other value."""
+    for index in range(len(links)):
+        link = links[index]
+        link.weight = mutated_number(link.weight, rates.weight, rng)
+        if happens(rates.toss_if_enabled if link.enabled else rates.toss_if_disabled, rng):
+            link.enabled = happens(0.5, rng)
+    for index in range(len(nodes)):
+        node = nodes[index]
+        node.bias = mutated_number(node.bias, rates.bias, rng)
+        node.response = mutated_number(node.response, rates.response, rng)
+        node.time_constant = mutated_number(node.time_constant, rates.time_constant, rng)
+        if happens(rates.activation.mutate_rate, rng):
+            node.activation = chosen(RANDOM, rates.activation, rng)
+        if happens(rates.aggregation.mutate_rate, rng):
+            node.aggregation = chosen(RANDOM, rates.aggregation, rng)

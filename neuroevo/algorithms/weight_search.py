@@ -1,0 +1,55 @@
+"""What the searches over the weights of a fixed network share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from neuroevo.algorithms.contract import Algorithm, Setup
+from neuroevo.errors import InputError
+from neuroevo.networks.encodings import FixedTopology
+from neuroevo.networks.genes import Genes
+from neuroevo.numerics.arrays import Floats
+from neuroevo.settings.model import Settings
+
+
+class WeightSearch(Algorithm):
+    class Params(Algorithm.Params):
+        population: int | None = Field(None, ge=4, le=100_000)
+        """Networks per generation. By default the config's `population`, or for `cmaes` its own rule."""
+        spread: float = Field(1.0, gt=0, le=1000)
+        """The standard deviation of the first weights."""
+
+    def __init__(self, params: Settings, setup: Setup) -> None:
+        super().__init__(params, setup)
+        self.population = self.params.population or setup.population
+        self.given: Floats | None = None
+        """The weights of a warm start."""
+        self.template: list[Any] | None = None
+
+    def start_from(self, sources: Sequence[Genes]) -> None:
+        """Without `layers`, any network will do: the first source's topology is kept, and its weights are searched."""
+        genomes = [genes.between(rank, rank + 1) for genes in sources for rank in range(genes.size)]
+        if self._encoded(genomes[0]) is None:
+            if self.params.layers:
+                raise InputError(
+                    f"warm_start: the network does not have the layers {list(self.params.layers)}. "
+                    "Leave `layers` out to tune its own weights."
+                )
+            self._keep_topology(list(genomes[0]))
+        self.given = np.array([row for genes in genomes if (row := self._encoded(genes)) is not None])
+
+    def _encoded(self, genes: Genes) -> Floats | None:
+        return self.encoding.encode(genes)  # type: ignore[attr-defined, no-any-return]
+
+    def _keep_topology(self, template: list[Any]) -> None:
+        self.template, self.encoding = template, FixedTopology(Genes(*template), self.setup.direct)
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        if self.template:
+            self._keep_topology(self.template)
+
+    def random_weights(self) -> Floats:
+        return self.rng.normal(0, self.params.spread, (self.population, self.dimensions))

@@ -1,0 +1,133 @@
+"""What the engine needs of anything that turns observations into actions."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from neuroevo.numerics.arrays import LANES, Floats, Ints, zero_rows
+from neuroevo.numerics.compiler import compiled, kernel, kernel_method
+from neuroevo.numerics.records import Rows, as_rows, skip
+
+if TYPE_CHECKING:
+    from neuroevo.networks.network import Networks
+    from neuroevo.scenarios.contract import Scenario
+
+
+class Layout(NamedTuple):
+    """How episodes lie in the lanes. It changes the speed, and never a result."""
+
+    blocks: int
+    """Each holds LANES episodes."""
+    mixed: bool = False
+    """Whether each lane has a controller of its own. Otherwise all have the same one."""
+    agents: int = 1
+    first_agent: int = 0
+    """The agents that the controller plays, among those of an episode."""
+
+
+class Lanes(NamedTuple):
+    """Episodes in progress. The first three are [block, row, lane]."""
+
+    state: Floats
+    observations: Floats
+    actions: Floats
+    owners: Ints
+    """Which controller plays in each lane."""
+
+
+SPARE_BLOCKS = 8
+"""Memory kept after the lanes. A row in single precision spans two blocks, and `check` looks for stray writes."""
+
+
+def empty_lanes(blocks: int, state: int, observations: int, actions: int) -> Lanes:
+    first, second, third = (zero_rows(blocks + SPARE_BLOCKS, rows)[:blocks] for rows in (state, observations, actions))
+    return Lanes(first, second, third, np.zeros((blocks + 1) * LANES, np.int64))
+
+
+@kernel
+def block_of(array: Floats, block: int) -> Rows:
+    return skip(as_rows(array), block * array.shape[1])
+
+
+class Policy(Protocol):
+    """A controller as compiled code meets it: a named tuple, whose methods are kernels."""
+
+    def decide(self, lanes: Lanes, blocks: int) -> None:
+        """Writes the actions of the first `blocks` blocks."""
+
+    def admit(self, position: int, controller: int) -> None:
+        """Readies a lane for a new episode."""
+
+    def relocate(self, origin: int, position: int) -> None:
+        """Moves an episode to another lane."""
+
+
+for _name in ("decide", "admit", "relocate"):
+    kernel_method(_name)
+
+
+@compiled
+def decide(policy: Policy, lanes: Lanes) -> None:
+    policy.decide(lanes, len(lanes.observations))
+
+
+@compiled
+def admit_all(policy: Policy, lanes: Lanes) -> None:
+    for position in range(len(lanes.observations) * LANES):
+        policy.admit(position, lanes.owners[position])
+
+
+def node_values(policy: Policy) -> Floats | None:
+    """The slots of the first agent in the first lane, if the policy is that of genes."""
+    return np.array(policy.memory[0, 0, :, 0], np.float64) if hasattr(policy, "programs") else None  # type: ignore[attr-defined]
+
+
+class Controller(ABC):
+    """One or more controllers of one kind. The defaults suit a single one that is no network."""
+
+    name = ""
+    """A scripted controller's."""
+
+    def __len__(self) -> int:
+        return 1
+
+    def take(self, indices: Sequence[int] | Ints) -> Self:
+        return self
+
+    def between(self, start: int, stop: int) -> Self:
+        return self.take(range(start, stop))
+
+    def sizes(self) -> tuple[Ints, Ints]:
+        """Each one's number of nodes, and of enabled links."""
+        return np.zeros(1, np.int64), np.zeros(1, np.int64)
+
+    def parameters(self) -> int:
+        """The numbers that the first one learned: a table's entries, or the weights and biases that reach an action."""
+        return 0
+
+    def networks(self) -> Networks | None:
+        """The same controllers as genes, if they are networks."""
+        return None
+
+    def in_precision(self, single: bool) -> Self:
+        return self
+
+    def function(self, scenario: Scenario) -> Callable[[Floats], Any] | None:
+        """What decides in a plain Python scenario, if the policy does not."""
+        return None
+
+    def layout(self, episodes: int) -> tuple[bool, int]:
+        """For so many episodes each: whether lanes are best mixed, and the most blocks that suit the caches."""
+        return False, 4
+
+    @abstractmethod
+    def policy(self, layout: Layout, scenario: Scenario | None = None) -> Policy:
+        """Only a scripted controller needs the scenario."""
+
+    @abstractmethod
+    def data(self, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, Any]:
+        """The first one, under its key in a saved controller's file."""

@@ -1,0 +1,37 @@
+"""Between the game's rows of doubles and a network's rows, which in single precision span two blocks."""
+
+from neuroevo.networks.controller import Lanes, block_of
+from neuroevo.numerics.arrays import LANES
+from neuroevo.numerics.compiler import by_precision, kernel
+from neuroevo.numerics.records import Rows, width
+from neuroevo.numerics.rows import Row, halves, joined
+
+
+@kernel
+def groups_in(rows: Rows, blocks: int) -> int:
+    """How many of a network's rows cover so many blocks."""
+    return int((blocks * LANES + width(rows) - 1) // width(rows))
+
+
+@kernel
+def _read_block(_rows: Rows, lanes: Lanes, group: int, row: int) -> Row:
+    return block_of(lanes.observations, group)[row]
+
+
+@kernel
+def _read_blocks(_rows: Rows, lanes: Lanes, group: int, row: int) -> Row:
+    return joined(block_of(lanes.observations, 2 * group)[row], block_of(lanes.observations, 2 * group + 1)[row])
+
+
+@kernel
+def _write_block(value: Row, lanes: Lanes, group: int, row: int) -> None:
+    block_of(lanes.actions, group)[row] = value
+
+
+@kernel
+def _write_blocks(value: Row, lanes: Lanes, group: int, row: int) -> None:
+    block_of(lanes.actions, 2 * group)[row], block_of(lanes.actions, 2 * group + 1)[row] = halves(value)
+
+
+read_observation = by_precision(_read_block, _read_blocks)
+write_action = by_precision(_write_block, _write_blocks)

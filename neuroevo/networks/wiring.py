@@ -1,0 +1,39 @@
+"""How a network connects to one game."""
+
+from dataclasses import dataclass
+
+ZERO, ONE = -2, -1
+"""In a wiring, inputs that are constant instead of an observation."""
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """What feeds each input (an observation's index, ZERO or ONE), and which output gives each action."""
+
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    raw: bool = False
+    """Otherwise outputs that span 0..1 are rescaled to the actions' -1..1."""
+
+    @classmethod
+    def direct(cls, observations: int, actions: int) -> "Wiring":
+        return cls(tuple(range(observations)), tuple(range(actions)))
+
+    @property
+    def observations(self) -> int:
+        return sum(source >= 0 for source in self.inputs)
+
+
+def generalist_wirings(shapes: list[tuple[int, int]], separate: bool) -> list[Wiring]:
+    """A wiring for each (observations, actions) shape, such that one network serves them all."""
+    widths = [observations for observations, _ in shapes]
+    wirings = []
+    for game, (observations, actions) in enumerate(shapes):
+        first_input = sum(widths[:game]) if separate else 0
+        first_output = sum(count for _, count in shapes[:game]) if separate else 0
+        inputs = [ZERO] * (sum(widths) if separate else max(widths))
+        inputs[first_input : first_input + observations] = range(observations)
+        if not separate:
+            inputs += [ONE if other == game else ZERO for other in range(len(shapes))]
+        wirings.append(Wiring(tuple(inputs), tuple(range(first_output, first_output + actions))))
+    return wirings

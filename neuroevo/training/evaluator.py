@@ -1,0 +1,165 @@
+"""From controllers to scores. Every algorithm and comparator is scored, and has its episodes counted, here."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+
+from neuroevo.algorithms.contract import Scores
+from neuroevo.engine.engine import Engine
+from neuroevo.errors import InputError
+from neuroevo.networks.controller import Controller
+from neuroevo.networks.network import Networks
+from neuroevo.networks.wiring import Wiring
+from neuroevo.numerics.arrays import Bools, Floats, Ints
+from neuroevo.numerics.seeds import Split
+from neuroevo.training.objective import Objective
+from neuroevo.training.problem import Problem
+
+Names: TypeAlias = Sequence[int | str] | Ints
+"""For messages: each controller's genome number or name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Played:
+    """Some controllers on one scenario. Each array is [controller, episode]."""
+
+    metrics: dict[str, Floats]
+    fitness: Floats
+    """-inf where the fitness function culls the controller."""
+    overflowed: Bools
+    steps: int = 0
+    yes_or_no: Sequence[str] = ()
+    edited: Networks | None = None
+    built_as: Sequence[str | None] = ()
+    """From a user's function: the networks as it left them, if it changed any, and what it built of each."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """One controller's means. `fitness` and `headline` have an item per scenario."""
+
+    overall: float
+    fitness: list[float]
+    headline: list[float]
+    valid: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """Finite means per controller. `fitness` and `headline` are [scenario, controller].
+
+    A controller that was culled, or whose outputs overflowed, is not valid and has the worst means among the others.
+    """
+
+    controllers: Controller
+    """As they were scored."""
+    overall: Floats
+    fitness: Floats
+    headline: Floats
+    valid: Bools
+    culled: Bools
+    on_target: Bools
+    metrics: dict[str, Floats] = field(repr=False)
+    built_as: Sequence[str | None] = ()
+
+    def score(self, index: int) -> Score:
+        fitness, headline = self.fitness[:, index].tolist(), self.headline[:, index].tolist()
+        return Score(float(self.overall[index]), fitness, headline, bool(self.valid[index]))
+
+    def scores(self) -> Scores:
+        """An algorithm's own copy, in which the culled rank below everyone else."""
+        margin = np.maximum(np.abs(self.overall), 1) * 1e-9
+        fitness = np.where(self.culled, np.maximum(self.overall, np.finfo(float).min + margin) - margin, self.overall)
+        return Scores(fitness, {name: values.copy() for name, values in self.metrics.items()}, self.valid.copy())
+
+
+class Evaluator(ABC):
+    repeatable: ClassVar[bool] = True
+    """Otherwise a generation can be scored only once, as a whole, so there is no validation and no test."""
+
+    def __init__(self, objective: Objective, engine: Engine, wirings: Sequence[Wiring] = ()) -> None:
+        """`wirings` connect a generalist to each of its games."""
+        self.objective, self.problems, self.engine, self.wirings = objective, objective.problems, engine, wirings
+        self.episodes, self.steps = [0] * len(self.problems), [0] * len(self.problems)
+
+    @abstractmethod
+    def play(
+        self, problem: Problem, controllers: Controller, names: Names, split: Split, generation: int = 0
+    ) -> Played:
+        """Scores every episode, and counts none."""
+
+    def cost(self, split: Split) -> int:
+        """The episodes that evaluating one controller takes."""
+        return sum(problem.episodes(split) for problem in self.problems) * (self.repeatable or split is Split.TRAIN)
+
+    def evaluate(self, controllers: Controller, names: Names, split: Split, generation: int = 0) -> Results:
+        played = []
+        for index, problem in enumerate(self.problems):
+            wired = replace(controllers, wiring=self.wirings[index]) if self.wirings else controllers  # type: ignore[type-var]
+            _refuse_misfit(wired, problem)
+            played.append(self.play(problem, wired, names, split, generation))
+            self.episodes[index] += played[-1].fitness.size
+            self.steps[index] += played[-1].steps
+        return self._results(played[0].edited or controllers, played)
+
+    def _results(self, controllers: Controller, played: Sequence[Played]) -> Results:
+        metrics = dict(zip(("nodes", "links"), (size.astype(float) for size in controllers.sizes()), strict=True))
+        headlines = []
+        for problem, one in zip(self.problems, played, strict=True):
+            means = {name: finite_mean(values, axis=1) for name, values in one.metrics.items()}
+            headlines.append(means[problem.scenario.headline])
+            prefix = f"{problem.label}." * bool(self.objective.combine)
+            metrics |= {prefix + name: values for name, values in means.items()}
+        fitness, headline = np.array([finite_mean(one.fitness, axis=1) for one in played]), np.array(headlines)
+        with np.errstate(over="ignore"):
+            overall = self.objective.combined(fitness)
+        culled = ~np.isfinite(overall)
+        valid = ~culled & ~np.any([one.overflowed.any(axis=1) for one in played], axis=0)
+        for row in (*fitness, overall) if not valid.all() else ():
+            row[~valid] = _worst(row[valid] if valid.any() else row)
+        for row in (*headline, *metrics.values()) if culled.any() else ():
+            row[~np.isfinite(row)] = _worst(row)
+        on_target = self.objective.on_target(overall, fitness, headline)
+        return Results(controllers, overall, fitness, headline, valid, culled, on_target, metrics, played[0].built_as)
+
+    def state(self) -> dict[str, Any]:
+        return {"episodes": list(self.episodes), "steps": list(self.steps)}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.episodes, self.steps = list(state["episodes"]), list(state["steps"])
+
+
+def evaluator_of(problems: Sequence[Problem], engine: Engine) -> Evaluator:
+    """With no target."""
+    return problems[0].evaluator_type(Objective(problems), engine)
+
+
+def _refuse_misfit(controllers: Controller, problem: Problem) -> None:
+    """Kernels check no bounds."""
+    wiring, needed = (
+        getattr(controllers, "wiring", None),
+        (len(problem.scenario.observations), len(problem.scenario.actions)),
+    )
+    if wiring and (wiring.observations, len(wiring.outputs)) != needed:
+        raise InputError(
+            f"{problem.label} needs {needed[0]} inputs and {needed[1]} outputs, "
+            f"and these networks have {wiring.observations} and {len(wiring.outputs)}."
+        )
+    if not len(controllers):
+        raise InputError(f"There are no networks to score on {problem.label}.")
+
+
+def _worst(values: Floats) -> float:
+    return float(min(values[np.isfinite(values)], default=0.0))
+
+
+def finite_mean(values: Floats, axis: int | None = None, statistic: Callable[..., Any] = np.mean) -> Any:
+    """A mean or standard deviation that does not overflow, since people also cull with -1e308."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        result = statistic(values, axis=axis)
+        if np.isfinite(result).all():
+            return result
+        return np.where(np.isfinite(result), result, statistic(values * 2.0**-600, axis=axis) * 2.0**600)
