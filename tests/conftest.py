@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import neuroevo
+from tests.cluster import Cluster
 from tests.support import small
 
 settings.register_profile(
@@ -22,3 +23,13 @@ def finished(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(home)
         return neuroevo.run(small(checkpoints={"keep": "all"}), out=home / "run")
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
+    try:
+        cluster.add_workers(2, 2)
+        yield cluster
+    finally:
+        cluster.stop()

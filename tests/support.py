@@ -13,6 +13,7 @@ import psutil
 import pytest
 from typer.testing import CliRunner
 
+from neuroevo.algorithms.contract import ALGORITHMS, Scores, Setup
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.algorithms.neat_python.neat_config import drawing_from, neat_config
 from neuroevo.cli.commands import app
@@ -139,6 +140,22 @@ def mutated_genome(seed, recurrent, inputs=3, outputs=2, mutations=40):
         for _ in range(mutations):
             genome.mutate(config.genome_config)
     return genome, config
+
+
+def algorithm_of(name="neat", population=40, inputs=3, outputs=2, seed=1, params=None, sources=(), **neat):
+    """Started, and apart from any run."""
+    kind = ALGORITHMS.load(name)
+    algorithm = kind(
+        kind.Params(**params or {}), Setup("test", inputs, outputs, population, seed, NeatSettings(**neat))
+    )
+    if sources:
+        algorithm.start_from(sources)
+    algorithm.start()
+    return algorithm
+
+
+def tell(algorithm, fitness, **metrics):
+    algorithm.tell(Scores(np.asarray(fitness, float), metrics, np.ones(len(fitness), bool)))
 
 
 def same_genes(first, second):

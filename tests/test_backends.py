@@ -1,7 +1,5 @@
 """Real worker processes and a real Dask scheduler, on the loopback address only."""
 
-import json
-import os
 import re
 import shutil
 import socket
@@ -13,6 +11,7 @@ import psutil
 import pytest
 
 import neuroevo
+from tests.cluster import Cluster
 from tests.support import (
     FEW,
     SAMPLES,
@@ -35,68 +34,6 @@ def faulty(name, **engine):
 
 def switch_on_after(number):
     return lambda generation: Path("switch").touch() if generation.number == number else None
-
-
-class Cluster:
-    def __init__(self, folder):
-        self.folder, self.processes = folder, []
-        self.launch(
-            "scheduler",
-            "--port",
-            "0",
-            "--no-dashboard",
-            "--dashboard-address",
-            "127.0.0.1:0",
-            "--scheduler-file",
-            "scheduler.json",
-        )
-        wait_for(
-            lambda: (
-                (folder / "scheduler.json").exists() and (folder / "scheduler.json").read_text().rstrip().endswith("}")
-            )
-        )
-        self.address = json.loads((folder / "scheduler.json").read_text())["address"]
-
-    def launch(self, *arguments, **environment):
-        command = [Path(sys.executable).with_name("dask"), *arguments, "--host", "127.0.0.1"]
-        self.processes.append(
-            psutil.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL, env=os.environ | environment)
-        )
-
-    def add_workers(self, count, total, **environment):
-        import distributed
-
-        self.launch(
-            "worker",
-            self.address,
-            "--nworkers",
-            str(count),
-            "--nthreads",
-            "1",
-            "--no-dashboard",
-            "--dashboard-address",
-            "127.0.0.1:0",
-            **environment,
-        )
-        with distributed.Client(self.address, set_as_default=False) as client:
-            client.wait_for_workers(total, timeout=120)
-
-    def stop(self):
-        for process in self.processes:
-            for member in [*process.children(recursive=True), process]:
-                if not is_gone(member):
-                    member.kill()
-            process.wait()
-
-
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
-    try:
-        cluster.add_workers(2, 2)
-        yield cluster
-    finally:
-        cluster.stop()
 
 
 @pytest.mark.parametrize("backend", ["processes", "dask"])
@@ -200,5 +137,15 @@ def test_a_worker_with_other_versions_is_reported(tmp_path):
         cluster.add_workers(1, 1, PYTHONPATH=str(tmp_path / "other"))
         with pytest.raises(neuroevo.NeuroevoError, match=r"neat-python 9.9 against 2.0.0 here"):
             neuroevo.run(small(engine={"address": cluster.address}))
+    finally:
+        cluster.stop()
+
+
+def test_a_scheduler_with_another_version_is_reported(tmp_path):
+    Path("sitecustomize.py").write_text("import distributed; distributed.__version__ = '2020.1'")
+    cluster = Cluster(tmp_path, PYTHONPATH=str(tmp_path))
+    try:
+        with pytest.raises(neuroevo.NeuroevoError, match=r"scheduler differs.*distributed 2020.1 against"):
+            neuroevo.run(small(engine={"address": cluster.address, "timeout": 5}))
     finally:
         cluster.stop()

@@ -10,7 +10,9 @@ from neat.export import validate_json
 import neuroevo
 from neuroevo.algorithms.imitation.lookup import fill_table
 from neuroevo.algorithms.neat_python.conversion import to_genes
-from neuroevo.storage.saved_controller import Binding, SavedController, SavedNetwork, SavedTable
+from neuroevo.networks.network import Networks
+from neuroevo.networks.wiring import Wiring
+from neuroevo.storage.saved_controller import Binding, SavedController, SavedNetwork, SavedTable, mapping_of
 from tests.support import mutated_genome, small
 
 NAMES = {"observations": ["class", '"""\nraise SystemExit', "é $x$"], "actions": ["{a}", "b"]}
@@ -39,9 +41,12 @@ def assert_exports_agree(files, observations, **options):
         )
 
 
-def save_network(seed, recurrent):
-    network = SavedNetwork.of(to_genes([mutated_genome(seed, recurrent)[0]]), recurrent, *NAMES.values())
-    binding = Binding(**BINDING, inputs=[0, 1, 2], outputs=[0, 1], mapping=network.mapping([0, 1]))
+def save_network(seed, recurrent, genome=None, names=NAMES):
+    wiring = Wiring.direct(*map(len, names.values()))
+    networks = Networks(to_genes([genome or mutated_genome(seed, recurrent)[0]]), wiring, recurrent)
+    network = SavedNetwork(**networks.data(*names.values())["network"])
+    mapping = mapping_of(node.activation for node in network.nodes[: len(wiring.outputs)])
+    binding = Binding(**BINDING | names, inputs=wiring.inputs, outputs=wiring.outputs, mapping=mapping)
     SavedController(method="neat", scenarios={"mine": binding}, network=network).write(Path(f"{seed}.json"))
     return f"{seed}.json"
 
@@ -51,6 +56,12 @@ def test_exported_networks_give_the_engines_outputs_without_our_package(recurren
     assert_exports_agree(
         [save_network(seed, recurrent) for seed in range(60)], np.random.default_rng(0).normal(size=(8, 3)).tolist()
     )
+
+
+def test_a_node_with_thousands_of_links_can_be_imported():
+    genome, _ = mutated_genome(0, False, inputs=3100, outputs=1, mutations=0)
+    names = {"observations": [f"x{index}" for index in range(3100)], "actions": ["a"]}
+    assert_exports_agree([save_network(0, False, genome, names)], [[0.001] * 3100])
 
 
 def test_exported_tables_and_generalists_do_too():

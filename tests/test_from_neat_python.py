@@ -53,7 +53,7 @@ def test_what_is_not_carried_over_is_listed():
         "= max", "= min", "sigmoid  tanh", "sigmoid my_own", "elitism ", "favourite = 3\nelitism ", "= 0.2", "= 7"
     )
     for words in (
-        "never minimised",
+        "neat-python 2.1 minimises",
         "'my_own'",
         "favourite",
         "node_add_prob = 7",
@@ -62,6 +62,15 @@ def test_what_is_not_carried_over_is_listed():
     ):
         assert words in " ".join(result.notes)
     assert ("target" in result.config, imported().config["target"]) == (False, 3.999999)
+
+
+def test_every_value_arrives_or_gets_a_true_warning(caplog):
+    result = imported(
+        "[DefaultSpeciesSet]", "[DefaultSpeciesSet]\ntarget_num_species = 12", "sigmoid  tanh", "sigmoid mine"
+    )
+    assert (result.config["neat"]["target_species"], "'mine' is not carried over" in caplog.text) == (12, True)
+    notes = " ".join(imported("[DefaultGenome]", "[IZGenome]").notes)
+    assert ("spiking" in notes, "class of your own" in notes) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,11 @@ from benchmarks import plain_games
 from neuroevo.algorithms.neat_python.conversion import to_genes
 from neuroevo.engine.agent import Agent
 from neuroevo.engine.batch import Batch
-from neuroevo.engine.controllers import Script
 from neuroevo.engine.recording import record
+from neuroevo.engine.scripts import Script
 from neuroevo.networks.layered import layered, parameter_count
-from neuroevo.networks.network import Networks, Wiring
+from neuroevo.networks.network import Networks
+from neuroevo.networks.wiring import Wiring
 from neuroevo.numerics.compiler import compiled
 from neuroevo.scenarios.gunner.rules import meeting_time
 from neuroevo.scenarios.herding import article_rows

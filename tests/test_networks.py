@@ -6,24 +6,23 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from neuroevo.algorithms.neat_python.conversion import neat_network, to_genes
+from neuroevo.engine import batch as rollouts
 from neuroevo.engine.agent import Agent
-from neuroevo.networks.forward import step_network
+from neuroevo.networks.batch import NetworkBatch
+from neuroevo.networks.controller import Layout
 from neuroevo.networks.layered import layered, parameter_count
 from neuroevo.networks.names import Activation
-from neuroevo.networks.network import ONE, ZERO, Networks, Wiring, generalist_wirings
-from neuroevo.networks.packing import pack, slots_needed
-from neuroevo.numerics.arrays import LANES, zero_rows
-from tests.support import mutated_genome
+from neuroevo.networks.network import Networks
+from neuroevo.networks.wiring import ONE, ZERO, Wiring, generalist_wirings
+from neuroevo.numerics.arrays import LANES
+from tests.support import game, mutated_genome, seeds_of
 
 
-def packed_outputs(genome, recurrent, inputs):
+def packed_outputs(genome, recurrent, inputs, single=False):
     """[step, output, lane] before any mapping to actions, for inputs of [step, input, lane]."""
-    programs = pack(Networks(to_genes([genome]), Wiring.direct(3, 2), recurrent))
-    memory, outputs = zero_rows(1, slots_needed(programs)), []
-    for observations in inputs:
-        step_network(programs, memory, observations[None], zero_rows(1, 2))
-        outputs.append(memory[0, programs.outputs["slot"][0]])
-    return np.array(outputs)
+    networks = Networks(to_genes([genome]), Wiring((0, 1, 2), (0, 1), raw=True), recurrent, single)
+    batch = NetworkBatch(networks, 3, 2, recurrent)
+    return np.array([batch.activate(observations.T)[0].T for observations in inputs])
 
 
 @settings(max_examples=400)
@@ -44,7 +43,7 @@ def test_packed_networks_agree_with_neat_python(seed, recurrent):
 def test_those_genomes_have_nodes_without_inputs_and_every_activation():
     instructions = []
     for seed in range(60):
-        programs = pack(Networks(to_genes([mutated_genome(seed, False)[0]]), Wiring.direct(3, 2)))
+        programs = Networks(to_genes([mutated_genome(seed, False)[0]]), Wiring.direct(3, 2)).programs()
         instructions += list(programs.instructions[: programs.spans["stop"][0]])
     assert sum(node["first_term"] == node["stop_term"] for node in instructions) > 20
     assert {node["activation"] for node in instructions} == set(Activation)
@@ -62,6 +61,9 @@ def test_each_activation_over_its_whole_range(activation):
     function = config.genome_config.activation_defs.get(activation)
     ours = packed_outputs(genome, False, values.repeat(3, axis=1))[:, 0].ravel()
     assert ours == pytest.approx([function(value) for value in values.ravel().tolist()], rel=1e-12, abs=1e-15)
+    single = packed_outputs(genome, False, values.repeat(3, axis=1), single=True)[:, 0].ravel()
+    assert single == pytest.approx(ours, rel=1e-5, abs=1e-5)
+    assert (single == single.astype(np.float32)).all()
 
 
 def test_layered_networks_are_ordinary_tanh_networks():
@@ -88,3 +90,24 @@ def test_generalist_wirings():
         Wiring((0, 1, ZERO), (0,)),
         Wiring((ZERO, ZERO, 0), (1, 2)),
     ]
+
+
+def in_every_layout(monkeypatch, scenario, controller, episodes):
+    for blocks, mixed in ((1, False), (3, False), (1, True), (3, True), (4, True)):
+        monkeypatch.setattr(rollouts, "choose_layout", lambda *_, b=blocks, m=mixed: Layout(b, m, scenario.agents))
+        yield rollouts.roll_out(scenario, controller, seeds_of(scenario, episodes)).tobytes()
+
+
+@pytest.mark.parametrize("single", [False, True])
+@pytest.mark.parametrize(("name", "episodes"), [("cartpole", 1), ("intercept", 19), ("patrol", 3)])
+def test_no_layout_of_the_lanes_changes_a_result(monkeypatch, name, episodes, single):
+    scenario = game(name)
+    shape = len(scenario.observations), len(scenario.actions)
+    for recurrent in (False, True):
+        genes = to_genes([mutated_genome(seed, recurrent, *shape, mutations=seed)[0] for seed in range(21)])
+        networks = Networks(genes, Wiring.direct(*shape), recurrent, single)
+        assert len(set(in_every_layout(monkeypatch, scenario, networks, episodes))) == 1
+    sizes = [shape[0], 11, 3, shape[1]]
+    dense = layered(sizes, np.random.default_rng(0).normal(size=(21, parameter_count(sizes)))).in_precision(single)
+    results = [set(in_every_layout(monkeypatch, scenario, one, episodes)) for one in (dense, dense.networks())]
+    assert len(results[0] | results[1]) == 1

@@ -1,13 +1,10 @@
-import sys
-from types import ModuleType
-
 import numpy as np
-import pytest
 from scipy import stats
 
 from benchmarks import plain_games
-from neuroevo.numerics import compiler, maths
+from neuroevo.numerics import maths
 from neuroevo.numerics.compiler import compiled
+from neuroevo.numerics.kernel_cache import source_stamp
 from neuroevo.numerics.records import as_rows
 from neuroevo.numerics.seeds import Split, episode_seeds
 from neuroevo.numerics.streams import uniform
@@ -46,14 +43,22 @@ def test_splits_are_disjoint_and_depend_only_on_what_they_should():
     assert list(episode_seeds(Split.TEST, "pong", 10)) == list(episode_seeds(Split.TEST, "pong", 99)[:10])
 
 
-@pytest.mark.parametrize("edited", ["neuroevo.caller", "neuroevo.inlined"])
-def test_editing_an_inlined_kernel_invalidates_the_cache(tmp_path, monkeypatch, edited):
-    for name in ("neuroevo.caller", "neuroevo.inlined"):
-        monkeypatch.setitem(sys.modules, name, ModuleType(name))
-        sys.modules[name].__file__ = str(tmp_path / name / "code.py")
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "code.py").write_text("before")
-    sys.modules["neuroevo.caller"].helper = type("Helper", (), {"__module__": "neuroevo.inlined"})
-    before = compiler.source_stamp.__wrapped__("neuroevo.caller")
-    (tmp_path / edited / "code.py").write_text("after")
-    assert compiler.source_stamp.__wrapped__("neuroevo.caller") != before
+def test_editing_any_kernel_invalidates_the_cache(tmp_path):
+    file = tmp_path / "maths.py"
+    file.write_text("before")
+    before = source_stamp.__wrapped__(tmp_path)
+    file.write_text("after")
+    assert source_stamp.__wrapped__(tmp_path) != before
+
+
+@compiled
+def _powers_and_remainders(xs, ys, results):
+    x, y, out = as_rows(xs)[0], as_rows(ys)[0], as_rows(results)
+    out[0], out[1], out[2], out[3], out[4], out[5] = x**3, x**-2, abs(x) ** y, 2.0**x, x % y, x % 1
+
+
+def test_rows_take_powers_and_remainders_as_python_does():
+    x, y = np.array([[-2.5, -1, 0.3, 1, 7, 4, -6, 9.25], [2, -0.5, 3, 1.5, -2, 2, 3, 0.5]])
+    results = np.zeros((6, 8))
+    _powers_and_remainders(x, y, results)
+    np.testing.assert_allclose(results, [x**3, x**-2.0, abs(x) ** y, 2**x, x % y, x % 1], rtol=1e-13)

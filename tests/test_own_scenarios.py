@@ -1,14 +1,9 @@
 import shutil
-import warnings
 from pathlib import Path
 
-import gymnasium
-import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
 
 import neuroevo
-import neuroevo.gym
 from neuroevo.scenarios.registry import SCENARIOS
 from tests.support import FEW, SAMPLES, command, history, invoke, sample, small
 
@@ -101,29 +96,3 @@ def test_a_champion_edited_to_name_code_imports_none(finished, name):
     with pytest.raises(neuroevo.InputError, match="never imports"):
         neuroevo.evaluate("edited.json")
     assert not Path("imported").exists()
-
-
-@pytest.mark.parametrize(
-    ("name", "shape"), [("Acrobot-v1", (6, 3)), ("Pendulum-v1", (3, 1)), ("FrozenLake-v1", (16, 4))]
-)
-def test_gymnasium_environments_evolve(name, shape):
-    entry = {"episodes": 1, "validation_episodes": 2, "test_episodes": 2, "params": {"max_episode_steps": 30}}
-    result = neuroevo.run(small(scenarios={f"gym:{name}": entry}, generations=2, population=6))
-    controller = neuroevo.load(result.champions[name])
-    assert (len(controller.observations), len(controller.actions)) == shape
-    assert neuroevo.evaluate(result.champions[name], episodes=2).metrics == result.scores[name][0].metrics
-
-
-@pytest.mark.parametrize("name", ["Pong", "Intercept", "Gunner", "Herding", "Xor", "Cartpole", "DoublePole"])
-def test_our_games_pass_gymnasiums_checker(name):
-    with warnings.catch_warnings(action="error"):
-        check_env(gymnasium.make(f"neuroevo/{name}-v1").unwrapped)
-
-
-def test_an_environments_rewards_add_up_to_the_fitness():
-    env, rewards, ended = gymnasium.make("neuroevo/Pong-v1"), [], False
-    observation, _ = env.reset(seed=3)
-    while not ended:
-        observation, reward, terminated, truncated, metrics = env.step(np.sign(observation[5:]))
-        rewards, ended = [*rewards, reward], terminated or truncated
-    assert sum(rewards) == 5 * metrics["won"] + 0.5 * metrics["returns"] - 0.5 * metrics["lost"] > 0

@@ -163,7 +163,7 @@ def test_accepted_changes_are_recorded_and_take_effect(run):
         "neat.node_add_prob": (6, "0.5", "1.0"),
         "engine.workers": (6, '"auto"', "1"),
     }
-    assert len(read_checkpoint(RunFolder(run).checkpoint(8))["populations"]["pong"]["evolution"]["keys"]) == 31
+    assert len(read_checkpoint(RunFolder(run).checkpoint(8))["populations"]["pong"]["algorithm"]["keys"]) == 31
     assert "generations: 9" in (run / "config.yaml").read_text()
 
 

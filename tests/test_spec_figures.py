@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from neuroevo.engine.controllers import Script
+from neuroevo.engine.scripts import Script
 from neuroevo.networks.layered import layered
 from tests.support import game, play
 

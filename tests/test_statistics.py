@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import neuroevo
 from neuroevo.studies import statistics
 from neuroevo.training.scoring import mean_interval
+from tests.support import sample, small
 
 
 @pytest.fixture
@@ -19,20 +21,20 @@ def scores(rng, seeds=5, episodes=40, between_seeds=1.0):
 def test_intervals_of_one_controller_are_students_and_wilsons():
     values = np.array([1.0, 2, 4, 7])
     assert mean_interval(values)[1:] == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval())
-    assert mean_interval(np.array([1.0] * 19 + [0]))[1:] == pytest.approx(
+    assert mean_interval(np.array([1.0] * 19 + [0]), yes_or_no=True)[1:] == pytest.approx(
         stats.binomtest(19, 20).proportion_ci(method="wilson")
     )
 
 
 def test_with_identical_seeds_the_interval_is_that_of_the_episodes(rng):
     episodes = rng.normal(3, 2, 900)
-    interval = statistics.mean(*statistics.resample([np.tile(episodes, (4, 1))], rng))
+    interval = statistics.mean(*statistics.resample([np.tile(episodes, (4, 1))]))
     assert interval.high - interval.low == pytest.approx(2 * 1.96 * episodes.std() / 30, rel=0.12)
 
 
 @pytest.mark.parametrize("seeds", [3, 8])
 def test_intervals_cover_the_truth_and_equal_methods_rarely_get_a_winner(rng, seeds):
-    pairs = [statistics.resample([scores(rng, seeds), scores(rng, seeds)], rng) for _ in range(150)]
+    pairs = [statistics.resample([scores(rng, seeds), scores(rng, seeds)], str(n)) for n in range(150)]
     intervals = [statistics.mean(one) for pair in pairs for one in pair]
     assert 0.92 <= np.mean([interval.low <= 0 <= interval.high for interval in intervals]) <= 0.99
     assert np.mean([statistics.winner(*pair) != 0 for pair in pairs]) <= 0.06
@@ -40,18 +42,35 @@ def test_intervals_cover_the_truth_and_equal_methods_rarely_get_a_winner(rng, se
 
 def test_pairing_finds_a_small_gap_that_the_episodes_would_drown(rng):
     episodes = rng.normal(0, 10, 200)
-    better, worse = statistics.resample([episodes + 0.1 * scores(rng, episodes=200) + gap for gap in (0.5, 0)], rng)
+    better, worse = statistics.resample([episodes + 0.1 * scores(rng, episodes=200) + gap for gap in (0.5, 0)])
     assert statistics.mean(better).low < statistics.mean(worse).high
     assert (statistics.winner(better, worse), statistics.winner(worse, better)) == (1, -1)
 
 
 def test_no_winner_against_itself_or_from_one_seed(rng):
     same = scores(rng)
-    assert statistics.winner(*statistics.resample([same, same], rng)) == 0
-    assert statistics.winner(*statistics.resample([same[:1] + 50, same[:1]], rng)) == 0
+    assert statistics.winner(*statistics.resample([same, same])) == 0
+    assert statistics.winner(*statistics.resample([same[:1] + 50, same[:1]])) == 0
 
 
 def test_the_interquartile_mean_and_the_chance_of_winning(rng):
-    scenarios = statistics.resample([np.array([[-99.0], [1], [2], [3]]), np.array([[0.0], [6], [50], [99]])], rng)
+    scenarios = statistics.resample([np.array([[-99.0], [1], [2], [3]]), np.array([[0.0], [6], [50], [99]])])
     assert statistics.interquartile_mean(scenarios).mean == 3
     assert statistics.chance_higher(np.array([1, 3.0]), np.array([1, 2.0])) == 2.5 / 4
+
+
+def test_one_episode_has_no_interval_and_zeros_are_not_taken_for_a_yes_or_no():
+    assert neuroevo.evaluate("scripted:follow", scenario="pong", episodes=1).metrics["steps"][1:] == (-np.inf, np.inf)
+    zeros = neuroevo.evaluate("scripted:idle", scenario=sample("Sparse"), episodes=2, workers=1).metrics["closeness"]
+    assert zeros.high != pytest.approx(stats.binomtest(0, 2).proportion_ci(method="wilson").high)
+
+
+def test_a_methods_interval_does_not_depend_on_its_rivals(monkeypatch):
+    monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
+    config = small("cartpole", generations=2, population=6)
+    first, second = (
+        neuroevo.compare(config | {"comparators": rivals}, out="out").results[0].score
+        for rivals in (["constant"], ["cmaes", "constant"])
+    )
+    assert first == second
+    assert 1 <= first.low < first.mean < first.high <= 500

@@ -1,10 +1,13 @@
 """Users' scenarios, sound and broken, and other code that configs name."""
 
+import ctypes
+import itertools
 import logging
 import math
 import os
 import random
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -59,6 +62,22 @@ class Logs(Guess):
     def play(self, act, rng):
         logging.getLogger("my.game").info("baa from a worker")
         return super().play(act, rng)
+
+
+class Exits(Guess):
+    def play(self, act, rng):
+        sys.exit()
+
+
+class HoldsTheGil(Guess):
+    def play(self, act, rng):
+        Path("stuck").touch()
+        ctypes.PyDLL(None).sleep(600)
+
+
+class Sparse(Guess):
+    def play(self, act, rng):
+        return {"closeness": 0.0}
 
 
 class Unscripted(Guess):
@@ -153,6 +172,12 @@ class WritesTooLittle(Count):
     observations = ["total", "forgotten"]
 
 
+class WritesElsewhere(WritesTooLittle):
+    @kernel
+    def observe(state, constants, observations):
+        observations[0] = observations[2] = state.total
+
+
 def returns_only(metrics):
     return metrics["returns"]
 
@@ -175,7 +200,33 @@ class OneShot(neuroevo.Comparator):
         task.submit(neuroevo.layered(sizes, task.rng.normal(size=(1, (sizes[0] + 1) * sizes[1]))), "one draw")
 
 
+class Misfit(neuroevo.Comparator):
+    def train(self, task):
+        task.submit(neuroevo.layered([40, 1], task.rng.normal(size=(1, 41))))
+
+
 def draws_slowly(genome, config):
     """Outlasts a Dask worker's heartbeat between seeding and drawing."""
     time.sleep(0.3)
     return random.random()
+
+
+_calls = itertools.count()
+
+
+def waits_if_asked(metrics):
+    """Holds a run, some generations in, until it is killed."""
+    if Path("wait").exists() and next(_calls) > 300:
+        time.sleep(0.3)
+        Path("waiting").touch()
+        time.sleep(600)
+    return metrics["steps"]
+
+
+class Unstorable(neuroevo.Algorithm):
+    def ask(self):
+        self.generator = random.Random()
+        return self.rng.normal(size=(self.population, self.dimensions))
+
+    def tell(self, scores):
+        pass
