@@ -20,7 +20,7 @@ from neuroevo.numerics.rows import (
 )
 from neuroevo.numerics.streams import uniform
 from neuroevo.scenarios.contract import CompiledScenario, EpisodeCounts, EpisodeState, Frame
-from neuroevo.settings.model import Probability, Settings, file_or_inline
+from neuroevo.settings.model import Probability, Settings, added, file_or_inline
 
 __all__ = [
     "LANES",
@@ -36,6 +36,7 @@ __all__ = [
     "Row",
     "Rows",
     "Settings",
+    "added",
     "any_lane",
     "atan2",
     "clip",

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from neuroevo.engine.scripts import opponents_in
+from neuroevo.networks.batch import outputs_for
 from neuroevo.networks.controller import Controller, Layout, Policy, admit_all, decide, empty_lanes
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.compiler import specialised
@@ -17,6 +19,7 @@ class Agent:
 
     A network that was scored on its raw outputs, as by an `eval_genome`, returns those.
     A recurrent network remembers, separately for each `agent` number, until `reset`.
+    Given a two-dimensional array, it returns an array with a row of actions for each row, each from a blank memory.
     """
 
     def __init__(
@@ -33,6 +36,8 @@ class Agent:
         self._inputs, self._outputs = self._lanes.observations[0, :, 0], self._lanes.actions[0, :, 0]
         self._policies: dict[int, tuple[Policy, Callable[..., None]]] = {}
         self._calls = self._overflows = 0
+        self._mean, self._deviation = normalisation = controller.normalisation(len(observations))
+        self._normalises = bool((normalisation != [[0], [1]]).any())
 
     def reset(self) -> None:
         """Starts a new episode."""
@@ -40,9 +45,11 @@ class Agent:
             admit_all(policy, self._lanes)
         self._calls = self._overflows = 0
 
-    def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> list[float]:
+    def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> Any:
         seen, limit = np.asarray(observation, float), self._limit
         if seen.shape != self._inputs.shape:
+            if seen.shape[1:] == self._inputs.shape and not isinstance(self, Player):
+                return self._batch(seen)
             raise ValueError(f"an observation must hold {len(self.observations)} numbers, but has shape {seen.shape}")
         if not all(map(math.isfinite, seen.tolist())):
             raise ValueError(f"an observation is not finite: {seen.tolist()}")
@@ -51,6 +58,12 @@ class Agent:
         self._overflows += not all(map(math.isfinite, actions))
         return [min(max(action, -limit), limit) if math.isfinite(action) else 0.0 for action in actions]
 
+    def _batch(self, rows: Floats) -> Any:
+        if not np.isfinite(rows).all():
+            raise ValueError(f"row {np.argwhere(~np.isfinite(rows))[0, 0]} of the observations is not finite")
+        outputs = outputs_for(self._controller, rows, len(self.actions))[0]
+        return np.clip(np.nan_to_num(outputs, posinf=0, neginf=0), -self._limit, self._limit)
+
     def _decide(self, seen: Floats, agent: int) -> list[float]:
         if self._script:
             actions = np.ravel(self._script(seen)).astype(float)
@@ -58,7 +71,7 @@ class Agent:
                 raise ValueError(f"a scripted controller must return {len(self.actions)} actions, not {len(actions)}")
             return list(actions.tolist())
         policy, step = self._policies.get(agent) or self._policy(agent)
-        self._inputs[:] = seen
+        self._inputs[:] = (seen - self._mean) / self._deviation if self._normalises else seen
         step(policy, self._lanes)
         return list(self._outputs.tolist())
 
@@ -81,9 +94,28 @@ class Agent:
 class Player(Agent):
     """The `act` that a plain Python scenario is given."""
 
-    def __init__(self, scenario: Scenario, controller: Controller) -> None:
+    def __init__(self, scenario: Scenario, controller: Controller, moments: bool = False, side: int = 0) -> None:
         script = controller.function(scenario)
+        self._seen: list[list[float]] | None = [] if moments else None
+        self.opponent: Any = next((Player(scenario, one, side=1) for one in opponents_in(scenario) if not side), None)
         super().__init__(controller, scenario.observations, scenario.actions, scenario.clips_actions, script)
+
+    def reset(self) -> None:
+        super().reset()
+        self._seen = None if self._seen is None else []
+        if self.opponent:
+            self.opponent.reset()
+
+    def _decide(self, seen: Floats, agent: int) -> list[float]:
+        if self._seen is not None:
+            self._seen.append(seen.tolist())
+        return super()._decide(seen, agent)
+
+    @property
+    def moments(self) -> list[float]:
+        """If they were asked for: each observation's sum over the episode, and then its sum of squares."""
+        seen = np.reshape(self._seen or [], (-1, len(self.observations)))
+        return [] if self._seen is None else [*seen.sum(axis=0), *np.square(seen).sum(axis=0)]
 
     @property
     def bookkeeping(self) -> tuple[int, int, int]:

@@ -18,7 +18,6 @@ from neuroevo.engine.batch import BOOKKEEPING
 from neuroevo.engine.episodes import Request
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.numerics.arrays import LANES, Bools, Floats
-from neuroevo.scenarios.contract import Scenario
 
 JOBS_PER_WORKER = 24
 LONGEST_JOB_SECONDS = 1.0
@@ -35,6 +34,8 @@ class Outcome:
     steps: int
     yes_or_no: list[str]
     """The metrics that are declared as such, or were given as bools."""
+    moments: Floats
+    """If they were asked for: how many observations there were, then each one's sum, then its sum of squares."""
 
 
 class Engine:
@@ -43,7 +44,7 @@ class Engine:
     def __init__(self, settings: EngineSettings | None = None) -> None:
         self.settings = settings or EngineSettings()
         self._backends: dict[str, Backend] = {}
-        self._episode_seconds: dict[tuple[Scenario, int], float] = {}
+        self._episode_seconds: dict[tuple[object, ...], float] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -59,9 +60,7 @@ class Engine:
         return self._backends[name]
 
     def evaluate(self, requests: Sequence[Request]) -> list[Outcome]:
-        return [
-            _outcome(request.scenario, result) for request, result in zip(requests, self.run(requests), strict=True)
-        ]
+        return [_outcome(request, result) for request, result in zip(requests, self.run(requests), strict=True)]
 
     def run(self, requests: Sequence[Request]) -> list[NDArray[Any]]:
         """What calling each request would give."""
@@ -98,8 +97,9 @@ class Engine:
         return [(some, few) for some in _ranges(controllers, jobs, 1) for few in _ranges(episodes, episode_parts, unit)]
 
 
-def _kind_of(request: Request) -> tuple[Scenario, int]:
-    return request.scenario, len(request.seeds)
+def _kind_of(request: Request) -> tuple[object, ...]:
+    """A copy of a scenario with another opponent shares its parameters."""
+    return id(request.scenario.params), len(request.seeds).bit_length(), len(request.controllers).bit_length()
 
 
 def _ranges(count: int, parts: int, unit: int) -> list[range]:
@@ -115,11 +115,14 @@ def _timed(request: Request) -> tuple[Floats, float]:
     return request(), time.perf_counter() - start
 
 
-def _outcome(scenario: Scenario, results: Floats) -> Outcome:
+def _outcome(request: Request, results: Floats) -> Outcome:
+    scenario = request.scenario
+    results, sums = np.split(results, [results.shape[2] - 2 * len(scenario.observations) * request.moments], axis=2)
     columns, count = np.ascontiguousarray(results.transpose(2, 0, 1)), len(scenario.measures)
     steps, overflows, _ = columns[count : count + len(BOOKKEEPING)]
     bools = [
         name for name, flags in zip(scenario.metrics, columns[count + len(BOOKKEEPING) :], strict=False) if flags.all()
     ]
     metrics = dict(zip(scenario.measures, columns, strict=False))
-    return Outcome(metrics, overflows != 0, int(steps.sum()), [*scenario.yes_or_no, *bools])
+    moments = np.append(steps.sum() * (scenario.agents if request.compiled else 1), sums.sum(axis=(0, 1)))
+    return Outcome(metrics, overflows != 0, int(steps.sum()), [*scenario.yes_or_no, *bools], moments)

@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 from neuroevo.engine.agent import Player
 from neuroevo.engine.batch import BOOKKEEPING, roll_out
 from neuroevo.errors import USER_FAULTS, ScenarioError, suggest
+from neuroevo.networks.batch import outputs_for
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.numerics.diagnosis import explain
-from neuroevo.scenarios.contract import CompiledScenario, PythonScenario
+from neuroevo.scenarios.contract import CompiledScenario, OneStepScenario, PythonScenario
 from neuroevo.settings.plugins import describe
 
 log = logging.getLogger(__name__)
@@ -39,10 +40,12 @@ class Request:
     """For messages: each controller's genome number or name, and which episodes these are."""
     episodes_name: str = "episode"
     first_episode: int = 0
+    moments: bool = False
+    """Whether to report each observation's sum and sum of squares too, last."""
 
     @property
     def compiled(self) -> bool:
-        return isinstance(self.scenario, CompiledScenario)
+        return isinstance(self.scenario, CompiledScenario | OneStepScenario)
 
     def part(self, controllers: range, episodes: range) -> Self:
         return replace(
@@ -65,12 +68,16 @@ class Request:
 
         Plain Python adds whether each metric was given as a bool.
         """
-        results, names = _play_compiled(self) if self.compiled else _play_python(self), self.scenario.measures
+        one_step, names = isinstance(self.scenario, OneStepScenario), self.scenario.measures
+        results = (_play_one_step if one_step else _play_compiled if self.compiled else _play_python)(self)
         for controller, episode in np.argwhere(results[:, :, len(names) + BOOKKEEPING.index("_bad_observation")])[:1]:
             raise self.fault(controller, episode, "an observation is not finite.")
         if not np.isfinite(results).all():
             controller, episode, measure = np.argwhere(~np.isfinite(results))[0]
-            name, value = [*names, *BOOKKEEPING][measure], results[controller, episode, measure]
+            name, value = (
+                dict(enumerate(names)).get(int(measure), "a sum of observations"),
+                results[controller, episode, measure],
+            )
             fix = " To cull a genome, return -inf from `fitness` instead." * bool(np.isinf(value))
             raise self.fault(controller, episode, f"'{name}' is {value}, which is not finite.{fix}")
         return results
@@ -79,7 +86,7 @@ class Request:
 def _play_compiled(request: Request) -> Floats:
     assert isinstance(request.scenario, CompiledScenario)
     try:
-        return roll_out(request.scenario, request.controllers, request.seeds)
+        return roll_out(request.scenario, request.controllers, request.seeds, request.moments)
     except NumbaError as error:
         raise ScenarioError(f"{request.scenario.name}: {explain(error)}") from None
     except Exception as error:
@@ -92,11 +99,22 @@ def _play_compiled(request: Request) -> Floats:
     raise request.fault(0, 0, describe(failure)) from failure
 
 
+def _play_one_step(request: Request) -> Floats:
+    scenario, controllers = request.scenario, request.controllers
+    rows, shape = scenario.observe(request.seeds), (len(controllers), len(request.seeds), len(scenario.actions))
+    outputs = np.zeros(shape) if controllers.name else outputs_for(controllers, rows, len(scenario.actions))
+    broken = ~(np.abs(outputs) < 1e100)
+    measures = scenario.measure(request.seeds, np.where(broken, 0, outputs), controllers.squared_weights())
+    moments = [*rows.T, *np.square(rows.T)] if request.moments else []
+    columns = [*(measures[name] for name in scenario.measures), 1, broken.any(axis=2), 0, *moments]
+    return np.stack([np.broadcast_to(column, shape[:2]) for column in columns], axis=2, dtype=float)
+
+
 def _play_python(request: Request) -> Floats:
     scenario, results = request.scenario, []
     with own_generators():
         for index in range(len(request.controllers)):
-            player = Player(scenario, request.controllers.between(index, index + 1))
+            player = Player(scenario, request.controllers.between(index, index + 1), request.moments)
             for episode, seed in enumerate(request.seeds):
                 try:
                     measures = play_episode(scenario, player, seed)
@@ -104,7 +122,7 @@ def _play_python(request: Request) -> Floats:
                     log.info("%s raised", scenario.name, exc_info=True)
                     raise request.fault(index, episode, describe(error)) from error
                 is_bool = [isinstance(value, bool | np.bool_) for value in measures[: len(scenario.metrics)]]
-                results.append([*measures, *player.bookkeeping, *is_bool])
+                results.append([*measures, *player.bookkeeping, *is_bool, *player.moments])
     return np.array(results, float).reshape(len(request.controllers), len(request.seeds), -1)
 
 

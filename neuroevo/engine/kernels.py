@@ -6,7 +6,7 @@ from neuroevo.networks.controller import Lanes, Policy, block_of
 from neuroevo.numerics.arrays import LANES, Floats, Ints
 from neuroevo.numerics.compiler import call, compiled, kernel
 from neuroevo.numerics.maths import clip
-from neuroevo.numerics.records import Rows, as_numbers, lane, rows_type, viewer
+from neuroevo.numerics.records import Rows, as_numbers, lane, rows_type, skip, viewer
 from neuroevo.numerics.rows import lane_bits, lane_numbers, multiply_add, where
 from neuroevo.scenarios.contract import EpisodeState
 
@@ -24,6 +24,11 @@ class Game(NamedTuple):
     agents: int
     result_rows: Ints
     """The state rows that are reported when an episode ends."""
+    normalisation: Floats
+    """[mean and deviation, row of observations], or no columns if every controller takes them as they are."""
+    first_moment: int = 0
+    observations: int = 0
+    """If above 0, the state goes on from `first_moment` with each observation's sum, and then its sum of squares."""
 
 
 @compiled
@@ -45,6 +50,17 @@ def _observe(game: Game, lanes: Lanes, blocks: int) -> None:
 
 
 @kernel
+def _normalise(game: Game, lanes: Lanes, blocks: int) -> None:
+    for block in range(blocks):
+        sums, observations = skip(block_of(lanes.state, block), game.first_moment), block_of(lanes.observations, block)
+        for row in range(game.agents * game.observations):
+            sums[row % game.observations] += observations[row]
+            sums[game.observations + row % game.observations] += observations[row] * observations[row]
+        for row in range(game.normalisation.shape[1]):
+            observations[row] = (observations[row] - game.normalisation[0, row]) / game.normalisation[1, row]
+
+
+@kernel
 def _step(game: Game, lanes: Lanes, block: int) -> int:
     """Steps one block, and returns its finished lanes as bits."""
     state, actions = as_episodes(block_of(lanes.state, block)), block_of(lanes.actions, block)
@@ -62,6 +78,11 @@ def _step(game: Game, lanes: Lanes, block: int) -> int:
 @compiled
 def observe(game: Game, lanes: Lanes) -> None:
     _observe(game, lanes, len(lanes.state))
+
+
+@compiled
+def normalise(game: Game, lanes: Lanes) -> None:
+    _normalise(game, lanes, len(lanes.state))
 
 
 @compiled
@@ -107,6 +128,8 @@ def _play(game: Game, policy: Policy, starts: Floats, lanes: Lanes, results: Flo
         blocks = (live + LANES - 1) // LANES
         as_episodes(block_of(lanes.state, blocks - 1)).done = lane_numbers() >= live - (blocks - 1) * LANES
         _observe(game, lanes, blocks)
+        if game.observations or game.normalisation.shape[1]:
+            _normalise(game, lanes, blocks)
         policy.decide(lanes, blocks)
         finished = 0
         for block in range(blocks):

@@ -11,9 +11,9 @@ from neuroevo.engine.batch import Batch
 from neuroevo.engine.episodes import Request, own_generators, play_episode
 from neuroevo.networks.controller import Controller, node_values
 from neuroevo.numerics.arrays import Floats
-from neuroevo.scenarios.contract import CompiledScenario, Frame, PythonScenario, Scenario
+from neuroevo.scenarios.contract import CompiledScenario, Frame, OneStepScenario, PythonScenario, Scenario
 
-MAX_FRAMES = 5000
+MAX_FRAMES, MOST_LINKS_DRAWN = 5000, 20_000
 
 
 class _Recorder(Player):
@@ -47,8 +47,14 @@ def _python_frames(scenario: Scenario, driver: Controller, teacher: Controller, 
 
 def record(scenario: Scenario, controller: Controller, seed: float) -> list[Frame]:
     """One episode's frames, up to MAX_FRAMES. A compiled game's last frame is its final state."""
-    controller = controller.networks() or controller  # Drawings show the nodes that genes name.
+    if controller.sizes()[1][0] <= MOST_LINKS_DRAWN:
+        controller = controller.networks() or controller  # Drawings show the nodes that genes name.
     Request(scenario, controller, np.array([seed]))()  # So that a faulty scenario is reported as usual.
+    if isinstance(scenario, OneStepScenario):
+        (seen,), player = scenario.observe(np.array([seed])), _Recorder(scenario, controller, controller)
+        player(seen)
+        player.show(seed=seed)
+        return player.frames
     if not isinstance(scenario, CompiledScenario):
         return _python_frames(scenario, controller, controller, seed)[:MAX_FRAMES]
     batch, frames = Batch(scenario, np.array([seed]), controller), []

@@ -6,11 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from neuroevo.engine.kernels import as_episodes
 from neuroevo.errors import InputError, suggest
 from neuroevo.networks.controller import Controller, Lanes, Layout, Policy, block_of
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.compiler import address_of, call, kernel
-from neuroevo.numerics.records import NUMBERS, ROWS, Numbers, Rows, as_numbers, numbers_type, rows_type, to_numbers
+from neuroevo.numerics.records import (
+    NUMBERS,
+    ROWS,
+    Numbers,
+    Rows,
+    as_numbers,
+    numbers_type,
+    rows_type,
+    skip,
+    to_numbers,
+)
 from neuroevo.scenarios.contract import CompiledScenario, Scenario
 
 IDLE = "idle"
@@ -21,11 +32,16 @@ class KernelPolicy(NamedTuple):
 
     address: int
     data: Floats
+    side: int
+    """A second side's observations and actions are the second half of the rows."""
 
     def decide(self, lanes: Lanes, blocks: int) -> None:
         for block in range(blocks):
-            state, observations = block_of(lanes.state, block), block_of(lanes.observations, block)
-            call(self.address, (state, as_numbers(self.data), observations, block_of(lanes.actions, block)))
+            observations = skip(block_of(lanes.observations, block), self.side * lanes.observations.shape[1] // 2)
+            actions = skip(block_of(lanes.actions, block), self.side * lanes.actions.shape[1] // 2)
+            if lanes.state.shape[1]:
+                as_episodes(block_of(lanes.state, block)).side = self.side
+            call(self.address, (block_of(lanes.state, block), as_numbers(self.data), observations, actions))
 
     def admit(self, _position: int, _controller: int) -> None:
         pass
@@ -51,15 +67,22 @@ class Script(Controller):
 
     def policy(self, layout: Layout, scenario: Scenario | None = None) -> Policy:
         assert isinstance(scenario, CompiledScenario)
+        side = int(layout.first_agent > 0)
         if self.name == IDLE:
             rows = np.array([layout.agents * len(scenario.actions)], float)
-            return KernelPolicy(address_of(_idle, ROWS, NUMBERS, ROWS, ROWS), rows)
+            return KernelPolicy(address_of(_idle, ROWS, NUMBERS, ROWS, ROWS), rows, side)
         types = rows_type(scenario.State), numbers_type(scenario.Constants), ROWS, ROWS
         constants = to_numbers(scenario.Constants, scenario.constants())
-        return KernelPolicy(address_of(scenario.scripted[self.name], *types), constants)
+        return KernelPolicy(address_of(scenario.scripted[self.name], *types), constants, side)
 
     def data(self, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, Any]:
         return {"script": self.name}
+
+
+def opponents_in(scenario: Scenario) -> list[Controller]:
+    """The second side's controller, or nothing in a game with one side."""
+    opponent = scenario.opponent or next(iter(script_names(scenario)))
+    return [Script(opponent) if isinstance(opponent, str) else opponent] * (scenario.sides - 1)
 
 
 def script_names(scenario: Scenario) -> list[str]:

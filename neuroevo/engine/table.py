@@ -41,7 +41,7 @@ class Table(Controller):
 
     def policy(self, layout: Layout, scenario: Scenario | None = None) -> Policy:
         numbers = np.concatenate([[layout.agents], self._data])
-        return KernelPolicy(address_of(look_up, ROWS, NUMBERS, ROWS, ROWS), numbers)
+        return KernelPolicy(address_of(look_up, ROWS, NUMBERS, ROWS, ROWS), numbers, int(layout.first_agent > 0))
 
     def data(self, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, Any]:
         return {"table": {"edges": self.edges, "cells": self.cells.tolist(), "actions": self.actions.tolist()}}

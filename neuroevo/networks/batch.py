@@ -65,6 +65,13 @@ class NetworkBatch:
             admit_all(self._policy, self._lanes)
 
 
+def outputs_for(controller: Controller, rows: Floats, outputs: int) -> Floats:
+    """[controller, row, output], with each row seen on its own."""
+    mean, deviation = controller.normalisation(rows.shape[1])
+    batch = NetworkBatch(controller, rows.shape[1], outputs, getattr(controller, "recurrent", False))
+    return batch.activate((rows - mean) / deviation)
+
+
 @compiled
 def _admit(policy: Policy, genome: int, rows: int) -> None:
     for row in range(rows):

@@ -70,6 +70,26 @@ for _name in ("decide", "admit", "relocate"):
     kernel_method(_name)
 
 
+class Sides(NamedTuple):
+    """A match. The second side is one controller, whoever plays the first."""
+
+    first: Policy
+    second: Policy
+    zeros: Ints
+
+    def decide(self, lanes: Lanes, blocks: int) -> None:
+        self.first.decide(lanes, blocks)
+        self.second.decide(Lanes(lanes.state, lanes.observations, lanes.actions, self.zeros), blocks)
+
+    def admit(self, position: int, controller: int) -> None:
+        self.first.admit(position, controller)
+        self.second.admit(position, 0)
+
+    def relocate(self, origin: int, position: int) -> None:
+        self.first.relocate(origin, position)
+        self.second.relocate(origin, position)
+
+
 @compiled
 def decide(policy: Policy, lanes: Lanes) -> None:
     policy.decide(lanes, len(lanes.observations))
@@ -83,7 +103,8 @@ def admit_all(policy: Policy, lanes: Lanes) -> None:
 
 def node_values(policy: Policy) -> Floats | None:
     """The slots of the first agent in the first lane, if the policy is that of genes."""
-    return np.array(policy.memory[0, 0, :, 0], np.float64) if hasattr(policy, "programs") else None  # type: ignore[attr-defined]
+    first: Any = getattr(policy, "first", policy)
+    return np.array(first.memory[0, 0, :, 0], np.float64) if hasattr(first, "programs") else None
 
 
 class Controller(ABC):
@@ -109,12 +130,21 @@ class Controller(ABC):
         """The numbers that the first one learned: a table's entries, or the weights and biases that reach an action."""
         return 0
 
+    def squared_weights(self) -> Floats:
+        """Each one's sum over its links."""
+        return np.zeros(1)
+
     def networks(self) -> Networks | None:
         """The same controllers as genes, if they are networks."""
         return None
 
     def in_precision(self, single: bool) -> Self:
         return self
+
+    def normalisation(self, observations: int) -> Floats:
+        """[mean and deviation, observation]: it sees (observation - mean) / deviation."""
+        wiring = getattr(self, "wiring", None)
+        return np.array((wiring and wiring.normalisation) or [np.zeros(observations), np.ones(observations)])
 
     def function(self, scenario: Scenario) -> Callable[[Floats], Any] | None:
         """What decides in a plain Python scenario, if the policy does not."""

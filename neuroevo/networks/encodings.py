@@ -26,9 +26,10 @@ class Direct:
     wiring: Wiring
     recurrent: bool
     formulas: Mapping[str, Formula] = field(default_factory=dict)
+    time_step: float = 0
 
     def decode(self, genomes: Genes) -> Networks:
-        return Networks(genomes, self.wiring, self.recurrent, formulas=self.formulas)
+        return Networks(genomes, self.wiring, self.recurrent, formulas=self.formulas, time_step=self.time_step)
 
 
 @dataclass(frozen=True)

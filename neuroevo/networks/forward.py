@@ -10,12 +10,12 @@ from numpy import void
 from neuroevo.networks.activations import activate
 from neuroevo.networks.controller import Lanes
 from neuroevo.networks.names import Aggregation
-from neuroevo.networks.packing import FIRST_OBSERVATION, ONE_SLOT, VARIOUS, Programs
+from neuroevo.networks.packing import FIRST_OBSERVATION, ONE_SLOT, VARIOUS, ZERO_SLOT, Programs
 from neuroevo.networks.transfer import groups_in, read_observation, write_action
-from neuroevo.numerics.arrays import LANES, Structs
+from neuroevo.numerics.arrays import Ints, Structs
 from neuroevo.numerics.compiler import kernel, subroutine
-from neuroevo.numerics.records import Rows, as_rows, lane, skip, width
-from neuroevo.numerics.rows import Row, accumulate, like, maximum, minimum, where
+from neuroevo.numerics.records import Rows, as_numbers, as_rows, skip, width
+from neuroevo.numerics.rows import Mask, Row, accumulate, like, maximum, minimum, where
 
 
 class SharedGenes(NamedTuple):
@@ -36,6 +36,8 @@ class SharedGenes(NamedTuple):
                 values = _values(self, seat)
                 z = _weighted_input(node, programs.terms, values)
                 values[programs.first_result + position] = activate(node.activation, z, programs.formulas)
+        for seat in range(groups * agents * (programs.first_older > 0)):
+            _integrate(programs, network, _values(self, seat), True)
         _remember(self, groups, stop - first)
         for action in range(programs.outputs.shape[1]):
             output = programs.outputs[network, action]
@@ -53,57 +55,111 @@ class SharedGenes(NamedTuple):
 
 
 class MixedGenes(NamedTuple):
-    """A network per lane. Each lane sums its own terms, and then they share the activation."""
+    """A network per lane. Each sums its terms over whole rows and keeps its own lanes, and all share the activation.
+
+    Working on one lane's numbers would be no cheaper, and a row that is written in parts is slow to read.
+    """
 
     programs: Programs
     memory: Any
     first_agent: int
+    owners: Any
+    """A row per group: each lane's network."""
+    present: Ints
+    """Per group, how many different networks it holds and then which. A count of 0 has to be made again."""
 
     def decide(self, lanes: Lanes, blocks: int) -> None:
-        programs, size = self.programs, width(as_rows(self.memory))
-        groups, agents, longest = groups_in(as_rows(self.memory), blocks), self.memory.shape[1], 0
-        for position in range(groups * size):
-            span = programs.spans[lanes.owners[position]]
-            longest = max(longest, span.stop - span.first)
+        programs, owners = self.programs, as_rows(self.owners)
+        groups, agents, longest = groups_in(owners, blocks), self.memory.shape[1], 0
+        for group in range(groups):
+            if not self.present[group, 0]:
+                _list_networks(self, group)
+            for index in range(1, self.present[group, 0] + 1):
+                span = programs.spans[self.present[group, index]]
+                longest = max(longest, span.stop - span.first)
         _read_observations(self, lanes, groups)
         for position in range(longest):
+            slot = programs.first_result + position
             for group in range(groups):
                 for agent in range(agents):
-                    _sum_each_lane(programs, position, lanes, group * size, _values(self, group * agents + agent))
+                    values = _values(self, group * agents + agent)
+                    values[slot] = _mixed_node(self, group, position, values)
             for seat in range(groups * agents * (programs.activation != VARIOUS)):
-                values, slot = _values(self, seat), programs.first_result + position
+                values = _values(self, seat)
                 values[slot] = activate(programs.activation, values[slot], programs.formulas)
+        for seat in range(groups * agents * (programs.first_older > 0)):
+            for index in range(1, self.present[seat // agents, 0] + 1):
+                network = self.present[seat // agents, index]
+                _integrate(programs, network, _values(self, seat), owners[seat // agents] == network)
         _remember(self, groups, longest)
-        actions = programs.outputs.shape[1]
-        for position in range(blocks * LANES):
-            for agent in range(agents):
-                values = lane(_values(self, position // size * agents + agent), position % size)
-                for action in range(actions):
-                    output = programs.outputs[lanes.owners[position], action]
-                    value = values[output.slot]
-                    value = like(value, 2 * value - 1) if output.rescaled else value
-                    row = (self.first_agent + agent) * actions + action
-                    lanes.actions[position // LANES, row, position % LANES] = value
+        for action in range(programs.outputs.shape[1]):
+            for group in range(groups):
+                for agent in range(agents):
+                    row = (self.first_agent + agent) * programs.outputs.shape[1] + action
+                    write_action(
+                        _mixed_output(self, group, action, _values(self, group * agents + agent)), lanes, group, row
+                    )
 
-    def admit(self, position: int, _network: int) -> None:
+    def admit(self, position: int, network: int) -> None:
+        _assign(self, position, network)
         _forget(self, position)
 
     def relocate(self, origin: int, position: int) -> None:
+        _assign(self, position, int(as_numbers(self.owners)[origin]))
         _move(self, origin, position)
 
 
 @kernel
-def _sum_each_lane(programs: Programs, position: int, lanes: Lanes, first_lane: int, rows: Rows) -> None:
-    """Writes the input of each lane's node at this position or, if activations differ, its value."""
-    for index in range(width(rows)):
-        span, values = programs.spans[lanes.owners[first_lane + index]], lane(rows, index)
-        z = like(values[ONE_SLOT], 0.0)
-        if span.first + position < span.stop:
-            node = programs.instructions[span.first + position]
+def _assign(policy: MixedGenes, position: int, network: int) -> None:
+    as_numbers(policy.owners)[position] = network
+    policy.present[position // width(as_rows(policy.owners)), 0] = 0
+
+
+@subroutine
+def _list_networks(policy: MixedGenes, group: int) -> None:
+    count = 0
+    for position in range(policy.owners.shape[1]):
+        network, index = int(policy.owners[group, position]), count
+        while index and policy.present[group, index] != network:
+            index -= 1
+        if not index:
+            count += 1
+            policy.present[group, count] = network
+    policy.present[group, 0] = count
+
+
+@kernel
+def _mixed_node(policy: MixedGenes, group: int, position: int, values: Rows) -> Row:
+    """The input of each lane's node at this position or, if activations differ, its value."""
+    programs, owners, result = policy.programs, as_rows(policy.owners)[group], values[ZERO_SLOT]
+    for index in range(1, policy.present[group, 0] + 1):
+        network = policy.present[group, index]
+        if programs.spans[network].first + position < programs.spans[network].stop:
+            node = programs.instructions[programs.spans[network].first + position]
             z = _weighted_input(node, programs.terms, values)
             if programs.activation == VARIOUS:
-                z = activate(node.activation, like(rows[ONE_SLOT], z), programs.formulas)[0]
-        values[programs.first_result + position] = z
+                z = activate(node.activation, z, programs.formulas)
+            result = where(owners == network, z, result)
+    return result
+
+
+@kernel
+def _mixed_output(policy: MixedGenes, group: int, action: int, values: Rows) -> Row:
+    owners, result = as_rows(policy.owners)[group], values[ZERO_SLOT]
+    for index in range(1, policy.present[group, 0] + 1):
+        output = policy.programs.outputs[policy.present[group, index], action]
+        value = 2 * values[output.slot] - 1 if output.rescaled else values[output.slot]
+        result = where(owners == policy.present[group, index], value, result)
+    return result
+
+
+@kernel
+def _integrate(programs: Programs, network: int, values: Rows, its_lanes: Mask) -> None:
+    """A CTRNN's Euler step. neat-python alternates two buffers, so each starts from the value of two steps ago."""
+    for position in range(programs.spans[network].stop - programs.spans[network].first):
+        older, new = values[programs.first_older + position], values[programs.first_result + position]
+        rate = programs.instructions[programs.spans[network].first + position].rate
+        values[programs.first_result + position] = where(its_lanes, accumulate(new - older, rate, older), new)
 
 
 @kernel
@@ -128,6 +184,8 @@ def _remember(policy: Any, groups: int, nodes: int) -> None:
     first_node = FIRST_OBSERVATION + policy.programs.observations
     for seat in range(groups * policy.memory.shape[1] * policy.programs.recurrent):
         values = _values(policy, seat)
+        for position in range(nodes * (policy.programs.first_older > 0)):
+            values[policy.programs.first_older + position] = values[first_node + position]
         for position in range(nodes):
             values[first_node + position] = values[policy.programs.first_result + position]
 
@@ -150,7 +208,6 @@ def _move(policy: Any, origin: int, position: int) -> None:
 
 @kernel
 def _weighted_input(node: void, terms: Structs, values: Rows) -> Row:
-    """A node's input. `values` are rows, or one lane's numbers."""
     one = values[ONE_SLOT]
     if node["aggregation"] == Aggregation.sum:
         total = like(one, -0.0)

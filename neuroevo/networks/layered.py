@@ -76,6 +76,9 @@ class LayeredNetworks(Controller):
     def parameters(self) -> int:
         return self.between(0, 1).networks().parameters()
 
+    def squared_weights(self) -> Floats:
+        return np.asarray(np.sum(self.weights[:, : -sum(self.layers[1:])] ** 2, axis=1))
+
     def networks(self) -> Networks:
         return Networks(vars(self).get("genes") or self._expanded(), self.wiring, self.recurrent, self.single)
 

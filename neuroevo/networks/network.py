@@ -15,7 +15,7 @@ from neuroevo.networks.genes import LINK, NODE, Genes
 from neuroevo.networks.names import Aggregation, name_of
 from neuroevo.networks.packing import ONE_SLOT, Programs, pack
 from neuroevo.networks.wiring import Wiring
-from neuroevo.numerics.arrays import Ints, zero_rows
+from neuroevo.numerics.arrays import Floats, Ints, zero_rows
 
 if TYPE_CHECKING:
     from neuroevo.scenarios.contract import Scenario
@@ -34,6 +34,8 @@ class Networks(Controller):
     single: bool = False
     formulas: Mapping[str, Formula] = field(default_factory=dict)
     """The user's own activations, by name."""
+    time_step: float = 0
+    """Above 0, they are CTRNNs, and this much time passes with each action."""
 
     def __len__(self) -> int:
         return self.genes.size
@@ -49,6 +51,10 @@ class Networks(Controller):
         nodes = programs.instructions[: programs.spans["stop"][0]]
         return len(nodes) + int(np.sum(nodes["stop_term"] - nodes["first_term"]))
 
+    def squared_weights(self) -> Floats:
+        links, owners = self.genes.links, np.repeat(np.arange(len(self)), np.diff(self.genes.link_starts))
+        return np.bincount(owners, links["weight"] ** 2 * links["enabled"], len(self)).astype(np.float64)
+
     def networks(self) -> Networks:
         return self
 
@@ -56,7 +62,7 @@ class Networks(Controller):
         return replace(self, single=single)
 
     def programs(self) -> Programs:
-        return pack(self.genes, self.wiring, self.recurrent, self.formulas)
+        return pack(self.genes, self.wiring, self.recurrent, self.formulas, self.time_step)
 
     def layout(self, episodes: int) -> tuple[bool, int]:
         """Mixed lanes share the game's step, but each pays for its own links."""
@@ -67,7 +73,12 @@ class Networks(Controller):
         programs, groups = self.programs(), -(-layout.blocks // (1 + self.single))
         memory = zero_rows(groups, layout.agents, programs.slots, single=self.single)
         memory[:, :, ONE_SLOT] = 1
-        return (MixedGenes if layout.mixed else SharedGenes)(programs, memory, layout.first_agent)
+        if not layout.mixed:
+            return SharedGenes(programs, memory, layout.first_agent)
+        owners = zero_rows(groups, single=self.single)
+        return MixedGenes(
+            programs, memory, layout.first_agent, owners, np.zeros((groups, owners.shape[1] + 1), np.int64)
+        )
 
     def data(self, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, Any]:
         genes = self.genes.between(0, 1)
@@ -86,5 +97,6 @@ class Networks(Controller):
             "links": [dict(zip(LINK.names or (), link, strict=True)) for link in genes.links.tolist()],
             "precision": "single" if self.single else None,
             "activations": used or None,
+            "time_step": self.time_step or None,
         }
         return {"network": network}

@@ -21,7 +21,7 @@ VARIOUS = 1000
 
 INSTRUCTION = np.dtype(
     [(name, "i8") for name in ("key", "activation", "aggregation", "first_term", "stop_term")]
-    + [("bias", "f8"), ("response", "f8")]
+    + [("bias", "f8"), ("response", "f8"), ("rate", "f8")]
 )
 TERM = np.dtype([("slot", "i8"), ("weight", "f8")])
 OUTPUT = np.dtype([("slot", "i8"), ("rescaled", "i8")])
@@ -44,9 +44,13 @@ class Programs(NamedTuple):
     first_result: int = 0
     """Where nodes' values are written. A recurrent network keeps the old ones before them."""
     slots: int = 0
+    first_older: int = 0
+    """Where a CTRNN keeps the values before those. They are its outputs, as in neat-python."""
 
 
-def pack(genes: Genes, wiring: Wiring, recurrent: bool, formulas: Mapping[str, Formula]) -> Programs:
+def pack(
+    genes: Genes, wiring: Wiring, recurrent: bool, formulas: Mapping[str, Formula], time_step: float = 0
+) -> Programs:
     programs = Programs(
         np.empty(genes.size, SPAN),
         np.zeros(len(genes.nodes), INSTRUCTION),
@@ -67,6 +71,11 @@ def pack(genes: Genes, wiring: Wiring, recurrent: bool, formulas: Mapping[str, F
         first_step += len(formula)
     longest = int((programs.spans["stop"] - programs.spans["first"]).max(initial=0))
     first_result = FIRST_OBSERVATION + wiring.observations + longest * recurrent
+    if time_step:
+        programs, first_result = programs._replace(first_older=first_result), first_result + longest
+        programs.outputs["slot"] += longest * (programs.outputs["slot"] != ZERO_SLOT)
+        with np.errstate(divide="ignore"):
+            programs.instructions["rate"] = time_step / programs.instructions["rate"]
     return programs._replace(activation=activation, first_result=first_result, slots=first_result + longest)
 
 
@@ -143,7 +152,7 @@ def _write_instructions(
         node, instruction = genes.nodes[order[position]], programs.instructions[position]
         instruction.key, instruction.bias, instruction.response = node.key, node.bias, node.response
         instruction.activation, instruction.aggregation = node.activation, node.aggregation
-        instruction.first_term = term
+        instruction.first_term, instruction.rate = term, node.time_constant
         for index in range(genes.link_starts[genome], genes.link_starts[genome + 1]):
             link = genes.links[index]
             if link.enabled and link.target == node.key:

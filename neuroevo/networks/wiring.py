@@ -14,6 +14,8 @@ class Wiring:
     outputs: tuple[int, ...]
     raw: bool = False
     """Otherwise outputs that span 0..1 are rescaled to the actions' -1..1."""
+    normalisation: tuple[tuple[float, ...], tuple[float, ...]] | None = None
+    """Each observation's mean and standard deviation."""
 
     @classmethod
     def direct(cls, observations: int, actions: int) -> "Wiring":

@@ -60,7 +60,7 @@ class _Match:
         self._timer.start()
 
     def _frame(self) -> Frame:
-        return self._batch.frame(self._batch.observe(), self._batch.decide())
+        return self._batch.frame(self._batch.observe(), np.zeros((1, 1, len(self._batch.scenario.actions))))
 
     def _tick(self) -> None:
         """The game keeps to the clock, however long drawing takes."""

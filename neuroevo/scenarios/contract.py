@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.records import Record
 from neuroevo.numerics.rows import Row
+from neuroevo.numerics.seeds import Split, episode_seeds
 from neuroevo.settings.model import Settings
 from neuroevo.settings.plugins import Provenance
 
@@ -48,6 +50,8 @@ class Signature:
     """The lowest and highest possible values of other metrics. Intervals stay within them."""
     clips_actions: bool = True
     """Whether outputs are clipped to [-1, 1] before they count."""
+    linear_outputs: bool = False
+    """Whether networks should leave out their outputs' tanh."""
     privileged: Sequence[str] = ()
     """The scripted controllers that read more than the observations."""
     datasets: Mapping[str, Callable[[], tuple[Floats, Floats]]] = {}
@@ -69,6 +73,21 @@ class Signature:
     def headline(self) -> str:
         return self.metrics[0]
 
+    def seeds(self, split: Split, count: int, seed: int = 0, generation: int = 0) -> Floats:
+        """What identifies each of a split's first episodes."""
+        return episode_seeds(split, self.name, count, seed, generation)
+
+    def most_episodes(self, split: Split) -> float:
+        return math.inf
+
+    def interface(self) -> dict[str, Any] | None:
+        """What a saved controller needs to take and give the task's own values, as data."""
+        return None
+
+    def substrate(self) -> list[Floats] | None:
+        """For HyperNEAT: each layer's coordinates as [node, axis], from the observations to the actions."""
+        return None
+
     def limits(self, metric: str) -> tuple[float, float]:
         return (0, 1) if metric in self.yes_or_no else self.bounds.get(metric, (-math.inf, math.inf))
 
@@ -77,6 +96,10 @@ class Scenario(Signature):
     """A game with its fitness function. Attributes that depend on parameters can be set in `__init__`."""
 
     agents: int = 1
+    sides: int = 1
+    """With 2, the game is a match, and its metrics are those of the first side."""
+    opponent: Any = None
+    """Who plays the second side: a controller, or a script's name. By default, the first script."""
     shaping: Sequence[str] = ()
     """Further measures of an episode, which fitness functions see and reports do not."""
     scripted: Mapping[str, Callable[..., Any]] = {}
@@ -87,6 +110,11 @@ class Scenario(Signature):
     @property
     def measures(self) -> list[str]:
         return [*self.metrics, *self.shaping]
+
+    def against(self, opponent: Any) -> Self:
+        other = copy(self)
+        other.opponent = opponent
+        return other
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
         """Higher is better, and -inf culls. A compiled scenario gets and returns arrays, an item per episode."""
@@ -102,6 +130,9 @@ class Scenario(Signature):
 
 
 class Act(Protocol):
+    opponent: Act
+    """In a match, the second side's."""
+
     def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> list[float]: ...
 
     def show(self, **state: Any) -> None:
@@ -118,6 +149,20 @@ class PythonScenario(Scenario, ABC):
         """Plays one episode, with all its randomness from `rng`, and returns its metrics."""
 
 
+class OneStepScenario(Scenario, ABC):
+    """A task in which an episode is one observation and one answer, so that whole batches are scored at once."""
+
+    clips_actions, linear_outputs = False, True
+
+    @abstractmethod
+    def observe(self, seeds: Floats) -> Floats:
+        """[episode, observation]"""
+
+    @abstractmethod
+    def measure(self, seeds: Floats, outputs: Floats, squared_weights: Floats) -> Mapping[str, Any]:
+        """Each measure as [controller, episode], from outputs of [controller, episode, action]."""
+
+
 class EpisodeState(Record):
     """The fields that the engine keeps for every compiled game. Subclass it to add the game's own."""
 
@@ -126,6 +171,8 @@ class EpisodeState(Record):
     """0 in `reset`, and 1 in the first `step`."""
     done: Row
     """Set it to end the episode. A lane that enters `step` done holds no episode, and may be skipped."""
+    side: Row
+    """In a scripted controller, which side of a match it is playing: 0 or 1."""
     _episode: Row
     _bad_observation: Row
     _bad_action: Row
@@ -134,7 +181,7 @@ class EpisodeState(Record):
 class CompiledScenario(Scenario):
     """A game as kernels that advance eight episodes at once. Each metric is a field of `State`.
 
-    Observations and actions are rows, agent after agent. A scripted controller is a kernel
+    Observations and actions are rows, side after side and agent after agent. A scripted controller is a kernel
     `(state, constants, observations, actions)`.
     """
 

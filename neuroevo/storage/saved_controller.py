@@ -60,6 +60,8 @@ class SavedNetwork(Settings):
     links: list[SavedLink]
     precision: Literal["single"] | None = added()
     activations: dict[Annotated[str, Field(pattern=r"^[^\W\d]\w*$")], Formula] | None = added()
+    time_step: Annotated[float, Field(gt=0)] | None = added()
+    """A CTRNN's."""
     built_as: BuiltAs | None = added()
     """What the user's fitness function made of the genome, where `recurrent` alone would not settle it."""
 
@@ -108,7 +110,8 @@ class SavedNetwork(Settings):
 
     def networks(self, wiring: Wiring) -> Networks:
         recurrent = self.recurrent or self.built_as == "recurrent"
-        return Networks(self.genes(), wiring, recurrent, self.precision == "single", self.activations or {})
+        single = self.precision == "single"
+        return Networks(self.genes(), wiring, recurrent, single, self.activations or {}, self.time_step or 0)
 
 
 def mapping_of(activations: Iterable[str], clipped: bool = True) -> list[str]:

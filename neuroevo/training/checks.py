@@ -76,7 +76,8 @@ def _shapes(problem: Problem) -> Iterator[str]:
                 with_spare[:] = UNWRITTEN
                 write()
                 written = with_spare[:, :, 0] != UNWRITTEN
-                declared, written = rows.shape[1], written.ravel()
+                declared = rows.shape[1]
+                written = written.ravel()
                 faults = [f"left out row {row}" for row in np.flatnonzero(~written[:declared])[:3]]
                 faults += [f"wrote row {row}" for row in declared + np.flatnonzero(written[declared:])[:3]]
                 if faults:

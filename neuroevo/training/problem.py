@@ -11,7 +11,7 @@ from neuroevo.engine.scripts import script_names
 from neuroevo.errors import InputError
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats, Ints
-from neuroevo.numerics.seeds import Split, episode_seeds
+from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import Scenario, Signature
 from neuroevo.scenarios.registry import is_outside_code
 from neuroevo.training.config import ScenarioSettings
@@ -48,11 +48,11 @@ class Problem:
 
     def episodes(self, split: Split) -> int:
         chosen = (self.settings.episodes, self.settings.validation_episodes, self.settings.test_episodes)
-        return chosen[split] or self.scenario.default_episodes[split]
+        return int(min(chosen[split] or self.scenario.default_episodes[split], self.scenario.most_episodes(split)))
 
     def seeds(self, split: Split, generation: int = 0) -> Floats:
         draw = 0 if self.fixed_episodes else generation
-        return episode_seeds(split, self.scenario.name, self.episodes(split), self.seed, draw)
+        return self.scenario.seeds(split, self.episodes(split), self.seed, draw)
 
     def request(
         self, controllers: Controller, names: Sequence[int | str] | Ints, split: Split, generation: int = 0
