@@ -65,8 +65,7 @@ def _step_limit(game: Any) -> int:
 
 
 for _name in SCENARIOS.built_in:
-    _scenario = load_scenario(_name, {}, _name)
-    if _scenario.agents == 1:
+    if issubclass(SCENARIOS.load(_name), CompiledScenario) and (_scenario := load_scenario(_name, {}, _name)).agents == 1:
         gymnasium.register(
             f"neuroevo/{type(_scenario).__name__}-v{_scenario.version}",
             "neuroevo.gym:_Game",

@@ -18,8 +18,9 @@ from neuroevo.numerics.rows import (
     sqrt,
     where,
 )
+from neuroevo.numerics.seeds import Split
 from neuroevo.numerics.streams import uniform
-from neuroevo.scenarios.contract import CompiledScenario, EpisodeCounts, EpisodeState, Frame
+from neuroevo.scenarios.contract import CompiledScenario, EpisodeCounts, EpisodeState, Frame, OneStepScenario
 from neuroevo.settings.model import Probability, Settings, added, file_or_inline
 
 __all__ = [
@@ -31,11 +32,13 @@ __all__ = [
     "Frame",
     "Mask",
     "Numbers",
+    "OneStepScenario",
     "Probability",
     "Record",
     "Row",
     "Rows",
     "Settings",
+    "Split",
     "added",
     "any_lane",
     "atan2",

@@ -1,15 +1,15 @@
 """What every algorithm provides, and what it is given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from neuroevo.algorithms.neat.settings import NeatSettings
-from neuroevo.errors import InputError
+from neuroevo.errors import InputError, suggest
 from neuroevo.networks.encodings import Direct, Encoding, Layered
 from neuroevo.networks.formula import Formula
 from neuroevo.networks.genes import Genes
@@ -25,6 +25,10 @@ ALGORITHMS = Registry(
     {
         "neat": "neuroevo.algorithms.neat.algorithm:Neat",
         "neat-python": "neuroevo.algorithms.neat_python.breeder:NeatPython",
+        "neat-cma": "neuroevo.algorithms.neat_cma.algorithm:NeatCma",
+        "novelty": "neuroevo.algorithms.novelty:Novelty",
+        "map-elites": "neuroevo.algorithms.map_elites:MapElites",
+        "nsga2": "neuroevo.algorithms.nsga2:Nsga2",
         "cmaes": "neuroevo.algorithms.cma_es:CmaEs",
         "mutation": "neuroevo.algorithms.mutation:Mutation",
         "random": "neuroevo.algorithms.random_search:RandomSearch",
@@ -61,10 +65,44 @@ class Setup:
     operators: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     """What the `neat` section names of the user's own: activations, and `mutation` and `selection`."""
     watch: Stopwatch = field(default_factory=Stopwatch)
+    linear_outputs: bool = False
+    metrics: Mapping[str, tuple[float, float]] | None = None
+    """The names in `Scores.metrics` with their bounds, unless only `tell` will show them."""
+
+    def check_metrics(self, key: str, names: Iterable[str], known: Iterable[str] | None = None) -> None:
+        known = self.metrics if known is None else known
+        for name in names:
+            if known is not None and name not in ("fitness", *known):
+                raise InputError(f"{key}: '{name}' is not a metric of {self.name}. {suggest(name, ['fitness', *known])}")
+
+    def columns(self, key: str, names: Sequence[str], scores: Scores) -> Floats:
+        """[genome, name], of metrics or `fitness`."""
+        self.check_metrics(key, names, scores.metrics)
+        return np.stack([scores.fitness if name == "fitness" else scores.metrics[name] for name in names], axis=1)
 
     @property
     def direct(self) -> Direct:
-        return Direct(Wiring.direct(self.inputs, self.outputs), not self.neat.feed_forward, self.formulas)
+        wiring = Wiring.direct(self.inputs, self.outputs)
+        return Direct(wiring, not self.neat.feed_forward, self.formulas, self.neat.time_step or 0)
+
+    @property
+    def output_activation(self) -> str | None:
+        return self.neat.own_name("output_activation") or ("identity" if self.linear_outputs else None)
+
+
+class Archive(NamedTuple):
+    """Genomes that are a result beside the champion. Each array has an item per genome."""
+
+    kind: Literal["grid", "centroids", "behaviours", "front"]
+    genes: Genes
+    keys: Ints
+    fitness: Floats
+    names: Sequence[str]
+    values: Floats
+    """[genome, name]: its behaviour, or its objectives."""
+    ranges: Sequence[tuple[float, float]] = ()
+    cells: int = 0
+    """Along each axis of a grid."""
 
 
 class Genealogy(NamedTuple):
@@ -99,6 +137,9 @@ class Algorithm(ABC):
     """Those that cannot change on resume."""
     sizes_its_population: ClassVar[bool] = False
     """Whether it has a rule of its own for the population, which a config's `population` overrules."""
+    chooses_episodes: ClassVar[bool] = False
+    """Whether `episodes` is `auto` by default."""
+    adapts_steps: ClassVar[bool] = False
     uses_neat_section: ClassVar[bool] = False
     prefers_newest: ClassVar[bool] = False
     """Whether, of genomes with equal fitness, the last is validated instead of the first."""
@@ -109,7 +150,7 @@ class Algorithm(ABC):
         # The word is part of every stored result's seed.
         self.rng = np.random.default_rng(derive_seed("comparator", setup.name, setup.seed))
         sizes = (setup.inputs, *getattr(params, "layers", ()), setup.outputs)
-        self.encoding: Encoding = Layered(sizes, setup.direct.wiring)
+        self.encoding: Encoding = Layered(sizes, setup.direct.wiring, setup.linear_outputs)
 
     @property
     def dimensions(self) -> int:
@@ -152,6 +193,12 @@ class Algorithm(ABC):
 
     def genealogy(self) -> Genealogy | None:
         return None
+
+    def archive(self) -> Archive | None:
+        return None
+
+    def task_changed(self) -> None:  # noqa: B027
+        """A new stage has begun, so earlier scores say little about the next ones."""
 
     def memory(self) -> float:
         """Roughly the most bytes that the first generations take."""

@@ -63,8 +63,8 @@ def run(
     raw = raw_config_of(config, with_flags(settings, seed=seed, workers=workers))
     folder = RunFolder(Path(out) if out else RUNS / folder_name(raw))
 
-    from neuroevo.training.experiment import Functions
     from neuroevo.training.limits import prepare_to_run
+    from neuroevo.training.problem_setup import Functions
     from neuroevo.training.runs import started
     from neuroevo.training.warm_start import warm_genomes
 
@@ -90,7 +90,7 @@ def resume(
     if from_generation is not None and out is None:
         raise InputError("--from makes a branch, and keeps the original. Name the branch's folder with --out.")
 
-    from neuroevo.training.experiment import Functions
+    from neuroevo.training.problem_setup import Functions
     from neuroevo.training.runs import branched, resumed
 
     functions = Functions(eval_genome, eval_genomes)

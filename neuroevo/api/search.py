@@ -26,10 +26,11 @@ from neuroevo.storage.files import write_atomically
 from neuroevo.training.changes import refuse_breaking_changes
 from neuroevo.training.config_file import RawConfig
 from neuroevo.training.evaluator import Evaluator, Names, Played
-from neuroevo.training.experiment import Functions, outside_code
+from neuroevo.training.experiment import outside_code
 from neuroevo.training.limits import prepare_to_run
 from neuroevo.training.loop import play_generation
 from neuroevo.training.problem import Problem
+from neuroevo.training.problem_setup import Functions
 from neuroevo.training.runs import new_population, run_environment
 from neuroevo.training.warm_start import warm_genomes
 
@@ -40,7 +41,7 @@ LABEL = "search"
 class _Told(Evaluator):
     """Hands the loop the scores that the caller has given."""
 
-    repeatable = False
+    repeatable = knows_its_metrics = False
     scores: dict[str, Floats]
 
     def play(

@@ -24,7 +24,7 @@ class _Recorder(Player):
         self._teacher = Player(scenario, teacher)
         self.frames: list[Frame] = []
 
-    def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> list[float]:
+    def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> Any:
         actions, label = super().__call__(observation, agent), self._teacher(observation, agent)
         memory = node_values(self._policies[agent][0]) if agent in self._policies else None
         self.frames.append(
@@ -47,7 +47,7 @@ def _python_frames(scenario: Scenario, driver: Controller, teacher: Controller, 
 
 def record(scenario: Scenario, controller: Controller, seed: float) -> list[Frame]:
     """One episode's frames, up to MAX_FRAMES. A compiled game's last frame is its final state."""
-    if controller.sizes()[1][0] <= MOST_LINKS_DRAWN:
+    if np.size(getattr(controller, "weights", ())) <= MOST_LINKS_DRAWN:
         controller = controller.networks() or controller  # Drawings show the nodes that genes name.
     Request(scenario, controller, np.array([seed]))()  # So that a faulty scenario is reported as usual.
     if isinstance(scenario, OneStepScenario):

@@ -21,10 +21,10 @@ from neuroevo.storage.run_folder import RUNS, RunFolder
 from neuroevo.training.code_record import record_code, warn_of_changed_code
 from neuroevo.training.config import MAX_GENERATIONS
 from neuroevo.training.config_file import read_config
-from neuroevo.training.experiment import Functions
 from neuroevo.training.function_evaluator import GenerationEvaluator
 from neuroevo.training.limits import prepare_to_run
 from neuroevo.training.loop import play_generation
+from neuroevo.training.problem_setup import Functions
 from neuroevo.training.runs import Run, recording, resumed, started
 
 CRITERIA: dict[str, Callable[..., float]] = {"max": max, "min": min, "mean": neat.math_util.mean}

@@ -138,6 +138,10 @@ class Controller(ABC):
         """The same controllers as genes, if they are networks."""
         return None
 
+    def genomes(self) -> Networks | None:
+        """What evolved, which is the networks themselves unless they are decoded from it."""
+        return self.networks()
+
     def in_precision(self, single: bool) -> Self:
         return self
 

@@ -81,22 +81,23 @@ class Networks(Controller):
         )
 
     def data(self, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, Any]:
-        genes = self.genes.between(0, 1)
-        nodes = [dict(zip(NODE.names or (), node, strict=True)) for node in genes.nodes.tolist()]
-        for node in nodes:
-            node["activation"], node["aggregation"] = (
-                name_of(node["activation"]),
-                name_of(node["aggregation"], Aggregation),
-            )
-        used = {name: one for name, one in self.formulas.items() if any(node["activation"] == name for node in nodes)}
+        genome = genes_data(self.genes.between(0, 1))
+        activations = {node["activation"] for node in genome["nodes"]}
         network = {
             "recurrent": self.recurrent,
             "inputs": list(inputs),
             "outputs": list(outputs),
-            "nodes": nodes,
-            "links": [dict(zip(LINK.names or (), link, strict=True)) for link in genes.links.tolist()],
+            **genome,
             "precision": "single" if self.single else None,
-            "activations": used or None,
+            "activations": {name: one for name, one in self.formulas.items() if name in activations} or None,
             "time_step": self.time_step or None,
         }
         return {"network": network}
+
+
+def genes_data(genes: Genes) -> dict[str, Any]:
+    """One genome's nodes and links, as a saved controller holds them."""
+    nodes = [dict(zip(NODE.names or (), node, strict=True)) for node in genes.nodes.tolist()]
+    for node in nodes:
+        node["activation"], node["aggregation"] = name_of(node["activation"]), name_of(node["aggregation"], Aggregation)
+    return {"nodes": nodes, "links": [dict(zip(LINK.names or (), link, strict=True)) for link in genes.links.tolist()]}

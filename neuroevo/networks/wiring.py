@@ -1,6 +1,10 @@
 """How a network connects to one game."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
+
+Normalisation: TypeAlias = tuple[tuple[float, ...], tuple[float, ...]]
+"""Each observation's mean, and then its standard deviation."""
 
 ZERO, ONE = -2, -1
 """In a wiring, inputs that are constant instead of an observation."""
@@ -14,8 +18,7 @@ class Wiring:
     outputs: tuple[int, ...]
     raw: bool = False
     """Otherwise outputs that span 0..1 are rescaled to the actions' -1..1."""
-    normalisation: tuple[tuple[float, ...], tuple[float, ...]] | None = None
-    """Each observation's mean and standard deviation."""
+    normalisation: Normalisation | None = None
 
     @classmethod
     def direct(cls, observations: int, actions: int) -> "Wiring":

@@ -111,6 +111,10 @@ class Scenario(Signature):
     def measures(self) -> list[str]:
         return [*self.metrics, *self.shaping]
 
+    def across_episodes(self, metrics: dict[str, Floats]) -> dict[str, Floats]:
+        """Adds what no single episode can tell. Each array is [controller, episode]."""
+        return metrics
+
     def against(self, opponent: Any) -> Self:
         other = copy(self)
         other.opponent = opponent

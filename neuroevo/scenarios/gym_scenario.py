@@ -22,7 +22,6 @@ try:
     from gymnasium import spaces
     from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-    from neuroevo.scenarios.gym_actions import to_action
 except ImportError:
     raise missing_extra("A `gym:` scenario", "gym") from None
 
@@ -46,7 +45,7 @@ class GymScenario(PythonScenario):
 
     metrics = ("reward", "steps")
 
-    def __init__(self, reference: str, params: Mapping[str, Any]) -> None:
+    def __init__(self, reference: str, params: Mapping[str, Any], wrappers=()) -> None:
         self.name, (place, _, identifier) = gym_name(reference), reference.removeprefix("gym:").rpartition(":")
         try:
             # Workers that are not forked have registries of their own, so the whole recipe goes to them.

@@ -1,13 +1,14 @@
 """From a name in a config to a scenario."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from neuroevo.errors import USER_FAULTS, InputError, NeuroevoError
 from neuroevo.numerics.records import fields_of
-from neuroevo.scenarios.contract import CompiledScenario, PythonScenario, Scenario
+from neuroevo.scenarios.contract import CompiledScenario, OneStepScenario, PythonScenario, Scenario
 from neuroevo.settings.model import validate
 from neuroevo.settings.plugins import Registry, describe, locate, provenance_of
 
@@ -25,6 +26,12 @@ SCENARIOS = Registry(
         "xor": "neuroevo.scenarios.classics.xor:Xor",
         "cartpole": "neuroevo.scenarios.classics.cartpole:Cartpole",
         "double-pole": "neuroevo.scenarios.classics.double_pole:DoublePole",
+        "swing-up": "neuroevo.scenarios.classics.swing_up:SwingUp",
+        "maze": "neuroevo.scenarios.maze:Maze",
+        "slime": "neuroevo.scenarios.slime:Slime",
+        "pong-duel": "neuroevo.scenarios.pong.duel:PongDuel",
+        "boxes": "neuroevo.scenarios.boxes:Boxes",
+        "dataset": "neuroevo.scenarios.dataset:Dataset",
     },
 )
 
@@ -40,10 +47,15 @@ def resolve_scenario(reference: str, folder: Path = Path()) -> str:
     return typed if typed in FUNCTIONS else SCENARIOS.resolve(reference, folder)
 
 
-def is_outside_code(reference: str) -> bool:
+def outside_wrappers(wrappers: Sequence[Mapping[str, Any]]) -> list[str]:
+    uses = (str(wrapper.get("use")) for wrapper in wrappers)
+    return [use for use in uses if not re.fullmatch(r"gymnasium\.wrappers:[A-Z]\w*", use)]
+
+
+def is_outside_code(reference: str, wrappers: Sequence[Mapping[str, Any]] = ()) -> bool:
     """Whether loading a resolved reference imports code that is not ours. `gym:module:Id` does."""
     if reference.startswith(GYM_PREFIX):
-        return reference.count(":") > 1
+        return reference.count(":") > 1 or bool(outside_wrappers(wrappers))
     return reference not in (*SCENARIOS.built_in, *FUNCTIONS)
 
 
@@ -53,6 +65,7 @@ def load_scenario(
     source: str | Callable[[str], str],
     at: Sequence[str] = (),
     folder: Path = Path(),
+    wrappers: Sequence[Mapping[str, Any]] = (),
 ) -> Scenario:
     """Builds the scenario of a resolved reference. Mistakes in `params` are reported at `at` in `source`."""
     if reference in FUNCTIONS:
@@ -60,9 +73,11 @@ def load_scenario(
     if reference.startswith(GYM_PREFIX):
         from neuroevo.scenarios.gym_scenario import GymScenario
 
-        return GymScenario(reference, params)
+        return GymScenario(reference, params, wrappers)
+    if wrappers:
+        raise InputError(f"`wrappers` are for Gymnasium's environments, and {reference} is none.")
     kind = SCENARIOS.load(reference)
-    if not (inspect.isclass(kind) and issubclass(kind, PythonScenario | CompiledScenario)):
+    if not (inspect.isclass(kind) and issubclass(kind, PythonScenario | CompiledScenario | OneStepScenario)):
         raise InputError(f"{reference} must be a subclass of neuroevo.PythonScenario or neuroevo.CompiledScenario.")
     homes = {key: "Put it beside `params`." for key in ("episodes", "neat") if key not in kind.Params.model_fields}
     files: dict[str, bytes] = {}
@@ -75,7 +90,8 @@ def load_scenario(
         raise InputError(f"{reference} could not be built: {describe(error)}") from error
     if not hasattr(scenario, "name"):
         scenario.name = kind.__name__
-    scenario.input_files, scenario.provenance = files, provenance_of(SCENARIOS.target(reference))
+    scenario.input_files = files
+    scenario.provenance |= provenance_of(SCENARIOS.target(reference))
     _refuse_incomplete(scenario, reference)
     return scenario
 
@@ -87,6 +103,8 @@ def _refuse_incomplete(scenario: Scenario, reference: str) -> None:
             raise InputError(f"{reference}: `{attribute}` must be a list of names, with at least one.")
         if len(set(names)) < len(names):
             raise InputError(f"{reference}: `{attribute}` holds a name twice.")
+    if scenario.sides not in (1, 2):
+        raise InputError(f"{reference}: `sides` must be 1 or 2.")
     if isinstance(scenario, CompiledScenario):
         for attribute in ("State", "max_steps", "reset", "observe", "step"):
             if not hasattr(scenario, attribute):

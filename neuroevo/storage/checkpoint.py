@@ -37,20 +37,25 @@ def encode(state: dict[str, Any]) -> bytes:
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
+    state = read_packed(path, VERSION)
+    if not {"generation", "config", "environment", "populations"} <= state.keys():
+        raise DamagedCheckpoint(f"{path} is damaged (parts of it are missing)")
+    return state
+
+
+def read_packed(path: Path, newest: int) -> dict[str, Any]:
     content = path.read_bytes()
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             version = json.loads(archive.read(STATE))["version"]
             state = (
                 json.loads(archive.read(STATE), object_hook=lambda item: _unstow(archive, item))
-                if version in range(1, VERSION + 1)
+                if version in range(1, newest + 1)
                 else {}
             )
     except Exception as error:  # Damage surfaces from zipfile, json and numpy as almost any exception.
         raise DamagedCheckpoint(f"{path} is damaged ({error})") from None
-    refuse_newer(path, version, VERSION)
-    if not {"generation", "config", "environment", "populations"} <= state.keys():
-        raise DamagedCheckpoint(f"{path} is damaged (parts of it are missing)")
+    refuse_newer(path, version, newest)
     return dict(state)
 
 

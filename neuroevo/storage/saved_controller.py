@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -16,12 +17,15 @@ from neuroevo.errors import InputError
 from neuroevo.networks.controller import Controller
 from neuroevo.networks.formula import Formula, check
 from neuroevo.networks.genes import LINK, NODE, Genes, single
+from neuroevo.networks.hyperneat import MOST_WEIGHTS, Substrate, SubstrateNetworks
+from neuroevo.networks.layered import parameter_count
 from neuroevo.networks.names import UNIT_RANGE, Activation, Aggregation, code_of
-from neuroevo.networks.network import Networks
+from neuroevo.networks.network import Networks, genes_data
 from neuroevo.networks.wiring import ZERO, Wiring
 from neuroevo.scenarios.registry import FUNCTIONS
 from neuroevo.settings.model import Settings, added, validate
 from neuroevo.settings.yaml_file import read_bytes
+from neuroevo.storage.archive import StoredArchive, read_archive
 from neuroevo.storage.files import json_text, refuse_newer, write_atomically
 
 log = logging.getLogger(__name__)
@@ -122,6 +126,36 @@ def mapping_of(activations: Iterable[str], clipped: bool = True) -> list[str]:
     ]
 
 
+def output_activations(data: dict[str, Any], outputs: Sequence[int]) -> list[str]:
+    """Of a saved controller's data. An output that does not exist has none."""
+    if substrate := data.get("substrate"):
+        return ["identity" if substrate["linear_output"] else "tanh"] * len(outputs)
+    by_key = {node["key"]: node["activation"] for node in data["network"]["nodes"]}
+    return [by_key.get(output, "") for output in outputs]
+
+
+class SavedSubstrate(Settings):
+    """With one, the network is a CPPN."""
+
+    layers: list[Annotated[list[Annotated[list[float], Field(min_length=1, max_length=3)]], Field(min_length=1)]] = Field(min_length=2)
+    threshold: float = Field(ge=0, lt=1)
+    most_weight: float
+    linear_output: bool
+    precision: Literal["single"] | None = added()
+
+    @field_validator("layers")
+    @classmethod
+    def _alike(cls, layers: list[list[list[float]]]) -> list[list[list[float]]]:
+        if len({len(point) for layer in layers for point in layer}) > 1:
+            raise ValueError("every point needs the same number of coordinates")
+        if parameter_count(list(map(len, layers))) > MOST_WEIGHTS:
+            raise ValueError(f"a substrate is limited to {MOST_WEIGHTS:,} weights")
+        return layers
+
+    def substrate(self) -> Substrate:
+        return Substrate(list(map(np.array, self.layers)), self.threshold, self.most_weight, self.linear_output)
+
+
 class SavedTable(Settings):
     edges: list[list[float]] = Field(min_length=1)
     cells: list[list[Annotated[Key, Field(ge=0)]]] = Field(min_length=1)
@@ -149,6 +183,11 @@ class Binding(Settings):
     """A network's wiring."""
     mapping: list[str] = []
     """How each of those outputs becomes an action: `clip`, `rescale` from 0..1, or `raw`."""
+    normalisation: tuple[tuple[float, ...], tuple[Annotated[float, Field(gt=0)], ...]] | None = added()
+    """The network sees each observation less its mean, over its standard deviation."""
+    interface: dict[str, Any] | None = added()
+    """A Gymnasium environment's `spaces`, or a table's `columns`."""
+    wrappers: list[dict[str, Any]] = added([])
 
     @property
     def is_function(self) -> bool:
@@ -168,6 +207,7 @@ class SavedController(Settings):
     origin: dict[str, int | float] = {}
     scenarios: dict[str, Binding] = Field(min_length=1)
     network: SavedNetwork | None = None
+    substrate: SavedSubstrate | None = None
     table: SavedTable | None = None
     script: str | None = None
 
@@ -176,7 +216,7 @@ class SavedController(Settings):
         if sum(kind is not None for kind in (self.network, self.table, self.script)) != 1:
             raise ValueError("a controller is exactly one of network, table and script")
         for label, binding in self.scenarios.items():
-            if (self.network and not _wiring_fits(self.network, binding)) or (
+            if (self.network and not self._wiring_fits(self.network, binding)) or (
                 self.table and not _table_fits(self.table, binding)
             ):
                 raise ValueError(f"the controller does not match the observations, actions or mapping of {label}")
@@ -185,10 +225,35 @@ class SavedController(Settings):
     def controller(self, label: str) -> Controller:
         if self.network:
             binding = self.scenarios[label]
-            return self.network.networks(Wiring(tuple(binding.inputs), tuple(binding.outputs), binding.is_function))
+            wiring = Wiring(tuple(binding.inputs), tuple(binding.outputs), binding.is_function, binding.normalisation)
+            return replace(self.decoded(self.substrate), wiring=wiring) if self.substrate else self.network.networks(wiring)
         if self.table:
             return Table(tuple(map(tuple, self.table.edges)), np.array(self.table.cells), np.array(self.table.actions))
         return Script(str(self.script))
+
+    def decoded(self, substrate: SavedSubstrate) -> SubstrateNetworks:
+        assert self.network
+        cppn = self.network.networks(Wiring.direct(len(self.network.inputs), len(self.network.outputs)))
+        return replace(substrate.substrate().decode(cppn), single=substrate.precision == "single")
+
+    def _wiring_fits(self, network: SavedNetwork, binding: Binding) -> bool:
+        inputs, outputs = len(network.inputs), len(network.outputs)
+        if substrate := self.substrate and self.substrate.substrate():
+            if (network.inputs, network.outputs) != (substrate.inputs, substrate.outputs):
+                return False
+            inputs, outputs = substrate.sizes[0], substrate.sizes[-1]
+        nodes = [{"key": node.key, "activation": node.activation} for node in network.nodes]
+        data = {"network": {"nodes": nodes}, "substrate": self.substrate and dict(self.substrate)}
+        activations = output_activations(data, binding.outputs)
+        return (
+            len(binding.inputs) == inputs
+            and min(binding.inputs, default=0) >= ZERO
+            and sorted(index for index in binding.inputs if index >= 0) == list(range(len(binding.observations)))
+            and all(len(values) == len(binding.observations) for values in binding.normalisation or ())
+            and len(binding.outputs) == len(binding.actions)
+            and set(binding.outputs) <= set(range(outputs))
+            and binding.mapping in (mapping_of(activations, clipped) for clipped in (True, False))
+        )
 
     def refuse_irreproducible(self, source: object) -> None:
         """For a network that the user's function built, and perhaps not as our engine would."""
@@ -217,26 +282,13 @@ class SavedController(Settings):
 
     def content(self) -> str:
         data = self.data()
-        is_new = data.get("network", {}).keys() - _VERSION_1_NETWORK or any(
-            "raw" in binding.mapping for binding in self.scenarios.values()
+        is_new = self.substrate or data.get("network", {}).keys() - _VERSION_1_NETWORK or any(
+            "raw" in one.mapping or one.normalisation or one.interface or one.wrappers for one in self.scenarios.values()
         )
         return json_text(data | {"version": VERSION if is_new else 1})
 
     def write(self, path: Path) -> None:
         write_atomically(path, self.content())
-
-
-def _wiring_fits(network: SavedNetwork, binding: Binding) -> bool:
-    by_key = {node.key: node.activation for node in network.nodes}
-    activations = [by_key.get(output, "") for output in binding.outputs]
-    return (
-        len(binding.inputs) == len(network.inputs)
-        and min(binding.inputs, default=0) >= ZERO
-        and sorted(index for index in binding.inputs if index >= 0) == list(range(len(binding.observations)))
-        and len(binding.outputs) == len(binding.actions)
-        and set(binding.outputs) <= set(range(len(network.outputs)))
-        and binding.mapping in (mapping_of(activations, clipped) for clipped in (True, False))
-    )
 
 
 def _table_fits(table: SavedTable, binding: Binding) -> bool:
@@ -247,7 +299,27 @@ def _table_fits(table: SavedTable, binding: Binding) -> bool:
     )
 
 
+def member_of(archive: StoredArchive, member: object) -> SavedController:
+    if not (str(member).isdecimal() and int(str(member)) < len(archive.keys)):
+        raise InputError(
+            f"Name a member of {archive.path}, from {archive.path.name}#0 to #{len(archive.keys) - 1}. "
+            "`neuroevo archive` lists them."
+        )
+    index, template = int(str(member)), archive.template
+    data = template | {"network": template["network"] | genes_data(archive.genes.between(index, index + 1))}
+    bindings = {
+        label: one | {"mapping": mapping_of(output_activations(data, one["outputs"]), archive.clipped[label])}
+        for label, one in template["scenarios"].items()
+    }
+    origin = {"genome": int(archive.keys[index])}
+    return validate(SavedController, data | {"origin": origin, "scenarios": bindings}, str(archive.path))
+
+
 def read_controller(path: Path) -> SavedController:
+    """From its own file, a run's folder, or `ARCHIVE.npz#MEMBER`."""
+    file, _, member = str(path).rpartition("#") if ".npz#" in path.name else (str(path), "", "")
+    if file.endswith(".npz"):
+        return member_of(read_archive(Path(file)), member)
     if path.is_dir():
         champions = sorted((path / "champions").glob("*.json"))
         if len(champions) != 1:

@@ -48,7 +48,7 @@ def comparator_entries(experiment: Experiment) -> dict[str, dict[str, Any]]:
 def specialist_of(experiment: Experiment, problem: Problem) -> PopulationSpec:
     """Against a generalist too, each rival plays one scenario."""
     spec, scenario = next(spec for spec in experiment.populations if problem in spec.problems), problem.scenario
-    shape = {"inputs": list(scenario.observations), "outputs": list(scenario.actions), "wirings": []}
+    shape = {"inputs": list(scenario.observations), "outputs": list(scenario.actions), "wirings": [], "substrate": None}
     return replace(spec, name=problem.label, problems=[problem], **shape)  # type: ignore[arg-type]
 
 

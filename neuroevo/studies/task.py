@@ -12,7 +12,7 @@ from neuroevo.engine.recording import demonstrate
 from neuroevo.errors import USER_FAULTS, NeuroevoError
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats, Ints
-from neuroevo.numerics.seeds import Split, derive_seed, episode_seeds
+from neuroevo.numerics.seeds import Split, derive_seed
 from neuroevo.settings.plugins import describe
 from neuroevo.stopwatch import Stopwatch
 from neuroevo.storage.saved_controller import SavedController
@@ -93,6 +93,8 @@ class _RivalPopulation(Population):
     curve: Curve
 
     def validation_due(self) -> bool:
+        if self._is_noisy:
+            return super().validation_due()
         return self._unvalidated >= self.spec.size or not self.evaluator.repeatable
 
     def ranking(self) -> Ints:
@@ -152,7 +154,8 @@ class _Task:
             raise NeuroevoError(
                 f"The comparator {self._job.method} asks for a teacher, but its Params have no `teacher`."
             )
-        seeds = episode_seeds(Split.TRAIN, self.scenario.name, episodes, self._problem.seed, self._generation)
+        episodes = int(min(episodes, self.scenario.most_episodes(Split.TRAIN)))
+        seeds = self.scenario.seeds(Split.TRAIN, episodes, self._problem.seed, self._generation)
         self._generation += 1
         self._evaluator.episodes[0] += episodes
         return demonstrate(self._problem.game, self.teacher, driver or self.teacher, seeds, rows, self.rng)

@@ -48,7 +48,7 @@ def measure_baselines(problems: Sequence[Problem], engine: Engine) -> dict[str, 
     for problem in problems:
         scenario, evaluator = problem.scenario, evaluator_of([problem], engine)
         found = baselines[problem.label] = Baselines(scenario.id, scenario.headline, scenario.higher_is_better, {}, {})
-        for name in problem.scripts:
+        for name in [] if problem.is_self_play else problem.scripts:  # Their scores would be on another scale.
             played = evaluator.play(problem, Script(name), [f"scripted:{name}"], Split.VALIDATION)
             if np.isfinite(played.fitness).all():  # A script that the fitness function culls sets no level.
                 found.fitness[name] = float(finite_mean(played.fitness))

@@ -11,7 +11,7 @@ import numpy as np
 
 from neuroevo.networks.controller import Controller
 from neuroevo.networks.wiring import Wiring
-from neuroevo.storage.saved_controller import SavedController, mapping_of
+from neuroevo.storage.saved_controller import SavedController, mapping_of, output_activations
 from neuroevo.training.evaluator import Evaluator, Results, Score
 
 
@@ -84,7 +84,7 @@ class HallOfFame:
                 {} if generation is None else {"generation": generation, "genome": key, "validation": score.overall}
             )
             built_as = results.built_as[index] if results.built_as else None
-            saved = partial(self._describe, results.controllers.take([index]), origin, built_as)
+            saved = partial(self._describe, results.controllers.take([index]), results.wirings, origin, built_as)
             self.entries.insert(rank, Entry(score, key, saved, remark))
             merits.insert(rank, merit)
             del self.entries[self._size :], merits[self._size :]
@@ -96,19 +96,19 @@ def describe(
     inputs: Sequence[str],
     outputs: Sequence[str],
     controller: Controller,
+    wirings: Sequence[Wiring],
     origin: dict[str, Any],
     built_as: str | None = None,
 ) -> dict[str, Any]:
     """One controller, as its file holds it."""
     bindings = {problem.label: problem.binding() for problem in evaluator.problems}
-    wirings = evaluator.wirings or [one.wiring for one in [controller.networks()] if one]
-    if wirings and not evaluator.wirings:
+    if wirings and not evaluator.wirings and not hasattr(controller, "substrate"):
         inputs, outputs = _names(wirings[0], inputs, outputs)
     data = controller.data(inputs, outputs)
     for problem, wiring in zip(evaluator.problems, wirings, strict=False):
-        activations = {node["key"]: node["activation"] for node in data["network"]["nodes"]}
-        mapping = mapping_of((activations[output] for output in wiring.outputs), problem.scenario.clips_actions)
-        bindings[problem.label] |= {"inputs": wiring.inputs, "outputs": wiring.outputs, "mapping": mapping}
+        mapping = mapping_of(output_activations(data, wiring.outputs), problem.scenario.clips_actions)
+        bindings[problem.label] |= {key: getattr(wiring, key) for key in ("inputs", "outputs", "normalisation")}
+        bindings[problem.label]["mapping"] = mapping
         data["network"]["built_as"] = built_as
     if "table" in data and not evaluator.problems[0].scenario.clips_actions:
         bindings[evaluator.problems[0].label]["mapping"] = ["raw"] * len(outputs)

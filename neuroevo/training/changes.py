@@ -22,6 +22,12 @@ _FROZEN = {
     "combine": _SCORES,
     "*algorithm.use": "the checkpoint holds another algorithm's state",
     "precision": _SCORES,
+    "*neat.time_step": _DYNAMICS,
+    "encoding*": _DYNAMICS,
+    "scenarios.*.normalise": _LAYOUT,
+    "scenarios.*.wrappers": _LAYOUT,
+    "scenarios.*.opponent": _SCORES,
+    "scenarios.*.stages": _SCORES,
     "warm_start": "the first generation has been made",
     "scenarios.*.params.*": "the genomes were evolved for another game, and " + _SCORES,
     "scenarios.*.validation_episodes": _SCORES,
@@ -93,6 +99,7 @@ def refuse_other_game(label: str, then: Mapping[str, Any], now: Mapping[str, Any
     """Given the scenario as the champion recorded it, and as it has just been loaded."""
     for key in ("id", "observations", "actions"):
         if then[key] != now[key]:
+            source = now["params"]["file"] if now["name"] == "dataset" else label
             raise InputError(
-                f"{label} has changed since this run began: its {key} went from {then[key]} to {now[key]}. {_WAY_ON}"
+                f"{source} has changed since this run began: its {key} went from {then[key]} to {now[key]}. {_WAY_ON}"
             )

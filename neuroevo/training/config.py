@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.settings.model import Settings, added
+from neuroevo.training.substrate_settings import HyperNeatSettings
 
 MAX_POPULATION, MAX_EPISODES = 100_000, 1_000_000
 MAX_EPISODES_AT_ONCE = 10_000_000
@@ -20,6 +21,14 @@ Population = Annotated[int, Field(ge=2, le=MAX_POPULATION)]
 Episodes = Annotated[int, Field(ge=1, le=MAX_EPISODES)]
 
 
+class Stage(Settings):
+    params: dict[str, Any] = {}
+    """The parameters that differ from the scenario's `params`."""
+    until: float | dict[str, float] | None = None
+    """When the next stage begins: a fitness or a headline on validation, as `{hit: 0.99}`, or `{generation: 50}`.
+    Of several, the first that is reached."""
+
+
 class ScenarioSettings(Settings):
     other_keys = "If it is one of the game's parameters, put it under `params`."
 
@@ -27,8 +36,9 @@ class ScenarioSettings(Settings):
     """The scenario: a name, `gym:Id`, `module:Object` or `file.py:Object`. By default, the entry's key."""
     params: dict[str, Any] = {}
     """The scenario's own parameters."""
-    episodes: Episodes | None = None
-    """Training episodes per genome and generation. By default, the scenario's choice."""
+    episodes: Episodes | Literal["auto"] | None = None
+    """Training episodes per genome and generation. By default the scenario's choice or, with `neat-cma`, `auto`,
+    which plays as many as it takes to tell the genomes apart."""
     validation_episodes: Episodes | None = None
     """The fixed episodes on which the champion is picked."""
     test_episodes: Episodes | None = None
@@ -47,8 +57,30 @@ class ScenarioSettings(Settings):
     """Overrides `neat` for this scenario's specialists."""
     algorithm: dict[str, Any] | None = added()
     """Overrides `algorithm` for this scenario's specialists."""
+    normalise: bool = added(False)
+    """Scales each observation by its mean and standard deviation in the training episodes so far."""
+    wrappers: list[dict[str, Any]] = added([], max_length=20)
+    """For Gymnasium: each a `{use: module:Class}` with its arguments, the innermost first."""
+    opponent: str | None = added()
+    """In a match: `self`, `scripted:NAME` or a saved controller. By default, the first scripted controller."""
+    stages: list[Stage] = added([], max_length=100)
+    """A curriculum: training goes through these in order. Validation and test always use the last."""
     comparators: dict[str, dict[str, Any]] = {}
     """Overrides comparators' settings for this scenario."""
+
+    @field_validator("wrappers", mode="before")
+    @classmethod
+    def _in_long_form(cls, wrappers: Any) -> Any:
+        listed = wrappers if isinstance(wrappers, list | tuple) else [wrappers] if wrappers else []
+        return [{"use": one} if isinstance(one, str) else one for one in listed]
+
+    @field_validator("stages")
+    @classmethod
+    def _each_ends(cls, stages: list[Stage]) -> list[Stage]:
+        for number, stage in enumerate(stages, 1):
+            if (stage.until in (None, {})) != (number == len(stages)):
+                raise ValueError("every stage needs an `until`, except the last, which lasts as long as the run")
+        return stages
 
     @field_validator("scale")
     @classmethod
@@ -76,6 +108,8 @@ class Config(Settings):
     """The most episodes that a population plays, validation included."""
     algorithm: dict[str, Any] = {"use": "neat"}
     """The search: a name, `file.py:Object`, or `{use: NAME}` with its settings."""
+    encoding: HyperNeatSettings | None = added()
+    """`hyperneat`, alone or as `{use: hyperneat}` with its settings, makes each genome a pattern of weights."""
     precision: Literal["double", "single"] = added("double")
     """Of the networks' arithmetic. `single` is faster for larger networks, and just as repeatable."""
     target: float | dict[str, float] | None = None
@@ -108,6 +142,8 @@ class Config(Settings):
     """Where episodes are played."""
     checkpoints: CheckpointSettings = Field(default_factory=CheckpointSettings)
     """Which checkpoints are kept."""
+    tracking: Literal["tensorboard"] | None = added()
+    """`tensorboard` also writes event files, to the run's folder."""
     comparators: dict[str, dict[str, Any]] = {}
     """The algorithm's rivals in `compare`: a list of names, or names with their settings."""
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
@@ -150,7 +186,7 @@ def homes() -> dict[str, str]:
     }
 
 
-_NOT_IN_RESULTS = ("name", "engine", "checkpoints", "keep_best", "seeds", "comparators", "sweep")
+_NOT_IN_RESULTS = ("name", "engine", "checkpoints", "keep_best", "seeds", "comparators", "sweep", "tracking")
 
 
 def deciding_settings(data: dict[str, Any]) -> dict[str, Any]:

@@ -17,8 +17,9 @@ from neuroevo.training.config import MAX_GENERATIONS, RELEASE_1_ALGORITHM, Confi
 
 GIVEN_GENOMES = "inputs/warm-start.npz"
 """Stands in `warm_start` for genome objects. It is where a run's folder keeps them."""
+AMERICAN = {"normalize": "normalise", "behavior": "behaviour", "neighbors": "neighbours"}
 LABEL = re.compile(r"\w[\w-]{0,99}")
-_FILE_NAME = re.compile(r"\.(ya?ml|json|py:[\w.]+)$")
+_FILE_NAME = re.compile(r"\.(ya?ml|json|[ct]sv|npz#\d+|py:[\w.]+)$", re.IGNORECASE)
 _INI_SECTION = re.compile(rb"^\W{0,3}\[(NEAT|DefaultGenome|phenotype|genetic)\]", re.MULTILINE)
 
 
@@ -82,13 +83,13 @@ def _as_data(value: Any, genomes: list[Any]) -> Any:
     return reference_to(value) if callable(value) else deepcopy(value)
 
 
-def _anchored(key: str, value: Any) -> Any:
+def _anchored(key: str, value: Any, folder: Path = Path()) -> Any:
     if isinstance(value, Mapping):
-        return {_anchored("", name): _anchored(str(name), item) for name, item in value.items()}
+        return {_anchored("", name): _anchored(str(name), item, folder) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_anchored(key, item) for item in value]
+        return [_anchored(key, item, folder) for item in value]
     is_path = isinstance(value, str | Path) and (key == "warm_start" or _FILE_NAME.search(str(value)))
-    return str(Path(value).expanduser().absolute()) if is_path and value != GIVEN_GENOMES else value
+    return str((folder / Path(value).expanduser()).absolute()) if is_path and value != GIVEN_GENOMES else value
 
 
 def set_at(data: dict[str, Any], dotted: str, value: Any) -> None:
@@ -141,7 +142,8 @@ def read_config(config: str | Path | Mapping[str, Any]) -> RawConfig:
         raise InputError(f"{path}: {found}. The least that a config needs is `scenarios: [pong]`.")
     if path.name == "config.yaml" and any((path.parent / name).exists() for name in ("run.json", "timing.csv")):
         data.setdefault("algorithm", dict(RELEASE_1_ALGORITHM))
-    folder = path.parent if path == Path(config) else Path()
+    # A shipped config's own files lie beside it, and those that a user adds start from the working folder.
+    data, folder = (data, path.parent) if path == Path(config) else (_anchored("", data, path.parent), Path())
     return RawConfig(_in_long_form({"name": path.stem[:100], **data}, str(path)), str(path), folder)
 
 
@@ -174,9 +176,21 @@ def _in_long_form(data: dict[str, Any], source: str) -> dict[str, Any]:
                 entries[label] = {"use": key, **settings}
             data[section] = entries
     for owner in (data, *(data.get("scenarios") or {}).values()):
-        if isinstance(owner.get("algorithm"), str):
-            owner["algorithm"] = {"use": owner["algorithm"]}
+        for key in ("algorithm", "encoding"):
+            if isinstance(owner.get(key), str):
+                owner[key] = {"use": owner[key]}
+        for settings in (owner, owner.get("algorithm")):
+            _respell(settings)
+    for entry in (data.get("comparators") or {}).values():
+        _respell(entry)
     return data
+
+
+def _respell(settings: Any) -> None:
+    """A user's own algorithm may spell its settings as it likes."""
+    if isinstance(settings, dict) and ("normalize" in settings or ":" not in str(settings.get("use"))):
+        for american in AMERICAN.keys() & settings.keys():
+            settings[AMERICAN[american]] = settings.pop(american)
 
 
 def _entries(section: Any, place: str) -> list[tuple[str, dict[str, Any]]]:

@@ -12,12 +12,15 @@ from neuroevo.engine.engine import Engine
 from neuroevo.errors import InputError
 from neuroevo.networks.controller import Controller
 from neuroevo.networks.network import Networks
-from neuroevo.networks.wiring import Wiring
+from neuroevo.networks.wiring import Normalisation, Wiring
 from neuroevo.numerics.arrays import Bools, Floats, Ints
 from neuroevo.numerics.seeds import Split
+from neuroevo.training.auto_episodes import adapted_count, episodes_for
+from neuroevo.training.normalisation import normalisation_of
 from neuroevo.training.objective import Objective
 from neuroevo.training.problem import Problem
 
+_STATE = ("episodes", "steps", "stages", "counts", "moments")
 Names: TypeAlias = Sequence[int | str] | Ints
 """For messages: each controller's genome number or name."""
 
@@ -35,6 +38,7 @@ class Played:
     edited: Networks | None = None
     built_as: Sequence[str | None] = ()
     """From a user's function: the networks as it left them, if it changed any, and what it built of each."""
+    moments: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,8 @@ class Results:
     on_target: Bools
     metrics: dict[str, Floats] = field(repr=False)
     built_as: Sequence[str | None] = ()
+    wirings: Sequence[Wiring] = ()
+    """How networks met each scenario."""
 
     def score(self, index: int) -> Score:
         fitness, headline = self.fitness[:, index].tolist(), self.headline[:, index].tolist()
@@ -79,11 +85,15 @@ class Results:
 class Evaluator(ABC):
     repeatable: ClassVar[bool] = True
     """Otherwise a generation can be scored only once, as a whole, so there is no validation and no test."""
+    knows_its_metrics: ClassVar[bool] = True
 
     def __init__(self, objective: Objective, engine: Engine, wirings: Sequence[Wiring] = ()) -> None:
         """`wirings` connect a generalist to each of its games."""
         self.objective, self.problems, self.engine, self.wirings = objective, objective.problems, engine, wirings
         self.episodes, self.steps = [0] * len(self.problems), [0] * len(self.problems)
+        self.stages, self._generation = [0] * len(self.problems), 0
+        self.counts = [float(problem.episodes(Split.TRAIN)) for problem in self.problems]
+        self.moments = [np.zeros(1 + 2 * len(one.scenario.observations) * one.settings.normalise) for one in self.problems]
 
     @abstractmethod
     def play(
@@ -93,17 +103,63 @@ class Evaluator(ABC):
 
     def cost(self, split: Split) -> int:
         """The episodes that evaluating one controller takes."""
-        return sum(problem.episodes(split) for problem in self.problems) * (self.repeatable or split is Split.TRAIN)
+        problems = map(self.in_training, range(len(self.problems))) if split is Split.TRAIN else self.problems
+        return sum(problem.episodes(split) for problem in problems) * (self.repeatable or split is Split.TRAIN)
+
+    def in_training(self, index: int) -> Problem:
+        """A problem at its present stage, and with its present number of episodes."""
+        problem = self.problems[index]
+        if problem.stages:
+            problem = replace(problem, scenario=problem.stages[self.stages[index]])
+        if problem.is_auto:
+            problem = replace(problem, training_episodes=episodes_for(self.counts[index], self._generation))
+        return problem
+
+    def normalisation(self, index: int) -> Normalisation | None:
+        return normalisation_of(self.moments[index]) if self.problems[index].settings.normalise else None
+
+    def wired(self, controllers: Controller, index: int) -> Controller:
+        """For one scenario. Networks that have statistics of their own keep them."""
+        own = getattr(controllers, "wiring", None)
+        wiring = self.wirings[index] if self.wirings else own
+        if wiring and not wiring.normalisation and (normalisation := self.normalisation(index)):
+            wiring = replace(wiring, normalisation=normalisation)
+        return controllers if wiring is own else replace(controllers, wiring=wiring)  # type: ignore[type-var]
+
+    def meets_new_opponents(self, candidate: Controller, generation: int) -> bool:
+        """Is shown the best candidate before a validation. Returns whether earlier scores have become stale."""
+        return False
+
+    def statistics(self) -> dict[str, float]:
+        figures: dict[str, float] = {}
+        for index, problem in enumerate(self.problems):
+            prefix = f"{problem.label}." * bool(self.objective.combine)
+            figures |= {f"{prefix}stage": self.stages[index] + 1} if problem.stages else {}
+            figures |= {f"{prefix}episodes": self.counts[index]} if problem.is_auto else {}
+        return figures
 
     def evaluate(self, controllers: Controller, names: Names, split: Split, generation: int = 0) -> Results:
-        played = []
+        played, wired = [], [self.wired(controllers, index) for index in range(len(self.problems))]
         for index, problem in enumerate(self.problems):
-            wired = replace(controllers, wiring=self.wirings[index]) if self.wirings else controllers  # type: ignore[type-var]
-            _refuse_misfit(wired, problem)
-            played.append(self.play(problem, wired, names, split, generation))
-            self.episodes[index] += played[-1].fitness.size
-            self.steps[index] += played[-1].steps
-        return self._results(played[0].edited or controllers, played)
+            _refuse_misfit(wired[index], problem)
+            problem = self.in_training(index) if split is Split.TRAIN else problem
+            played.append(self.play(problem, wired[index], names, split, generation))
+            self.count(index, played[-1])
+            if split is Split.TRAIN:
+                self._learn_from(index, played[-1])
+        self._generation += split is Split.TRAIN
+        wirings = [one.wiring for one in wired if hasattr(one, "wiring")]
+        return replace(self._results(played[0].edited or controllers, played), wirings=wirings)
+
+    def count(self, index: int, played: Played) -> None:
+        self.episodes[index] += played.fitness.size
+        self.steps[index] += played.steps
+
+    def _learn_from(self, index: int, played: Played) -> None:
+        if self.problems[index].is_auto:
+            self.counts[index] = adapted_count(self.counts[index], played.fitness, self.episodes[index])
+        if played.moments is not None:
+            self.moments[index] = self.moments[index] + played.moments
 
     def _results(self, controllers: Controller, played: Sequence[Played]) -> Results:
         metrics = dict(zip(("nodes", "links"), (size.astype(float) for size in controllers.sizes()), strict=True))
@@ -126,10 +182,12 @@ class Evaluator(ABC):
         return Results(controllers, overall, fitness, headline, valid, culled, on_target, metrics, played[0].built_as)
 
     def state(self) -> dict[str, Any]:
-        return {"episodes": list(self.episodes), "steps": list(self.steps)}
+        return {name: list(getattr(self, name)) for name in _STATE} | {"generation": self._generation}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.episodes, self.steps = list(state["episodes"]), list(state["steps"])
+        """A checkpoint of version 1 has only the episodes and steps."""
+        vars(self).update({name: list(state[name]) for name in _STATE if name in state})
+        self._generation = state.get("generation", 0)
 
 
 def evaluator_of(problems: Sequence[Problem], engine: Engine) -> Evaluator:

@@ -1,6 +1,7 @@
 """A config with its scenarios and algorithms loaded, and every default filled in."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from importlib.util import find_spec
@@ -11,55 +12,46 @@ from typing import Any
 import numpy as np
 
 from neuroevo.algorithms.contract import ALGORITHMS, Algorithm, Setup
-from neuroevo.algorithms.neat.settings import FROM_NEAT_CONFIG, NeatSettings
+from neuroevo.algorithms.neat.settings import FROM_NEAT_CONFIG, STEP_KEYS, NeatSettings
 from neuroevo.algorithms.neat.topologies import genes_in
 from neuroevo.algorithms.neat_python.conversion import to_genomes
 from neuroevo.errors import USER_FAULTS, InputError, missing_extra
+from neuroevo.memory import refuse_beyond_memory
 from neuroevo.networks.formula import Formula
+from neuroevo.networks.hyperneat import MOST_WEIGHTS, Substrate
+from neuroevo.networks.layered import parameter_count
 from neuroevo.networks.wiring import Wiring, generalist_wirings
-from neuroevo.scenarios.contract import Signature
 from neuroevo.scenarios.registry import (
     EVAL_GENOME,
-    EVAL_GENOMES,
-    FUNCTIONS,
     is_outside_code,
-    load_scenario,
-    resolve_scenario,
+    outside_wrappers,
 )
 from neuroevo.settings.model import validate
-from neuroevo.settings.plugins import Provenance, describe, locate, provenance_of, provenance_of_object
+from neuroevo.settings.plugins import Provenance, describe, provenance_of, provenance_of_object
 from neuroevo.stopwatch import Stopwatch
 from neuroevo.training.choices import (
     AlgorithmChoice,
     OwnParts,
     choose_algorithm,
-    load_function,
     load_own_parts,
     located,
 )
-from neuroevo.training.config import Config, homes
+from neuroevo.training.config import RELEASE_1_ALGORITHM, Config, homes
 from neuroevo.training.config_file import GIVEN_GENOMES, RawConfig
-from neuroevo.training.evaluator import Evaluator
-from neuroevo.training.function_evaluator import FunctionSignature, GenerationEvaluator, GenomeEvaluator
-from neuroevo.training.game_evaluator import GameEvaluator
+from neuroevo.training.game_evaluator import SIZES
 from neuroevo.training.problem import Problem
+from neuroevo.training.problem_setup import Functions, set_up_problem
 
 GENERALIST = "generalist"
-
-
-@dataclass(frozen=True)
-class Functions:
-    """A neat-python fitness function that is passed from Python, since a config cannot hold one."""
-
-    eval_genome: Callable[..., Any] | None = None
-    eval_genomes: Callable[..., Any] | None = None
-    evaluator_type: type[Evaluator] | None = None
-    neat_config: Any = None
-    """For `Population` and `Search`, which call the user in their own way."""
-
-    @property
-    def argument(self) -> str:
-        return "eval_genome" if self.eval_genome else "eval_genomes" if self.eval_genomes or self.evaluator_type else ""
+CPPN_DEFAULTS = {
+    "activation_default": "random",
+    "activation_options": ["gauss", "sin", "tanh", "abs", "identity"],
+    "activation_mutate_rate": 0.02,
+    "output_activation": "tanh",
+    "weight_init_stdev": 0.5,
+    "node_add_prob": 0.15,
+}
+"""A pattern needs functions that are symmetric or repeat."""
 
 
 @dataclass(frozen=True)
@@ -76,16 +68,27 @@ class PopulationSpec:
     outputs: list[str]
     wirings: list[Wiring] = field(default_factory=list)
     """A generalist's."""
+    substrate: Substrate | None = None
+    """With one, the inputs and outputs are the CPPN's."""
 
     @property
     def formulas(self) -> Mapping[str, Formula]:
         return self.own.formulas
 
+    def _metrics(self) -> dict[str, tuple[float, float]] | None:
+        if not self.problems[0].evaluator_type.knows_its_metrics:
+            return None
+        return dict.fromkeys(SIZES, (0, math.inf)) | {
+            f"{problem.label}." * bool(self.wirings) + name: problem.scenario.limits(name)
+            for problem in self.problems
+            for name in getattr(problem.scenario, "measures", problem.scenario.metrics)
+        }
+
     def build(self, seed: int, watch: Stopwatch | None = None) -> Algorithm:
         shape = len(self.inputs), len(self.outputs)
-        setup = Setup(
-            self.name, *shape, self.size, seed, self.neat, self.formulas, self.own.operators, watch or Stopwatch()
-        )
+        linear = not self.substrate and all(problem.scenario.linear_outputs for problem in self.problems)
+        own = self.formulas, self.own.operators
+        setup = Setup(self.name, *shape, self.size, seed, self.neat, *own, watch or Stopwatch(), linear, self._metrics())
         try:
             return self.algorithm.kind(self.algorithm.params, setup)
         except InputError:
@@ -117,7 +120,7 @@ class Experiment:
 def outside_code(config: Config) -> list[str]:
     """What preparing a resolved config would import, other than this package."""
     entries = config.scenarios.values()
-    named = [entry.use for entry in entries if is_outside_code(entry.use)] + [entry.fitness or "" for entry in entries]
+    named = [entry.use for entry in entries if is_outside_code(entry.use)] + [use for entry in entries for use in outside_wrappers(entry.wrappers)] + [entry.fitness or "" for entry in entries]
     algorithms = [str((one or {}).get("use", "neat")) for one in (config.algorithm, *(e.algorithm for e in entries))]
     parts = [
         str(one)
@@ -134,7 +137,7 @@ def prepare(raw: RawConfig, functions: Functions | None = None) -> Experiment:
     config, functions = raw.validated(), functions or Functions()
     if config.engine.backend_for(compiled=True) == "dask" and not find_spec("distributed"):
         raise missing_extra("The dask back end", "cluster")
-    config = config.model_copy(update={"neat": NeatSettings.model_validate(located(config.neat.model_dump(), raw))})
+    config = config.model_copy(update={"neat": _neat_section(raw, config)})
     given_size = config.population if "population" in raw.data else None
     algorithm = choose_algorithm(raw, config.algorithm, ["algorithm"], given_size)
     specialists = [_specialist(raw, config, label, algorithm, functions) for label in config.scenarios]
@@ -174,7 +177,9 @@ def _specialist(
 ) -> PopulationSpec:
     settings, at, algorithm = config.scenarios[label], ("scenarios", label), shared
     own_neat, size = located(settings.neat, raw), settings.population or config.population
-    neat = validate(NeatSettings, config.neat.model_dump() | own_neat, raw.source_of, (*at, "neat"), homes())
+    shared_neat = config.neat.model_dump(exclude_defaults="time_step" in own_neat)
+    shared_neat |= {} if own_neat.keys().isdisjoint(STEP_KEYS) else {"adapt_steps": None}
+    neat = validate(NeatSettings, shared_neat | own_neat, raw.source_of, (*at, "neat"), homes())
     own = load_own_parts(raw, neat, functions.neat_config is not None)
     if settings.algorithm or (settings.population and shared.kind.sizes_its_population):
         entry = settings.algorithm or {}
@@ -186,53 +191,39 @@ def _specialist(
         update={"neat": own_neat, "algorithm": None if algorithm is shared else algorithm.entry}
     )
     config = config.model_copy(update={"scenarios": {label: settings}})
-    problem = _problem(raw, config, label, functions, (neat, size, own.formulas))
+    problem = set_up_problem(raw, config, label, functions, (neat, size, own.formulas), algorithm.kind.chooses_episodes)
     inputs, outputs = list(problem.scenario.observations), list(problem.scenario.actions)
-    return PopulationSpec(label, [problem], size, algorithm, neat, own, inputs, outputs)
+    spec = PopulationSpec(label, [problem], size, algorithm, neat, own, inputs, outputs)
+    if not config.encoding:
+        return spec
+    with raw.reporting_at("encoding"):
+        substrate = _substrate(config, spec)
+    return replace(spec, inputs=substrate.inputs, outputs=substrate.outputs, substrate=substrate)
 
 
-def _problem(raw: RawConfig, config: Config, label: str, functions: Functions, recipe: tuple[Any, ...]) -> Problem:
-    """`recipe` is what a fitness function's neat.Config is made from."""
-    settings, at = config.scenarios[label], ("scenarios", label, "params")
-    with raw.reporting_at(f"scenarios.{label}.fitness"):
-        if settings.fitness and ":" not in settings.fitness:
-            raise InputError(
-                "name a function as file.py:function. A scenario's own `fitness` parameter goes under `params`."
-            )
-        reference = settings.fitness and locate(settings.fitness, raw.folder)
-        function = load_function(reference) if reference else None
-    with raw.reporting_at(f"scenarios.{label}"):
-        use, evaluator_type = resolve_scenario(settings.use, raw.folder), GameEvaluator
-        if use in FUNCTIONS:
-            use = functions.argument.replace("_", "-") or use
-            function, evaluator_type = _function(use, function, functions, config)  # type: ignore[assignment]
-            params = validate(FunctionSignature.Params, settings.params, raw.source_of, at)
-            scenario: Signature = FunctionSignature(use, params, *recipe)
-            vars(scenario).update({"config": functions.neat_config} if functions.neat_config else {})
-        else:
-            scenario = load_scenario(use, settings.params, raw.source_of, at, raw.folder)
-    target = settings.target if settings.target is not None else config.target
-    if isinstance(target, dict) and list(target) != [scenario.headline]:
-        raise raw.error("target", f"{label} takes a fitness, or {{{scenario.headline}: value}}.")
-    counts = zip(("episodes", "validation_episodes", "test_episodes"), scenario.default_episodes, strict=True)
-    resolved = {key: getattr(settings, key) or default for key, default in counts}
-    resolved |= {"use": use, "fitness": reference, "params": scenario.params.model_dump(mode="json")}
-    settings = settings.model_copy(update=resolved)
-    return Problem(label, scenario, settings, evaluator_type, function, config.seed, config.fixed_episodes)
+def _substrate(config: Config, spec: PopulationSpec) -> Substrate:
+    settings, scenario = config.encoding, spec.problems[0].scenario
+    assert settings
+    if config.mode == GENERALIST or not spec.neat.feed_forward:
+        raise InputError("hyperneat needs `mode: specialists` and feed-forward genomes.")
+    substrate = Substrate(settings.coordinates(scenario), settings.threshold, settings.most_weight, scenario.linear_outputs)
+    if (weights := parameter_count(substrate.sizes)) > MOST_WEIGHTS:
+        raise InputError(f"the substrate has {weights:,} weights, and the limit is {MOST_WEIGHTS:,}.")
+    refuse_beyond_memory(24.0 * weights * spec.size * len(substrate.layers), "it", "Use a smaller substrate or population.")
+    return substrate
 
 
-def _function(use: str, named: Any, functions: Functions, config: Config) -> tuple[Any, type[Evaluator]]:
-    function, argument = functions.eval_genome or functions.eval_genomes or named, use.replace("-", "_")
-    (settings,) = config.scenarios.values()
-    if not (function or functions.evaluator_type):
-        raise InputError(f"name your function with `fitness: script.py:{argument}`, or pass `{argument}=` in Python.")
-    if functions.eval_genome and functions.eval_genomes:
-        raise InputError("pass either eval_genome or eval_genomes.")
-    if config.precision != "double" and function:
-        raise InputError(f"an {argument} builds its own networks, so `precision` must be double.")
-    if use == EVAL_GENOMES and (settings.episodes or 1) > 1:
-        raise InputError("eval_genomes is called once a generation, so `episodes` must be 1.")
-    return function, functions.evaluator_type or (GenerationEvaluator if use == EVAL_GENOMES else GenomeEvaluator)
+def _neat_section(raw: RawConfig, config: Config) -> NeatSettings:
+    """With the defaults that follow from other keys."""
+    given, section = raw.data.get("neat") or {}, located(config.neat.model_dump(), raw)
+    if config.encoding:
+        section |= {key: value for key, value in CPPN_DEFAULTS.items() if key not in given}
+    set_now = [key.removeprefix("neat.") for key in raw.overrides]
+    if "adapt_steps" not in set_now and not {*STEP_KEYS}.isdisjoint(set_now):
+        section.pop("adapt_steps", None)
+    elif "adapt_steps" not in given and given.keys().isdisjoint(STEP_KEYS) and config.algorithm != RELEASE_1_ALGORITHM:
+        section["adapt_steps"] = True
+    return NeatSettings.model_validate(section)
 
 
 def _generalist(raw: RawConfig, config: Config, specialists: list[PopulationSpec]) -> PopulationSpec:

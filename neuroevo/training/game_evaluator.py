@@ -2,7 +2,8 @@
 
 import math
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -25,10 +26,23 @@ class GameEvaluator(Evaluator):
     def play(
         self, problem: Problem, controllers: Controller, names: Names, split: Split, generation: int = 0
     ) -> Played:
-        request = problem.request(controllers, names, split, generation)
-        (outcome,) = self.engine.evaluate([request])
-        fitness = fitness_of(problem, request, outcome)
-        return Played(outcome.metrics, fitness, outcome.overflowed, outcome.steps, outcome.yes_or_no)
+        return self.played(problem, [problem.request(controllers, names, split, generation)], split)
+
+    def played(self, problem: Problem, requests: Sequence[Request], split: Split) -> Played:
+        """Requests for the same controllers, whose episodes are joined."""
+        moments = problem.settings.normalise and split is Split.TRAIN
+        first, *rest = outcomes = self.engine.evaluate([replace(request, moments=moments) for request in requests])
+        metrics = {name: np.hstack([one.metrics[name] for one in outcomes]) if rest else values for name, values in first.metrics.items()}
+        overflowed = np.hstack([one.overflowed for one in outcomes])
+        joined = replace(first, metrics=problem.game.across_episodes(metrics), overflowed=overflowed)
+        return Played(
+            joined.metrics,
+            fitness_of(problem, requests[0], joined),
+            overflowed,
+            sum(one.steps for one in outcomes),
+            first.yes_or_no,
+            moments=np.sum([one.moments for one in outcomes], axis=0) if moments else None,
+        )
 
 
 class Metrics(dict[str, Any]):

@@ -24,7 +24,7 @@ class GenomeList(Sequence[Any]):
         chosen = range(len(self))[index]
         if isinstance(chosen, range):
             return [self[one] for one in chosen]
-        network = self._networks.take([chosen]).networks()
+        network = self._networks.take([chosen]).genomes()
         assert network
         (genome,) = to_genomes(network.genes, [int(self._keys[chosen])])
         genome.fitness = float(self._fitness[chosen])

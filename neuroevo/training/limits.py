@@ -6,7 +6,8 @@ from neuroevo.memory import refuse_beyond_memory
 from neuroevo.numerics.seeds import Split
 from neuroevo.training.config import MAX_EPISODES_AT_ONCE, MAX_FIRST_LINKS
 from neuroevo.training.config_file import RawConfig
-from neuroevo.training.experiment import Experiment, Functions, PopulationSpec, prepare
+from neuroevo.training.experiment import Experiment, PopulationSpec, prepare
+from neuroevo.training.problem_setup import Functions
 
 BYTES_PER_RESULT = 32
 
@@ -15,7 +16,8 @@ def prepare_to_run(raw: RawConfig, functions: Functions | None = None) -> Experi
     experiment = prepare(raw, functions)
     config, episodes, memory = experiment.config, 0, 0.0
     for spec in experiment.populations:
-        algorithm = spec.build(config.seed)
+        with raw.reporting_at("algorithm"):
+            algorithm = spec.build(config.seed)
         training, validation = (
             sum(one.episodes(split) for one in spec.problems) for split in (Split.TRAIN, Split.VALIDATION)
         )

@@ -18,9 +18,10 @@ def play_generation(population: Population) -> bool:
     with population.watch("evaluate"):
         results = population.evaluator.evaluate(asked.networks, asked.keys, Split.TRAIN, population.generation + 1)
     population.tell(results)
-    if population.validation_due():
-        with population.watch("validate"):
+    with population.watch("validate"):
+        if due := population.validation_due():
             population.validate()
+        population.advance_stages(due)
     return True
 
 

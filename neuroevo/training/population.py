@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from neuroevo.algorithms.contract import Genealogy, snapshot
+from neuroevo.algorithms.contract import Algorithm, Genealogy, snapshot
 from neuroevo.algorithms.neat_python.conversion import checked_genes
 from neuroevo.algorithms.neat_python.neat_config import neat_config
 from neuroevo.errors import USER_FAULTS, NeuroevoError
@@ -21,10 +21,14 @@ from neuroevo.training.champion import Entry, HallOfFame
 from neuroevo.training.config import Config
 from neuroevo.training.evaluator import Evaluator, Results, finite_mean
 from neuroevo.training.experiment import PopulationSpec
+from neuroevo.training.normalisation import moments_of
+from neuroevo.training.stages import advance_stages
 
 Result = TypeVar("Result")
 VALIDATION_LAG = 0.1
 """The most of all training so far that may go by without a validation."""
+VALIDATION_SHARE = 0.08
+"""With `episodes: auto`, validations are large and rare, and take this share of the episodes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +66,9 @@ class Population:
     def start(self, sources: Sequence[Genes] = ()) -> None:
         if sources:
             self._guarded(self.algorithm.start_from, sources)
+        for index, problem in enumerate(self.spec.problems):
+            if normalisation := getattr(sources, "normalisations", {}).get(problem.label):
+                self.evaluator.moments[index] = moments_of(normalisation)
         self._guarded(self.algorithm.start)
 
     @property
@@ -85,7 +92,9 @@ class Population:
             encoding, genomes = setup.direct, checked_genes(genomes, config)
         elif not isinstance(genomes, Genes) and not np.isfinite(np.asarray(genomes, float)).all():
             raise ValueError("`ask` must return an array of finite weights")
-        return encoding.decode(genomes).in_precision(self._config.precision == "single")
+        networks = encoding.decode(genomes)
+        networks = self.spec.substrate.decode(networks) if self.spec.substrate else networks
+        return networks.in_precision(self._config.precision == "single")
 
     def affords(self, networks: int) -> bool:
         """Whether the budget covers so many more networks in training, and a validation after them."""
@@ -108,10 +117,27 @@ class Population:
             best, sizes = [entry.key for entry in self.best.entries], self.results.controllers.sizes()
             self.lineage = lineage.extended(self.lineage, self.generation, genealogy, self.results.overall, sizes, best)
 
+    @property
+    def _is_noisy(self) -> bool:
+        return any(problem.is_auto for problem in self.spec.problems)
+
+    @property
+    def _candidates(self) -> int:
+        """In a noisy game, a distribution's best sample is mostly lucky, so only its mean is validated."""
+        has_mean = type(self.algorithm).favourite is not Algorithm.favourite
+        return 1 if has_mean and self._is_noisy else self._config.candidates
+
+    @property
+    def _validation_cost(self) -> int:
+        return self._candidates * self.evaluator.cost(Split.VALIDATION)
+
     def validation_due(self) -> bool:
         """After each generation of the config's size. Smaller ones share a validation, unless it may end the run."""
         if not self.evaluator.repeatable or (self.results.on_target & self.results.valid).any():
             return True
+        if self._is_noisy:
+            training = self._unvalidated * self.evaluator.cost(Split.TRAIN)
+            return not self.best.entries or training * VALIDATION_SHARE >= self._validation_cost
         return self._unvalidated >= min(self.spec.size, VALIDATION_LAG * self._trained)
 
     def ranking(self) -> Ints:
@@ -124,20 +150,38 @@ class Population:
 
     def validate(self) -> None:
         """Lets the last generation's best challenge the champion."""
-        self._unvalidated, keys, count = 0, self.told.keys, self._config.candidates
+        self._unvalidated, keys, count = 0, self.told.keys, self._candidates
         if not self.evaluator.repeatable:
             chosen = self.ranking()[: self._config.keep_best]
             self.best.offer(self.results, chosen.tolist(), keys[chosen].tolist(), self._origin())
             return
-        if (favourite := self._guarded(self.algorithm.favourite)) is not None:
+        leader, key = self._leader()
+        defender = self.best.entries[:1]
+        if stale := self.evaluator.meets_new_opponents(leader, self.generation):
+            self.best.entries, self._validated = [], set()
+        if not key:
             count -= 1
-            self._challenge(self._guarded(self._decoded, favourite), [0])
+            self._challenge(leader, [0])
         # An elite that has had its turn would only repeat it.
         fresh = [index for index in self.ranking()[:count].tolist() if keys[index] not in self._validated]
         alive = keys[np.isin(keys, list(self._validated))]
         self._validated = {*alive.tolist(), *keys[fresh].tolist()}
         if fresh:
             self._challenge(self.results.controllers.take(fresh), keys[fresh].tolist())
+        for entry in defender if stale else []:
+            results = self.evaluator.evaluate(entry.saved.controller(self.name), [entry.key], Split.VALIDATION)
+            self.best.offer(results, [0], [entry.key], int(entry.saved.origin.get("generation", 0)))
+
+    def _leader(self) -> tuple[Controller, int]:
+        """The algorithm's favourite, whose key is 0, or else the generation's best."""
+        if (favourite := self._guarded(self.algorithm.favourite)) is not None:
+            return self._guarded(self._decoded, favourite), 0
+        best = int(self.ranking()[0])
+        return self.results.controllers.take([best]), int(self.told.keys[best])
+
+    def advance_stages(self, measure: bool) -> None:
+        if advance_stages(self.evaluator, self.generation + 1, (lambda: self._leader()[0]) if measure else None):
+            self._guarded(self.algorithm.task_changed)
 
     def _challenge(self, networks: Controller, keys: list[int]) -> None:
         results = self.evaluator.evaluate(networks, keys, Split.VALIDATION)
@@ -177,7 +221,7 @@ class Population:
 
     def statistics(self) -> list[dict[str, Any]]:
         figures = self._guarded(lambda: {name: float(value) for name, value in self.algorithm.statistics().items()})
-        row = {"generation": self.generation, "population": self.name}
+        row, figures = {"generation": self.generation, "population": self.name}, figures | self.evaluator.statistics()
         return [row | {"name": name, "value": value} for name, value in figures.items()]
 
     def snapshot(self) -> dict[str, Any]:
@@ -205,4 +249,6 @@ class Population:
 
 def affords(evaluator: Evaluator, networks: int, config: Config) -> bool:
     needed = networks * evaluator.cost(Split.TRAIN) + config.candidates * evaluator.cost(Split.VALIDATION)
+    # A stage's mark and a champion in self-play each take a further validation.
+    needed += sum(one.episodes(Split.VALIDATION) * (bool(one.stages) + one.is_self_play) for one in evaluator.problems)
     return config.budget is None or sum(evaluator.episodes) + needed <= config.budget

@@ -19,6 +19,8 @@ from neuroevo.training.config import ScenarioSettings
 if TYPE_CHECKING:
     from neuroevo.training.evaluator import Evaluator
 
+FIRST_AUTO_EPISODES, SELF = 4, "self"
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -30,6 +32,18 @@ class Problem:
     """The user's own fitness function."""
     seed: int = 0
     fixed_episodes: bool = False
+    stages: Sequence[Signature] = ()
+    """A curriculum's scenarios. The last is `scenario`."""
+    training_episodes: int = 0
+    """What `episodes: auto` has come to."""
+
+    @property
+    def is_self_play(self) -> bool:
+        return self.settings.opponent == SELF
+
+    @property
+    def is_auto(self) -> bool:
+        return self.settings.episodes == "auto"
 
     @property
     def is_game(self) -> bool:
@@ -47,7 +61,9 @@ class Problem:
         return script_names(self.game) if self.is_game else []
 
     def episodes(self, split: Split) -> int:
-        chosen = (self.settings.episodes, self.settings.validation_episodes, self.settings.test_episodes)
+        automatic = self.training_episodes or min(self.scenario.default_episodes.train, FIRST_AUTO_EPISODES)
+        training = automatic if self.settings.episodes == "auto" else self.settings.episodes
+        chosen = (training, self.settings.validation_episodes, self.settings.test_episodes)
         return int(min(chosen[split] or self.scenario.default_episodes[split], self.scenario.most_episodes(split)))
 
     def seeds(self, split: Split, generation: int = 0) -> Floats:
@@ -66,8 +82,10 @@ class Problem:
         return {
             "name": scenario.name,
             "id": scenario.id,
-            "outside_code": is_outside_code(self.settings.use),
+            "outside_code": is_outside_code(self.settings.use, self.settings.wrappers),
             "params": scenario.params.model_dump(mode="json"),
             "observations": list(scenario.observations),
             "actions": list(scenario.actions),
+            "interface": scenario.interface(),
+            "wrappers": self.settings.wrappers,
         }

@@ -1,10 +1,15 @@
 """What is kept of each generation."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+from neuroevo.algorithms.contract import Archive
 from neuroevo.stopwatch import Stopwatch
+from neuroevo.storage.archive import ArchiveFile
 from neuroevo.storage.writer import Finished, Result, Writer
+from neuroevo.training.champion import Entry
+from neuroevo.training.experiment import PopulationSpec
 from neuroevo.training.population import Population
 
 
@@ -41,4 +46,19 @@ class Recorder:
 
 def results_of(population: Population) -> dict[str, Result]:
     """By their paths within the run's folder."""
-    return {f"champions/{population.name}.json": population.best.champion}
+    results: dict[str, Result] = {f"champions/{population.name}.json": population.best.champion}
+    if archive := population.algorithm.archive():
+        evaluator = population.evaluator
+        normalisations = list(map(evaluator.normalisation, range(len(evaluator.problems))))
+        fields = partial(_archive_fields, archive, population.best.champion, population.spec, normalisations)
+        results[f"archives/{population.name}.npz"] = ArchiveFile(fields)
+    return results
+
+
+def _archive_fields(archive: Archive, champion: Entry, spec: PopulationSpec, normalisations: list[Any]) -> dict[str, Any]:
+    template = champion.saved.data()
+    template["network"] |= {"nodes": [], "links": [], "activations": dict(spec.formulas) or None}
+    for binding, normalisation in zip(template["scenarios"].values(), normalisations, strict=True):
+        binding["normalisation"] = normalisation
+    clipped = {problem.label: problem.scenario.clips_actions for problem in spec.problems}
+    return archive._asdict() | {"template": template, "clipped": clipped}

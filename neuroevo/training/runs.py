@@ -27,13 +27,14 @@ from neuroevo.training.changes import changed_settings, refuse_breaking_changes,
 from neuroevo.training.code_record import record_code, warn_of_changed_code
 from neuroevo.training.config import Config
 from neuroevo.training.config_file import GIVEN_GENOMES, RawConfig, read_config
-from neuroevo.training.experiment import GENERALIST, Experiment, Functions, PopulationSpec, outside_code, scale_needed
+from neuroevo.training.experiment import GENERALIST, Experiment, PopulationSpec, outside_code, scale_needed
 from neuroevo.training.generation import OnGeneration
 from neuroevo.training.limits import prepare_to_run
 from neuroevo.training.loop import evolve
 from neuroevo.training.migration import upgraded, words_that_were_true
 from neuroevo.training.objective import Objective
 from neuroevo.training.population import Population
+from neuroevo.training.problem_setup import Functions
 from neuroevo.training.recorder import Recorder, results_of
 from neuroevo.training.repair import whole_history
 from neuroevo.training.warm_start import stored_form, warm_genomes

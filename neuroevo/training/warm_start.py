@@ -13,12 +13,19 @@ from neuroevo.algorithms.neat_python.neat_config import neat_config
 from neuroevo.errors import InputError
 from neuroevo.networks.genes import Genes, concatenate
 from neuroevo.networks.names import Activation, Aggregation, code_of
+from neuroevo.networks.wiring import Normalisation
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import SavedController, SavedNetwork, read_controller
 from neuroevo.training.champion import Entry
 from neuroevo.training.config_file import GIVEN_GENOMES
 from neuroevo.training.experiment import Experiment, PopulationSpec
 from neuroevo.training.migration import upgraded
+
+
+class Sources(list[Genes]):
+    """Each source's genomes, and by scenario the statistics that the first one's observations were normalised with."""
+
+    normalisations: dict[str, Normalisation]
 
 
 def warm_genomes(experiment: Experiment) -> dict[str, list[Genes]]:
@@ -29,7 +36,7 @@ def warm_genomes(experiment: Experiment) -> dict[str, list[Genes]]:
         if not suited:
             names = ", ".join(spec.name for spec in experiment.populations)
             raise InputError(f"warm_start: {source} holds no network for {names}.")
-        for spec, genes in suited:
+        for spec, genes, normalisations in suited:
             known = [*Activation, *map(code_of, spec.formulas)]
             if not (
                 np.isin(genes.nodes["activation"], known) & np.isin(genes.nodes["aggregation"], [*Aggregation])
@@ -37,7 +44,8 @@ def warm_genomes(experiment: Experiment) -> dict[str, list[Genes]]:
                 raise InputError(
                     f"warm_start: {source} has an activation of your own. Name it in the `neat` section too."
                 )
-            found.setdefault(spec.name, []).append(genes)
+            vars(found.setdefault(spec.name, Sources())).setdefault("normalisations", normalisations)
+            found[spec.name].append(genes)
     for spec in experiment.populations:
         if spec.name in found:  # An algorithm that cannot use them says so before any folder is made.
             spec.build(experiment.config.seed).start_from(found[spec.name])
@@ -50,12 +58,12 @@ def stored_form(genes: Genes) -> bytes:
     return buffer.getvalue()
 
 
-def _given(experiment: Experiment) -> Iterator[tuple[PopulationSpec, Genes]]:
+def _given(experiment: Experiment) -> Iterator[tuple[PopulationSpec, Genes, dict[str, Normalisation]]]:
     """Genome objects name no game, so they must suit every population."""
     for spec in experiment.populations:
         config = neat_config(spec.neat, len(spec.inputs), len(spec.outputs), spec.size, spec.formulas)
         try:
-            yield spec, checked_genes(_best_first(experiment.genomes), config)
+            yield spec, checked_genes(_best_first(experiment.genomes), config), {}
         except (ValueError, AttributeError) as error:
             raise InputError(f"warm_start: the genomes do not suit {spec.name}: {error}.") from None
 
@@ -64,14 +72,26 @@ def _best_first(genomes: Sequence[Any]) -> list[Any]:
     return sorted(genomes, key=lambda genome: np.inf if genome.fitness is None else -genome.fitness)
 
 
-def _stored(experiment: Experiment, source: str) -> Iterator[tuple[PopulationSpec, Genes]]:
+def _stored(experiment: Experiment, source: str) -> Iterator[tuple[PopulationSpec, Genes, dict[str, Normalisation]]]:
     offers = _read(Path(source))
     for spec in experiment.populations:
         for saved, genes in offers:
             games = [binding.name for binding in saved.scenarios.values()]
             only_choice = len(experiment.populations) == len(offers) == 1
             if saved.network and (only_choice or games == [problem.scenario.name for problem in spec.problems]):
-                yield spec, _fitted(genes, saved.network, spec, source)
+                yield spec, _fitted(genes, saved.network, spec, source), _normalisations(saved, spec, source)
+
+
+def _normalisations(saved: SavedController, spec: PopulationSpec, source: str) -> dict[str, Normalisation]:
+    found = {}
+    for problem, binding in zip(spec.problems, saved.scenarios.values(), strict=False):
+        if bool(binding.normalisation) != problem.settings.normalise:
+            raise InputError(f"warm_start: {source} needs normalise: {str(not problem.settings.normalise).lower()}.")
+        if binding.normalisation:
+            known = dict(zip(binding.observations, zip(*binding.normalisation, strict=True), strict=True))
+            means, deviations = zip(*(known.get(name, (0, 1)) for name in problem.scenario.observations), strict=True)
+            found[problem.label] = means, deviations
+    return found
 
 
 def _read(path: Path) -> list[tuple[SavedController, Genes]]:
@@ -92,6 +112,8 @@ def _fitted(genes: Genes, network: SavedNetwork, spec: PopulationSpec, source: s
     """Inputs are matched by name, so the new run may have more of them."""
     if network.recurrent == spec.neat.feed_forward:
         raise InputError(f"warm_start: {source} needs neat.feed_forward: {str(not network.recurrent).lower()}.")
+    if network.time_step != spec.neat.time_step:
+        raise InputError(f"warm_start: {source} needs neat.time_step: {network.time_step or 'null'}.")
     if network.outputs != spec.outputs or not set(network.inputs) <= set(spec.inputs):
         raise InputError(
             f"warm_start: {source} maps {', '.join(network.inputs)} to {', '.join(network.outputs)}, "

@@ -1,15 +1,17 @@
 """NEAT: speciate, share out the places, and breed."""
 
 import logging
+import math
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from neuroevo.algorithms.contract import Genealogy
+from neuroevo.algorithms.contract import Genealogy, Scores
 from neuroevo.algorithms.neat.selection import plan_generation
 from neuroevo.algorithms.neat.species import Species, SpeciesSet
+from neuroevo.algorithms.neat.step_size import adapted, draw_steps
 from neuroevo.algorithms.neat.topologies import TopologySearch
 from neuroevo.networks.genes import Genes
 
@@ -19,11 +21,16 @@ log = logging.getLogger(__name__)
 class Neat(TopologySearch):
     """Topologies that grow from nothing, protected by species. Its settings are the config's `neat` section."""
 
-    method = "neat"
+    method, adapts_steps = "neat", True
 
     def start(self) -> None:
         super().start()
         self.species = SpeciesSet(self.setup.neat)
+        self._centre, self._steps, self._elites = 0.0, np.zeros(0), 0
+
+    @property
+    def _adapts(self) -> bool:
+        return self.adapts_steps and bool(self.setup.neat.adapt_steps)
 
     def ask(self) -> Genes:
         previous = self.generation
@@ -35,20 +42,31 @@ class Neat(TopologySearch):
                 log.info(
                     "Every species stagnated after generation %d. Starting afresh, beside the elites.", self.number
                 )
-            self.breed(previous, plan)
+            if self._adapts:
+                self._steps, self._elites = draw_steps(self._centre, self.population, self.rng), len(plan.elites)
+            self.breed(previous, plan, np.exp(self._steps) if self._adapts else None)
         with self.setup.watch("speciate"):
             self.species.speciate(previous.genes, self.generation.genes, self.number)
         return self.generation.genes
+
+    def tell(self, scores: Scores) -> None:
+        super().tell(scores)
+        self._centre = adapted(self._centre, self._steps[self._elites :], scores.fitness[self._elites :])
+
+    def task_changed(self) -> None:
+        self.species.species = [replace(one, best_fitness=None) for one in self.species.species]
 
     def genealogy(self) -> Genealogy:
         keys = np.array([species.key for species in self.species.species])
         return super().genealogy()._replace(species=keys[self.species.membership])
 
     def statistics(self) -> Mapping[str, float]:
-        return {"compatibility_threshold": self.species.threshold}
+        steps = {"step_size": math.exp(self._centre)} if self._adapts else {}
+        return {"compatibility_threshold": self.species.threshold} | steps
 
     def state(self) -> dict[str, Any]:
         return super().state() | {
+            "step_centre": self._centre,
             "membership": self.species.membership,
             "last_species": self.species.last_key,
             "species": [asdict(species) for species in self.species.species],
@@ -58,6 +76,7 @@ class Neat(TopologySearch):
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
+        self._centre = state.get("step_centre", 0.0)
         self.species.last_key, self.species.membership = state["last_species"], state["membership"]
         self.species.species = [Species(**species) for species in state["species"]]
         if self.setup.neat.target_species and state["threshold_setting"] == self.setup.neat.compatibility_threshold:

@@ -35,8 +35,11 @@ class Breeder(ABC):
         self.setup, self.markings, self.rng = setup, markings, rng
 
     @abstractmethod
-    def breed(self, genes: Genes, fitness: Floats, plan: Plan) -> tuple[Genes, Ints]:
-        """The new genomes, and each child's pair of parents with the fitter first."""
+    def breed(self, genes: Genes, fitness: Floats, plan: Plan, steps: Floats | None = None) -> tuple[Genes, Ints]:
+        """The new genomes, and each child's pair of parents with the fitter first.
+
+        `steps` scale the mutations of weights and biases, for each genome of the new generation.
+        """
 
     def ordered(self, genes: Genes) -> Genes:
         """Genomes from elsewhere, as `breed` needs them."""
@@ -71,23 +74,22 @@ class ArrayBreeder(Breeder):
             links=genes.links[np.lexsort((genes.links["innovation"], links))],
         )
 
-    def breed(self, genes: Genes, fitness: Floats, plan: Plan) -> tuple[Genes, Ints]:
+    def breed(self, genes: Genes, fitness: Floats, plan: Plan, steps: Floats | None = None) -> tuple[Genes, Ints]:
         drawn = [pool[self.rng.integers(len(pool), size=(children, 2))] for pool, children in plan.pools]
         pairs = self.fitter_first(np.concatenate([plan.pairs, *drawn]), fitness)
-        bred = self._bred(genes, plan.elites, pairs) if genes.size else genes
+        bred = self._bred(genes, plan.elites, pairs, steps) if genes.size else genes
         if plan.fresh:
             bred = concatenate([bred, first_genomes(plan.fresh, self.setup, self._rates, self.markings, self.rng)])
         return bred, pairs
 
-    def _bred(self, genes: Genes, elites: Ints, pairs: Ints) -> Genes:
+    def _bred(self, genes: Genes, elites: Ints, pairs: Ints, steps: Floats | None) -> Genes:
         # A child has the genes of its fitter parent, and at most one node and three links more.
         models = np.concatenate([elites, pairs[:, 0]])
         nodes, links = np.diff(genes.node_starts)[models] + 1, np.diff(genes.link_starts)[models] + 3
         offsets = np.zeros((2, len(models) + 1), np.int64)
         bred = Genes(np.empty(nodes.sum(), NODE), np.empty(links.sum(), LINK), *offsets)
         innovations = variation.no_innovations(len(pairs), self.markings.next_node, self.markings.last_innovation)
-        variation.breed(
-            genes, elites, pairs, self._rates, innovations, np.zeros(nodes.max(initial=0), bool), self.rng, bred
-        )
+        steps, marks = np.ones(len(models)) if steps is None else steps, np.zeros(nodes.max(initial=0), bool)
+        variation.breed(genes, elites, pairs, steps, self._rates, innovations, marks, self.rng, bred)
         self.markings.next_node, self.markings.last_innovation = innovations.counters.tolist()
         return bred.between(0, bred.size)

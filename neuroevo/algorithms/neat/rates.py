@@ -100,11 +100,12 @@ def new_number(rule: Number, rng: Generator) -> float:
 
 
 @kernel
-def mutated_number(value: float, rule: Number, rng: Generator) -> float:
+def mutated_number(value: float, rule: Number, step: float, rng: Generator) -> float:
+    """A step below 1 also makes a new value rarer, in proportion to the nudges' variance."""
     draw = rng.random() if rule.mutate_rate + rule.replace_rate else 1.0
     if draw < rule.mutate_rate:
-        return min(max(value + rule.mutate_power * rng.standard_normal(), rule.min_value), rule.max_value)
-    return new_number(rule, rng) if draw < rule.mutate_rate + rule.replace_rate else value
+        return min(max(value + step * rule.mutate_power * rng.standard_normal(), rule.min_value), rule.max_value)
+    return new_number(rule, rng) if draw < rule.mutate_rate + rule.replace_rate * min(step * step, 1.0) else value
 
 
 @kernel

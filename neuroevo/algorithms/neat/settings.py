@@ -16,6 +16,7 @@ OLD_CONNECTIONS = {"fs_neat": "fs_neat_nohidden", "full": "full_nodirect", "part
 FROM_NEAT_CONFIG = "neat.Config"
 """In place of a file, for a function that a script has added to its neat-python config."""
 OPERATORS = ("mutation", "selection")
+STEP_KEYS = ("weight_mutate_power", "bias_mutate_power")
 CHOICES: dict[str, Any] = {"activation": Activation, "aggregation": Aggregation}
 
 Value = Annotated[float, Field(ge=-1e100, le=1e100)]
@@ -69,6 +70,11 @@ def short_name(reference: str) -> str:
 class NeatSettings(_NumberSettings):
     feed_forward: bool = True
     """`false` allows loops, and makes networks recurrent."""
+    time_step: float | None = added(gt=0, le=1e6)
+    """Makes networks CTRNNs, in which this much time passes with each action. Their time constants then evolve."""
+    adapt_steps: bool | None = added()
+    """Whether `neat` scales its mutations of weights and biases by what has been working. By default it does,
+    unless the config sets `weight_mutate_power` or `bias_mutate_power`."""
     num_hidden: int = Field(0, ge=0, le=MAX_HIDDEN)
     """Hidden nodes in the first genomes."""
     initial_connection: str = "full_direct"
@@ -187,6 +193,17 @@ class NeatSettings(_NumberSettings):
             raise ValueError(f"give a whole number, or a fraction below 1, not {elites}")
         return elites
 
+    @model_validator(mode="before")
+    @classmethod
+    def _ctrnn_defaults(cls, given: Any) -> Any:
+        """No time constant is below the time step, where Euler's method would overshoot."""
+        step = given.get("time_step") if isinstance(given, dict) else None
+        if not isinstance(step, int | float) or step <= 0:
+            return given
+        constants = {"init_mean": 3, "init_stdev": 1, "mutate_power": 0.5, "min_value": 1, "max_value": 100}
+        defaults = {f"time_constant_{key}": steps * step for key, steps in constants.items()}
+        return {"feed_forward": False, "time_constant_mutate_rate": 0.3} | defaults | given
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         for attribute in NUMBER_DEFAULTS:
@@ -196,6 +213,10 @@ class NeatSettings(_NumberSettings):
             default, options = getattr(self, f"{attribute}_default"), getattr(self, f"{attribute}_options")
             if default == "random" and not options:
                 raise ValueError(f"a random {attribute}_default needs {attribute}_options")
+        if self.time_step and self.feed_forward:
+            raise ValueError("a CTRNN is recurrent, so with a time_step, feed_forward must be false")
+        if self.time_step and self.time_constant_min_value <= 0:
+            raise ValueError("a CTRNN needs a time_constant_min_value above 0")
         for key in OPERATORS:
             if ":" not in (getattr(self, key) or ":"):
                 raise ValueError(f"name the function for `{key}` as file.py:function")

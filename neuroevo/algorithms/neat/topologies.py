@@ -86,16 +86,16 @@ class TopologySearch(Algorithm):
         pairs = np.stack([copied, np.full_like(copied, -1)], axis=1)
         self.breed(founders, Plan(np.arange(given), pairs=pairs) if given else Plan(fresh=self.population))
 
-    def breed(self, parents: Genomes, plan: Plan) -> None:
+    def breed(self, parents: Genomes, plan: Plan, steps: Floats | None = None) -> None:
         """Makes the next generation: the elites, then the children, and then any fresh genomes."""
-        genes, pairs = self.breeder.breed(parents.genes, parents.fitness, plan)
+        genes, pairs = self.breeder.breed(parents.genes, parents.fitness, plan, steps)
         elites = len(plan.elites)
         if mutation := self.setup.operators.get("mutation"):
             children = range(elites, elites + len(pairs))
             genes = self.breeder.ordered(
                 mutated_by_user(mutation, genes, children, self.setup, self.markings, self.rng)
             )
-        if name := self.setup.neat.own_name("output_activation"):
+        if name := self.setup.output_activation:
             genes.nodes["activation"][genes.nodes["key"] < self.setup.outputs] = code_of(name)
         bred = Genomes.new(genes, self._next_key - elites)
         bred.keys[:elites], bred.parents[:elites] = parents.keys[plan.elites], parents.parents[plan.elites]
@@ -124,3 +124,8 @@ class TopologySearch(Algorithm):
         )
         vars(self.markings).update({name: state[name] for name in vars(self.markings)})
         self.breeder.restore(state)
+
+
+def listed(names: Any) -> Any:
+    """For a setting that is a list of names, and may be written as one name or as `a, b`."""
+    return names.replace(",", " ").split() if isinstance(names, str) else names

@@ -20,7 +20,7 @@ from neuroevo.algorithms.neat.rates import (
     one_of,
 )
 from neuroevo.networks.genes import Genes
-from neuroevo.numerics.arrays import Bools, Ints, Structs
+from neuroevo.numerics.arrays import Bools, Floats, Ints, Structs
 from neuroevo.numerics.compiler import compiled, kernel, macro, subroutine
 from neuroevo.numerics.pairs import EMPTY, pair_table, place_of
 
@@ -43,7 +43,7 @@ def no_innovations(children: int, next_node: int, last_innovation: int) -> Innov
 
 @compiled
 def breed(
-    genes: Genes, elites: Ints, pairs: Ints, rates: Rates, new: Innovations, marks: Bools, rng: Generator, bred: Genes
+    genes: Genes, elites: Ints, pairs: Ints, steps: Floats, rates: Rates, new: Innovations, marks: Bools, rng: Generator, bred: Genes
 ) -> None:
     for child in range(len(elites)):
         _inherit(genes, elites[child], -1, rng, bred, child)
@@ -51,7 +51,7 @@ def breed(
         child = len(elites) + index
         _inherit(genes, pairs[index, 0], pairs[index, 1], rng, bred, child)
         _mutate_structure(bred, child, rates, new, marks, rng)
-        _mutate_values(_nodes(bred, child), _links(bred, child), rates, rng)
+        _mutate_values(_nodes(bred, child), _links(bred, child), steps[child], rates, rng)
 
 
 @macro
@@ -225,18 +225,18 @@ def _delete_link(bred: Genes, child: int, rng: Generator) -> None:
 
 
 @subroutine
-def _mutate_values(nodes: Structs, links: Structs, rates: Rates, rng: Generator) -> None:
+def _mutate_values(nodes: Structs, links: Structs, step: float, rates: Rates, rng: Generator) -> None:
     """Each weight is perturbed or not (3.1), and so is every other value."""
     for index in range(len(links)):
         link = links[index]
-        link.weight = mutated_number(link.weight, rates.weight, rng)
+        link.weight = mutated_number(link.weight, rates.weight, step, rng)
         if happens(rates.toss_if_enabled if link.enabled else rates.toss_if_disabled, rng):
             link.enabled = happens(0.5, rng)
     for index in range(len(nodes)):
         node = nodes[index]
-        node.bias = mutated_number(node.bias, rates.bias, rng)
-        node.response = mutated_number(node.response, rates.response, rng)
-        node.time_constant = mutated_number(node.time_constant, rates.time_constant, rng)
+        node.bias = mutated_number(node.bias, rates.bias, step, rng)
+        node.response = mutated_number(node.response, rates.response, 1.0, rng)
+        node.time_constant = mutated_number(node.time_constant, rates.time_constant, 1.0, rng)
         if happens(rates.activation.mutate_rate, rng):
             node.activation = chosen(RANDOM, rates.activation, rng)
         if happens(rates.aggregation.mutate_rate, rng):

@@ -46,7 +46,7 @@ class ObjectBreeder(Breeder):
         self._genomes: list[Genome] = []
         """The last generation both ways, so that it need not be converted back."""
 
-    def breed(self, genes: Genes, fitness: Floats, plan: Plan) -> tuple[Genes, Ints]:
+    def breed(self, genes: Genes, fitness: Floats, plan: Plan, steps: Floats | None = None) -> tuple[Genes, Ints]:
         innovations, choice = self._config.innovation_tracker, self._random.choice
         innovations.reset_generation()
         innovations.global_counter = self.markings.last_innovation
@@ -96,4 +96,4 @@ class ObjectBreeder(Breeder):
 class NeatPython(Neat):
     """NEAT, bred with neat-python's own code. It is slower, and it is what runs from release 1 go on with."""
 
-    breeder_type = ObjectBreeder
+    breeder_type, adapts_steps = ObjectBreeder, False

@@ -1,19 +1,30 @@
 """Two poles on a cart, as in Stanley and Miikkulainen 2002. The masses and friction are Wieland's (1991)."""
 
 import math
-from typing import TypeAlias
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeAlias
+
+import numpy as np
 
 from neuroevo.kernels import (
+    LANES,
     CompiledScenario,
     EpisodeCounts,
     EpisodeState,
+    Floats,
     Frame,
     Record,
     Row,
     Rows,
     Settings,
+    Split,
+    added,
+    any_lane,
+    floor,
     kernel,
+    lane,
     sin_cos,
+    where,
 )
 from neuroevo.scenarios.classics import drawing
 
@@ -22,6 +33,11 @@ LONG_MASS, LONG_HALF, SHORT_MASS, SHORT_HALF = 0.1, 0.5, 0.01, 0.05
 SUBSTEP, SUBSTEPS, MAX_STEPS = 0.01, 2, 100_000
 HALF_TRACK, FAILING_ANGLE = 2.4, math.radians(36)
 VELOCITY_SCALE = 2.0
+
+# The test of Gruau, Whitley and Pyeatt 1996. Its episodes have small numbers for seeds: the long run, then the starts.
+DAMPING_STEPS, SWAY_STEPS, STARTS, STARTS_TO_SOLVE = 1000, 100, 625, 200
+LONG_RUN, FIRST_START = 1, 2
+START_RANGES = (2.16, 1.35, math.radians(3.6), math.radians(8.6))
 
 Motion: TypeAlias = tuple[Row, Row, Row, Row, Row, Row]
 """The cart's position, the two angles, and then the rates of those three."""
@@ -35,15 +51,37 @@ class DoublePoleState(EpisodeState):
     long_spin: Row
     short_spin: Row
     solved: Row
+    lasted: Row
+    starts: Row
+    damping: Row
+    last_step: Row
+    sway: Annotated[Rows, SWAY_STEPS]
+    """The latest steps' distances from rest, in a ring."""
 
 
 class DoublePoleConstants(Record):
     velocities: float
+    start_angle: float
+    damping: float
 
 
 @kernel
-def reset(state: DoublePoleState, _constants: DoublePoleConstants) -> None:
-    state.long_angle = math.radians(1)
+def _start_value(start: Row, digit: int) -> Row:
+    """A start's number, in base 5, picks 0.05, 0.25, 0.5, 0.75 or 0.95 of each range."""
+    level = floor(start / 5**digit) % 5 - 2
+    return START_RANGES[digit] * where(abs(level) == 2, 0.45, 0.5) * level
+
+
+@kernel
+def reset(state: DoublePoleState, constants: DoublePoleConstants) -> None:
+    state.long_angle, state.last_step = constants.start_angle, MAX_STEPS
+    if constants.damping:
+        start = state.seed - FIRST_START
+        listed = (start >= 0) & (start < STARTS)
+        state.x, state.velocity = where(listed, _start_value(start, 0), 0.0), where(listed, _start_value(start, 1), 0.0)
+        state.long_angle = where(listed, _start_value(start, 2), state.long_angle)
+        state.long_spin = where(listed, _start_value(start, 3), 0.0)
+        state.last_step = where(state.seed == LONG_RUN, MAX_STEPS, DAMPING_STEPS)
 
 
 @kernel
@@ -93,7 +131,7 @@ def _advance(start: Motion, rates: Motion, time: float) -> Motion:
 
 
 @kernel
-def step(state: DoublePoleState, _constants: DoublePoleConstants, actions: Rows) -> None:
+def step(state: DoublePoleState, constants: DoublePoleConstants, actions: Rows) -> None:
     motion = state.x, state.long_angle, state.short_angle, state.velocity, state.long_spin, state.short_spin
     for _ in range(SUBSTEPS):
         start = probe = motion
@@ -106,6 +144,23 @@ def step(state: DoublePoleState, _constants: DoublePoleConstants, actions: Rows)
     failed = fallen | (abs(state.x) > HALF_TRACK)
     state.done = failed
     state.solved = ~failed & (state.steps >= MAX_STEPS)
+    if constants.damping:
+        _measure_damping(state, failed)
+
+
+@kernel
+def _measure_damping(state: DoublePoleState, failed: Row) -> None:
+    sway = abs(state.x) + abs(state.velocity) + abs(state.long_angle) + abs(state.long_spin)
+    for episode in range(LANES):
+        lane(state, episode).sway[int(state.steps[episode]) % SWAY_STEPS] = sway[episode]
+    state.done = ending = failed | (state.steps >= state.last_step)
+    state.lasted = ending & ~failed
+    if any_lane(ending):
+        total: Row = 1e-300
+        for index in range(SWAY_STEPS):
+            total += state.sway[index]
+        steadiness = where(state.steps >= SWAY_STEPS, 0.75 / total, 0.0)
+        state.damping = 0.1 * state.steps / state.last_step + 0.9 * steadiness
 
 
 class DoublePole(CompiledScenario):
@@ -114,10 +169,15 @@ class DoublePole(CompiledScenario):
     class Params(Settings):
         velocities: bool = True
         """Without the velocities, the task calls for a recurrent network."""
+        start_angle: float = added(1.0, ge=-36, le=36)
+        """The long pole's, in degrees. Stanley's code, and most published counts, start from 4.0107 (0.07 rad)."""
+        fitness: Literal["steps", "damping"] = added("steps")
+        """`damping` trains on 1,000 steps and rewards coming to rest. `solved` then means lasting 100,000 steps,
+        and 1,000 steps from 200 of 625 `starts`."""
 
     name = "double-pole"
     actions = ("force",)
-    metrics, yes_or_no = ("steps", "solved"), ("solved",)
+    metrics, yes_or_no = ["steps", "solved"], ["solved"]
     default_episodes = EpisodeCounts(1, 1, 1)
     max_steps = MAX_STEPS
     State, Constants = DoublePoleState, DoublePoleConstants
@@ -128,6 +188,30 @@ class DoublePole(CompiledScenario):
         super().__init__(params)
         rates = ("velocity", "long_spin", "short_spin") if self.params.velocities else ()
         self.observations = ("x", "long_angle", "short_angle", *rates)
+        self._damping = self.params.fitness == "damping"
+        if self._damping:
+            self.metrics, self.yes_or_no = ["solved", "starts", "damping", "steps"], []
+            self.shaping, self.default_episodes = ("lasted",), EpisodeCounts(1, 1 + STARTS, 1 + STARTS)
+
+    def constants(self) -> Mapping[str, Any]:
+        return dict(self.params) | {"start_angle": math.radians(self.params.start_angle), "damping": self._damping}
+
+    def seeds(self, split: Split, count: int, seed: int = 0, generation: int = 0) -> Floats:
+        if self._damping and split is not Split.TRAIN:
+            return LONG_RUN + np.arange(count, dtype=float)
+        return super().seeds(split, count, seed, generation)
+
+    def most_episodes(self, split: Split) -> float:
+        return 1 + STARTS if self._damping else math.inf
+
+    def across_episodes(self, metrics: dict[str, Floats]) -> dict[str, Floats]:
+        if not self._damping:
+            return metrics
+        starts = metrics["lasted"][:, 1:].sum(axis=1, keepdims=True) + 0 * metrics["lasted"]
+        return metrics | {"starts": starts, "solved": metrics["solved"][:, :1] * (starts >= STARTS_TO_SOLVE)}
+
+    def fitness(self, metrics: Mapping[str, Any]) -> Any:
+        return metrics["damping" if self._damping else "steps"]
 
     def poles(self, frame: Frame) -> list[tuple[float, float]]:
         return [(2 * LONG_HALF, frame.long_angle), (2 * SHORT_HALF, frame.short_angle)]

@@ -20,7 +20,7 @@ class Cart(Protocol):
 
 
 def draw(game: Cart, axes: Axes, frame: Frame) -> None:
-    set_field(axes, (-2.7, 2.7), (-0.6, 1.6))
+    set_field(axes, (-2.7, 2.7), (-0.8, 1.4))
     axes.plot([-2.4, 2.4], [-0.2, -0.2], color=FAINT)
     box(axes, ((frame.x - 0.25, -0.2), (frame.x + 0.25, 0)), PLAYER, 1)
     for (length, angle), colour in zip(game.poles(frame), (INK, RIVAL), strict=False):

@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neuroevo.kernels import Frame
+from neuroevo.kernels import CompiledScenario, Frame
 from neuroevo.scenarios.canvas import FAINT, INK, PLAYER, RIVAL, box, caption, disc, series, set_field
 from neuroevo.scenarios.pong.rules import HALF_PADDLE, OPPONENT_LINE, PLAYER_LINE, PLAYER_SPEED, RADIUS, SIZE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from neuroevo.scenarios.pong import Pong
 
-
-def draw(game: Pong, axes: Axes, frame: Frame) -> None:
+def draw(game: CompiledScenario, axes: Axes, frame: Frame) -> None:
     set_field(axes, (0, SIZE), (SIZE, 0))
     axes.plot([0, SIZE], [SIZE / 2] * 2, ":", color=FAINT, linewidth=1)
     for x, y, colour in (
@@ -26,11 +24,11 @@ def draw(game: Pong, axes: Axes, frame: Frame) -> None:
     ):
         box(axes, ((x - HALF_PADDLE, y - 8), (x + HALF_PADDLE, y + 8)), colour, 1)
     disc(axes, frame.ball_x, frame.ball_y, RADIUS, INK)
-    caption(axes, f"won {frame.won:.0f}   returns {frame.returns:.0f}" + "   lost" * int(frame.lost))
+    caption(axes, f"won {frame.won:.0f}   lost {frame.lost:.0f}   returns {frame.returns:.0f}")
 
 
-def draw_paths(game: Pong, axes: Axes, frames: Sequence[Frame]) -> None:
-    new_serve = np.diff(series(frames, "won"), prepend=0) > 0
+def draw_paths(game: CompiledScenario, axes: Axes, frames: Sequence[Frame]) -> None:
+    new_serve = np.diff(series(frames, "won") + series(frames, "lost"), prepend=0) > 0
     axes.plot(
         np.where(new_serve, np.nan, series(frames, "ball_x")),
         series(frames, "ball_y"),
@@ -40,7 +38,7 @@ def draw_paths(game: Pong, axes: Axes, frames: Sequence[Frame]) -> None:
     draw(game, axes, frames[-1])
 
 
-def towards(game: Pong, frame: Frame, x: float, y: float) -> list[float]:
+def towards(game: CompiledScenario, frame: Frame, x: float, y: float) -> list[float]:
     """The action of a player whose mouse is at (x, y)."""
     offset = x - frame.paddle
     return [float(np.sign(offset)) if abs(offset) > PLAYER_SPEED / 2 else 0.0]

@@ -35,12 +35,12 @@ class Constants(Record):
 @kernel
 def reset(state: State, _constants: Constants) -> None:
     state.paddle = state.opponent = CENTRE
-    _serve(state, state.steps == 0)
+    serve(state, state.steps == 0, state.won)
 
 
 @kernel
-def _serve(state: State, serving: Mask) -> None:
-    sine, cosine = sin_cos(math.pi / 3 * (1 + uniform(state.seed, state.won, 0)))
+def serve(state: State, serving: Mask, point: Row) -> None:
+    sine, cosine = sin_cos(math.pi / 3 * (1 + uniform(state.seed, point, 0)))
     state.ball_x = where(serving, CENTRE, state.ball_x)
     state.ball_y = where(serving, CENTRE, state.ball_y)
     state.ball_vx = where(serving, SERVE_SPEED * cosine, state.ball_vx)
@@ -78,17 +78,21 @@ def _observe_as_article(state: State, observations: Rows) -> None:
 
 @kernel
 def step(state: State, _constants: Constants, actions: Rows) -> None:
-    choice = (actions[0] + 1) / 2
-    velocity = where(choice < 0.3, -PLAYER_SPEED, where(choice < 0.6, 0.0, PLAYER_SPEED))
-    previous_y = state.ball_y
+    velocity, previous_y = paddle_velocity(actions[0]), state.ball_y
     _move_paddles(state, velocity)
-    _move_ball(state)
+    move_ball(state)
     reached_player = (previous_y < PLAYER_LINE) & (state.ball_y >= PLAYER_LINE)
     reached_opponent = (previous_y > OPPONENT_LINE) & (state.ball_y <= OPPONENT_LINE)
     if any_lane(reached_player | reached_opponent):
-        state.returns += _return_ball(state, reached_player, PLAYER_LINE, state.paddle, 0.5 * velocity)
-        _return_ball(state, reached_opponent, OPPONENT_LINE, state.opponent, 0.25 * state.opponent_velocity)
+        state.returns += return_ball(state, reached_player, PLAYER_LINE, state.paddle, 0.5 * velocity)
+        return_ball(state, reached_opponent, OPPONENT_LINE, state.opponent, 0.25 * state.opponent_velocity)
     _score(state)
+
+
+@kernel
+def paddle_velocity(action: Row) -> Row:
+    choice = (action + 1) / 2
+    return where(choice < 0.3, -PLAYER_SPEED, where(choice < 0.6, 0.0, PLAYER_SPEED))
 
 
 @kernel
@@ -101,7 +105,7 @@ def _move_paddles(state: State, velocity: Row) -> None:
 
 
 @kernel
-def _move_ball(state: State) -> None:
+def move_ball(state: State) -> None:
     x = state.ball_x + state.ball_vx
     state.ball_x = clip(x, RADIUS, SIZE - RADIUS)
     state.ball_vx = where(state.ball_x == x, state.ball_vx, -state.ball_vx)
@@ -109,7 +113,7 @@ def _move_ball(state: State) -> None:
 
 
 @kernel
-def _return_ball(state: State, reached: Mask, line: float, paddle: Row, spin: Row) -> Mask:
+def return_ball(state: State, reached: Mask, line: float, paddle: Row, spin: Row) -> Mask:
     offset = state.ball_x - paddle
     returned = reached & (abs(offset) < HALF_PADDLE)
     state.ball_y = where(returned, line, state.ball_y)
@@ -126,7 +130,7 @@ def _score(state: State) -> None:
     scored = state.ball_y < RADIUS
     if any_lane(scored):
         state.won += scored
-        _serve(state, scored)
+        serve(state, scored, state.won)
 
 
 @kernel

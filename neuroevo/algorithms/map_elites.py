@@ -1,0 +1,141 @@
+"""MAP-Elites (Mouret and Clune 2015): the fittest genome for each kind of behaviour."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from neuroevo.algorithms.contract import Archive, Genealogy, Scores, Setup
+from neuroevo.algorithms.neat.breeder import Plan
+from neuroevo.algorithms.neat.pool import Pool
+from neuroevo.algorithms.neat.topologies import TopologySearch, listed
+from neuroevo.errors import InputError
+from neuroevo.networks.genes import Genes
+from neuroevo.numerics.arrays import Floats, Ints
+from neuroevo.settings.model import Settings
+
+MOST_CELLS, MOST_CENTROIDS, MOST_GRID_AXES, DEFAULT_CENTROIDS = 1_000_000, 20_000, 3, 1024
+RETEST_SHARE, TESTS_TO_PROVE, CROSSOVER_SHARE = 0.25, 4, 0.25
+
+
+class MapElites(TopologySearch):
+    """In a noisy game, members are scored again and move with their means, so no lucky episode holds a cell.
+
+    A cell then keeps two: the best, and the best of those that have been scored several times.
+    """
+
+    class Params(TopologySearch.Params):
+        behaviour: dict[str, tuple[float, float] | None] = Field(min_length=1, max_length=100)
+        """Each metric with its `[low, high]`. A list of names will do where the scenario gives their bounds."""
+        cells: int | None = Field(None, ge=1)
+        """Cells along each axis of a grid. By default 32, for up to three metrics."""
+        centroids: int | None = Field(None, ge=2, le=MOST_CENTROIDS)
+        """Instead of a grid, so many cells spread evenly (Vassiliades et al. 2018). Beyond three metrics, 1,024."""
+
+        @field_validator("behaviour", mode="before")
+        @classmethod
+        def _by_name(cls, behaviour: Any) -> Any:
+            return dict.fromkeys(map(str, listed(behaviour))) if isinstance(behaviour, str | list) else behaviour
+
+        @model_validator(mode="after")
+        def _has_cells(self) -> Self:
+            for name, span in self.behaviour.items():
+                if span and span[0] >= span[1]:
+                    raise ValueError(f"behaviour: the range of '{name}' is empty. Give [low, high], with low below high")
+            if self.cells and self.centroids:
+                raise ValueError("give either `cells` or `centroids`")
+            if (self.cells or 1) ** len(self.behaviour) > MOST_CELLS:
+                raise ValueError(
+                    f"cells: a grid of {self.cells:,} along {len(self.behaviour)} axes is too large for memory, "
+                    f"where the limit is {MOST_CELLS:,} cells. Use fewer, or `centroids`"
+                )
+            return self
+
+    method, fixed_params = "map-elites", ("behaviour*", "cells", "centroids")
+
+    def __init__(self, params: Settings, setup: Setup) -> None:
+        super().__init__(params, setup)
+        # In the order of their names, which a stored config or a digest may sort them into.
+        self._names = sorted(self.params.behaviour)
+        setup.check_metrics("behaviour", self._names)
+        self._ranges = [self.params.behaviour[name] or (setup.metrics or {}).get(name) for name in self._names]
+        for name, span in zip(self._names, self._ranges, strict=True):
+            if span is None or not np.isfinite(span).all():
+                raise InputError(f"behaviour: give the range of '{name}', as in {{{name}: [0, 100]}}.")
+        on_grid = self.params.cells or (not self.params.centroids and len(self._names) <= MOST_GRID_AXES)
+        self._side = (self.params.cells or 32) if on_grid else 0
+        self._cells = self._side ** len(self._names) or self.params.centroids or DEFAULT_CENTROIDS
+
+    @cached_property
+    def _centroids(self) -> Any:
+        from scipy.spatial import cKDTree
+        from scipy.stats.qmc import Halton
+
+        return cKDTree(Halton(len(self._names), rng=0).random(self._cells))
+
+    def cells_of(self, behaviours: Floats) -> Ints:
+        """One beyond its range counts as at the edge."""
+        low, high = np.transpose(self._ranges)
+        shares = np.clip((behaviours - low) / (high - low), 0, 1)
+        if not self._side:
+            return np.asarray(self._centroids.query(shares)[1], np.int64)
+        levels = np.minimum(shares * self._side, self._side - 1).astype(np.int64)
+        return np.asarray(levels @ self._side ** np.arange(len(self._names)))
+
+    def start(self) -> None:
+        super().start()
+        self.pool = Pool(self.generation, np.zeros((0, len(self._names))), np.zeros(0, np.int64))
+        self.is_noisy, self.floor, self._retested = False, None, self.pool.tests
+
+    def ask(self) -> Genes:
+        size = len(self.pool.tests)
+        if not size:
+            self.begin()
+            return self.generation.genes
+        count = min(round(RETEST_SHARE * self.population) if self.is_noisy else 1, size)
+        self._retested = np.argsort(self.pool.tests + self.rng.random(size) * TESTS_TO_PROVE / 2, kind="stable")[:count]
+        pairs = self.rng.integers(size, size=(self.population - count, 2))
+        pairs[self.rng.random(len(pairs)) >= CROSSOVER_SHARE, 1] = -1
+        self.breed(self.pool.genomes, Plan(self._retested, pairs=pairs))
+        return self.generation.genes
+
+    def tell(self, scores: Scores) -> None:
+        super().tell(scores)
+        behaviours, again = self.setup.columns("behaviour", self._names, scores), self._retested
+        before = np.column_stack([self.pool.genomes.fitness, self.pool.values])[again]
+        self.is_noisy |= not np.array_equal(before, np.column_stack([scores.fitness, behaviours])[: len(again)])
+        if self.floor is None:
+            self.floor = min(float(scores.fitness[scores.valid].min(initial=0)), 0.0)
+        pool = self.pool.told(self.generation, behaviours, again, scores.valid)
+        self.pool = pool.take(np.union1d(self._best(pool, False), self._best(pool, True)))
+
+    def _best(self, pool: Pool, proven_first: bool) -> Ints:
+        """One member for each cell. Of equals the later wins, so that a plateau lets genomes drift."""
+        cells, proven = self.cells_of(pool.values), (pool.tests >= TESTS_TO_PROVE) & proven_first & self.is_noisy
+        order = np.lexsort((pool.genomes.fitness, proven, cells))
+        return order[np.diff(cells[order], append=-1) != 0]
+
+    def task_changed(self) -> None:
+        self.pool = self.pool._replace(tests=0 * self.pool.tests)
+
+    def archive(self) -> Archive:
+        (genes, keys, _, fitness), values, _ = self.pool.take(self._best(self.pool, True))
+        kind: Any = "grid" if self._side else "centroids"
+        return Archive(kind, genes, keys, fitness, self._names, values, self._ranges, self._side)
+
+    def genealogy(self) -> Genealogy:
+        return super().genealogy()._replace(kept=self.pool.genomes.keys)
+
+    def statistics(self) -> Mapping[str, float]:
+        """The QD score sums the elites' fitness above 0, or above the first generation's worst if that is lower."""
+        fitness = self.pool.genomes.fitness[self._best(self.pool, True)]
+        return {"coverage": len(fitness) / self._cells, "qd_score": float(np.maximum(fitness - self.floor, 0).sum())}
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"pool": self.pool.state(), "is_noisy": self.is_noisy, "floor": self.floor}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        self.pool, self.is_noisy, self.floor = Pool.restored(state["pool"]), state["is_noisy"], state["floor"]

@@ -1,0 +1,1 @@
+"""Topologies that grow and shrink, with weights tuned by an evolution strategy."""

@@ -1,0 +1,87 @@
+"""Novelty search (Lehman and Stanley 2011): NEAT that selects for behaving differently."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from neuroevo.algorithms.contract import Archive, Scores, Setup
+from neuroevo.algorithms.neat.algorithm import Neat
+from neuroevo.algorithms.neat.topologies import Genomes, TopologySearch, listed
+from neuroevo.numerics.arrays import Floats
+from neuroevo.settings.model import Probability, Settings
+
+ARCHIVED_SHARE = 0.04
+"""Of each generation. The most novel are taken."""
+
+
+class Novelty(Neat):
+    """A genome's novelty is its mean distance to its nearest neighbours, in the generation and in an archive."""
+
+    class Params(TopologySearch.Params):
+        behaviour: tuple[str, ...] = Field(min_length=1, max_length=100)
+        """The metrics that describe what a genome did. Each is scaled by its range so far."""
+        neighbours: int = Field(15, ge=1, le=1000)
+        """How many neighbours the distance is averaged over."""
+        fitness_share: Probability = 0.0
+        """How much fitness counts beside novelty, with each scaled to the generation's range."""
+        archive_size: int = Field(1000, ge=1, le=100_000)
+        """Beyond this, the archive drops the members that lie closest to others."""
+
+        _listed = field_validator("behaviour", mode="before")(listed)
+
+    method, adapts_steps, fixed_params = "novelty", False, ("behaviour",)
+
+    def __init__(self, params: Settings, setup: Setup) -> None:
+        super().__init__(params, setup)
+        setup.check_metrics("behaviour", self.params.behaviour)
+
+    def start(self) -> None:
+        super().start()
+        self.members, self.behaviours = self.generation, np.zeros((0, len(self.params.behaviour)))
+
+    def tell(self, scores: Scores) -> None:
+        behaviours = self.setup.columns("behaviour", self.params.behaviour, scores)
+        novelty = _sparseness(np.vstack([behaviours, self.behaviours]), len(behaviours), self.params.neighbours)
+        novelty, share = np.where(scores.valid, novelty, 0), self.params.fitness_share
+        super().tell(replace(scores, fitness=(1 - share) * _to_unit(novelty) + share * _to_unit(scores.fitness)))
+        # Novelty fades as the archive grows, so a species' old record would soon count it as stagnant.
+        self.task_changed()
+        chosen = np.argsort(-novelty, kind="stable")[: max(round(ARCHIVED_SHARE * len(novelty)), 1)]
+        chosen = chosen[~np.isin(self.generation.keys[chosen], self.members.keys)]
+        self.members = self.members.joined(self.generation._replace(fitness=scores.fitness).take(chosen))
+        self.behaviours = np.vstack([self.behaviours, behaviours[chosen]])
+        if len(self.behaviours) > self.params.archive_size:
+            crowding = np.argsort(-_sparseness(self.behaviours, len(self.behaviours), 2), kind="stable")
+            kept = np.sort(crowding[: self.params.archive_size])
+            self.members, self.behaviours = self.members.take(kept), self.behaviours[kept]
+
+    def archive(self) -> Archive:
+        members = self.members
+        return Archive("behaviours", members.genes, members.keys, members.fitness, self.params.behaviour, self.behaviours)
+
+    def statistics(self) -> Mapping[str, float]:
+        return {**super().statistics(), "archive": len(self.behaviours)}
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"members": self.members.state(), "behaviours": self.behaviours}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        self.members, self.behaviours = Genomes.restored(state["members"]), state["behaviours"]
+
+
+def _to_unit(values: Floats) -> Floats:
+    span = np.ptp(values / 2, axis=0)
+    return np.asarray((values / 2 - values.min(axis=0) / 2) / np.where(span, span, 1))
+
+
+def _sparseness(points: Floats, count: int, neighbours: int) -> Floats:
+    """For the first `count` points. The nearest to each is itself."""
+    from scipy.spatial import cKDTree
+
+    scaled = _to_unit(points)
+    distances, _ = cKDTree(scaled).query(scaled[:count], range(1, min(neighbours + 1, len(points)) + 1))
+    return np.asarray(distances.sum(axis=1) / max(distances.shape[1] - 1, 1))

@@ -1,0 +1,118 @@
+"""NSGA-II (Deb et al. 2002): the best trade-offs between several objectives."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from neuroevo.algorithms.contract import Archive, Genealogy, Scores, Setup
+from neuroevo.algorithms.neat.breeder import Plan
+from neuroevo.algorithms.neat.pool import Pool
+from neuroevo.algorithms.neat.topologies import TopologySearch, listed
+from neuroevo.networks.genes import Genes
+from neuroevo.numerics.arrays import Floats, Ints
+from neuroevo.settings.model import Settings
+
+LEAST_SIZE_REFERENCE = 100
+
+
+class Nsga2(TopologySearch):
+    """Half of each generation are survivors. They are scored again and ranked by their means, so luck wears off."""
+
+    class Params(TopologySearch.Params):
+        objectives: tuple[str, ...] = Field(("fitness", "-links"), min_length=2, max_length=6)
+        """Metrics, `fitness`, `nodes` or `links`. Each is maximised, or minimised with a minus before it."""
+        reference: tuple[float, ...] | None = None
+        """The worst values that count towards the hypervolume. By default those of the first generation, and for
+        `nodes` and `links` at least 100."""
+
+        _listed = field_validator("objectives", mode="before")(listed)
+
+        @model_validator(mode="after")
+        def _one_each(self) -> Self:
+            if len({name.lstrip("+-") for name in self.objectives}) < len(self.objectives):
+                raise ValueError("objectives: one is named twice")
+            if self.reference and len(self.reference) != len(self.objectives):
+                raise ValueError("reference: give one value for each objective")
+            return self
+
+    method, fixed_params = "nsga2", ("objectives", "reference")
+
+    def __init__(self, params: Settings, setup: Setup) -> None:
+        super().__init__(params, setup)
+        self._names = [name.lstrip("+-") for name in self.params.objectives]
+        self._signs = np.array([-1 if name.startswith("-") else 1 for name in self.params.objectives])
+        setup.check_metrics("objectives", self._names)
+
+    def start(self) -> None:
+        super().start()
+        self.pool = Pool(self.generation, np.zeros((0, len(self._names))), np.zeros(0, np.int64))
+        self.reference = None if self.params.reference is None else self._signs * np.array(self.params.reference)
+
+    def ask(self) -> Genes:
+        size = min(len(self.pool.tests), self.population - 1)
+        if not size:
+            self.begin()
+            return self.generation.genes
+        # The survivors are in order of merit, so the lower index wins a tournament, and is the fitter parent.
+        pairs = self.rng.integers(size, size=(self.population - size, 2, 2)).min(axis=2)
+        self.breed(self.pool.genomes._replace(fitness=-np.arange(len(self.pool.tests), dtype=float)), Plan(np.arange(size), pairs=pairs))
+        return self.generation.genes
+
+    def tell(self, scores: Scores) -> None:
+        super().tell(scores)
+        values = self._signs * self.setup.columns("objectives", self._names, scores)
+        if self.reference is None:
+            is_size = np.isin(self.params.objectives, ("-nodes", "-links"))
+            worst = values[scores.valid | ~scores.valid.any()].min(axis=0)
+            self.reference = np.where(is_size, np.minimum(2 * worst, -LEAST_SIZE_REFERENCE), worst)
+        again = np.arange(min(len(self.pool.tests), self.population - 1))
+        pool = self.pool.told(self.generation, values, again, scores.valid)
+        self.pool = pool.take(by_merit(pool.values)[: self.population // 2])
+
+    def task_changed(self) -> None:
+        self.pool = self.pool._replace(tests=0 * self.pool.tests)
+
+    def _front(self) -> Ints:
+        front = np.flatnonzero(pareto_ranks(self.pool.values) == 0)
+        return front[np.unique(self.pool.values[front], axis=0, return_index=True)[1]]
+
+    def archive(self) -> Archive:
+        (genes, keys, _, fitness), values, _ = self.pool.take(self._front())
+        return Archive("front", genes, keys, fitness, self._names, self._signs * values)
+
+    def genealogy(self) -> Genealogy:
+        return super().genealogy()._replace(kept=self.pool.genomes.keys)
+
+    def statistics(self) -> Mapping[str, float]:
+        import moocore
+
+        front = self.pool.values[self._front()]
+        volume = moocore.hypervolume(front, ref=self.reference, maximise=True) if len(front) else 0
+        return {"front": len(front), "hypervolume": volume}
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"pool": self.pool.state(), "reference": self.reference}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        self.pool, self.reference = Pool.restored(state["pool"]), state["reference"]
+
+
+def pareto_ranks(values: Floats) -> Ints:
+    """0 for those that nothing dominates, where every column is maximised."""
+    import moocore
+
+    return np.asarray(moocore.pareto_rank(values, maximise=True) if len(values) else [], np.int64)
+
+
+def by_merit(values: Floats) -> Ints:
+    """By rank, and within a rank by the room around each one."""
+    ranks, room = pareto_ranks(values), np.zeros(len(values))
+    for column in values.T / 2:
+        order = np.lexsort((column, ranks))
+        ordered, starts_rank = column[order], np.diff(ranks[order], prepend=-1, append=-1) != 0
+        gaps = (np.roll(ordered, -1) - np.roll(ordered, 1)) / (np.ptp(column) if len(column) and np.ptp(column) else 1)
+        room[order] += np.where(starts_rank[:-1] | starts_rank[1:], np.inf, gaps)
+    return np.lexsort((-room, ranks))

@@ -1,0 +1,36 @@
+"""`episodes: auto`: as many training episodes as it takes to tell a generation's genomes apart.
+
+All genomes meet the same episodes, so their scores form a table. An analysis of its variance says how much of the
+spread between the genomes' means is luck. The count rises while that share is high, and falls while it is low.
+"""
+
+import math
+
+import numpy as np
+
+from neuroevo.numerics.arrays import LANES, Floats
+
+LUCK_SHARE, RATE = 0.5, 0.3
+MOST_OF_ALL_EPISODES = 0.01
+"""Where genomes hardly differ, no number of episodes tells them apart. So a generation gets at most this share of
+all that have been played, or else the least cap."""
+LEAST_CAP, MOST_EPISODES, MEASURE_EVERY = 8, 4096, 4
+
+
+def episodes_for(count: float, generation: int) -> int:
+    """Whole blocks of lanes. One episode shows no luck, so then some generations get two."""
+    if count >= LANES:
+        return LANES * round(count / LANES)
+    return max(round(count), 1 + (generation % MEASURE_EVERY == 0))
+
+
+def adapted_count(count: float, fitness: Floats, played: int) -> float:
+    """`fitness` is [genome, episode], and `played` counts the episodes of the whole run."""
+    table = fitness[(np.abs(fitness) < 1e100).all(axis=1)]
+    genomes, episodes = table.shape
+    if genomes < 3 or episodes < 2 or not (spread := table.mean(axis=1).var(ddof=1)):
+        return count
+    residuals = table - table.mean(axis=1, keepdims=True) - table.mean(axis=0) + table.mean()
+    luck = np.sum(residuals**2) / ((genomes - 1) * (episodes - 1)) / episodes
+    count *= math.exp(RATE * (min(float(luck / spread), 1) - LUCK_SHARE))
+    return min(max(count, 1), max(MOST_OF_ALL_EPISODES * played / len(fitness), LEAST_CAP), MOST_EPISODES)
