@@ -21,14 +21,20 @@ lint: .venv/installed-dev
 wheel-test: .venv/installed-dev
 	$(BIN)/pytest tests/installed.py
 
-bench: .venv/installed
+bench: .venv/installed .venv/jax/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
-reports: .venv/installed
+reports: .venv/installed-dev
 	$(BIN)/python -m reports $(ONLY)
 
 docs: .venv/installed
 	$(BIN)/python -m docs.reference
+
+# The peer is no dependency of ours, so it has an environment of its own.
+.venv/jax/installed: | $(BIN)/python
+	$(PYTHON) -m venv .venv/jax
+	.venv/jax/bin/python -m pip install --quiet jax gymnax==0.0.9
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -38,5 +44,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) ".[cluster,gym,dev]"
+	$(INSTALL) ".[cluster,gym,tensorboard,tune,dev]"
+	@# The referee of `slime`. What it asks for would bring a second OpenCV, which needs a display.
+	$(BIN)/python -m pip install --quiet --no-deps slimevolleygym==0.1.0 gym==0.26.2 gym-notices
 	touch $@ .venv/installed

@@ -2,9 +2,12 @@
 
 import sys
 
-from benchmarks import scale, speed
+from benchmarks import dense, release, scale, speed
 
 BENCHMARKS = (
+    dense.jax,
+    dense.avx2,
+    release.release,
     speed.evaluation,
     speed.generations,
     speed.target,

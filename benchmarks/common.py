@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -56,11 +57,13 @@ def peak_megabytes(who: int = resource.RUSAGE_SELF) -> float:
     return resource.getrusage(who).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
+def in_new_process(function: Callable[..., Any], *arguments: Any, environment: dict[str, str] | None = None) -> Any:
     """For peak memory, which a process never forgets. The shell forks, so that our own peak is not inherited."""
     code = f"import json, {function.__module__} as m; print(json.dumps(m.{function.__name__}(*{arguments!r})))"
     command = ["sh", "-c", '"$0" -c "$1"; exit $?', sys.executable, code]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return json.loads(
+        subprocess.run(command, check=True, stdout=subprocess.PIPE, env=os.environ | (environment or {})).stdout
+    )
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,18 +1,14 @@
 """How time and memory grow with the population and with the length of a run, and how fast commands start."""
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
-from contextlib import closing
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks import baseline
 from benchmarks.common import evolve, genomes_at, in_new_process, peak_megabytes, print_table, timed
 from neuroevo.training.generation import Generation
 
@@ -21,31 +17,24 @@ NEUROEVO = Path(sys.executable).with_name("neuroevo")
 
 
 def one_size(population: int) -> list[float]:
-    folder = evolve("cartpole", population=population, generations=30)
-    timing = folder.timing.read()[20:]
-    return [median(row["seconds"] for row in timing), peak_megabytes(), folder.checkpoint(29).stat().st_size / 1024]
-
-
-def baseline_memory() -> float:
-    with closing(baseline.generations("cartpole", 1)) as run:
-        list(islice(run, 3))
-    return peak_megabytes() + 2 * peak_megabytes(resource.RUSAGE_CHILDREN)
+    folder = evolve("xor", scenarios=["xor"], population=population, generations=15)
+    timing = folder.timing.read()[5:]
+    return [median(row["seconds"] for row in timing), peak_megabytes(), folder.checkpoint(14).stat().st_size / 1024]
 
 
 def population() -> None:
-    sizes = {size: in_new_process(one_size, size) for size in (150, 1000, 10_000)}
+    sizes = {size: in_new_process(one_size, size) for size in (1000, 10_000, 100_000)}
     rows = [
         [f"{size:,}", f"{1000 * seconds:.0f}", f"{memory:.0f}", f"{stored:,.0f}"]
         for size, (seconds, memory, stored) in sizes.items()
     ]
     rows.append(
         [
-            "10,000 over 1,000",
-            *(f"{large / small:.1f}x" for small, large in zip(sizes[1000], sizes[10_000], strict=True)),
+            "100,000 over 10,000",
+            *(f"{large / small:.1f}x" for small, large in zip(sizes[10_000], sizes[100_000], strict=True)),
         ]
     )
-    rows.append(["150, neat-python and its two workers", "", f"{in_new_process(baseline_memory):.0f}", ""])
-    print_table("Population size, on cartpole", ("population", "ms per generation", "peak MB", "checkpoint KiB"), rows)
+    print_table("Population size, on xor", ("population", "ms per generation", "peak MB", "checkpoint KiB"), rows)
 
 
 def long_run() -> list[list[Any]]:

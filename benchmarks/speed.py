@@ -29,7 +29,7 @@ from neuroevo.scenarios.registry import load_scenario
 
 SAMPLES = {"pong": (5, 16), "cartpole": (1, 16), "herding": (15, 1), "patrol": (15, 4)}
 """Both sides play every nth genome. neat-python plays this many of the episodes, or it would take hours."""
-PHASES = ("evaluate", "validate", "pack", "breed", "speciate", "checkpoint")
+PHASES = ("evaluate", "validate", "breed", "speciate", "checkpoint")
 FIRST, LAST = 20, 59
 
 

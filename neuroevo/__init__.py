@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from neuroevo.algorithms.comparator import Comparator, Task
     from neuroevo.algorithms.contract import Algorithm, Scores
-    from neuroevo.api.comparing import compare, sweep
-    from neuroevo.api.controllers import evaluate, export, load, load_genome
+    from neuroevo.api.comparing import compare, sweep, tune
+    from neuroevo.api.controllers import evaluate, export, load, load_genome, predict
     from neuroevo.api.games import check, list_scenarios, play, replay
     from neuroevo.api.importing import import_neat
-    from neuroevo.api.running import RunResult, ancestors, best, plot, resume, run
+    from neuroevo.api.running import RunResult, ancestors, archive, best, plot, resume, run
     from neuroevo.api.search import Search
     from neuroevo.errors import InputError, NeuroevoError, ScenarioError
     from neuroevo.interop.population import Population
@@ -24,11 +24,11 @@ if TYPE_CHECKING:
     from neuroevo.training.generation import Generation
 
 _HOMES = {
-    "api.comparing": ("compare", "sweep"),
-    "api.controllers": ("evaluate", "export", "load", "load_genome"),
+    "api.comparing": ("compare", "sweep", "tune"),
+    "api.controllers": ("evaluate", "export", "load", "load_genome", "predict"),
     "api.games": ("check", "list_scenarios", "play", "replay"),
     "api.importing": ("import_neat",),
-    "api.running": ("RunResult", "ancestors", "best", "plot", "resume", "run"),
+    "api.running": ("RunResult", "ancestors", "archive", "best", "plot", "resume", "run"),
     "algorithms.comparator": ("Comparator", "Task"),
     "errors": ("InputError", "NeuroevoError", "ScenarioError"),
     "training.generation": ("Generation",),
@@ -56,6 +56,7 @@ __all__ = [
     "Settings",
     "Task",
     "ancestors",
+    "archive",
     "best",
     "check",
     "compare",
@@ -68,10 +69,12 @@ __all__ = [
     "load_genome",
     "play",
     "plot",
+    "predict",
     "replay",
     "resume",
     "run",
     "sweep",
+    "tune",
 ]
 
 

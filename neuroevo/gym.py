@@ -65,7 +65,10 @@ def _step_limit(game: Any) -> int:
 
 
 for _name in SCENARIOS.built_in:
-    if issubclass(SCENARIOS.load(_name), CompiledScenario) and (_scenario := load_scenario(_name, {}, _name)).agents == 1:
+    if (
+        issubclass(SCENARIOS.load(_name), CompiledScenario)
+        and (_scenario := load_scenario(_name, {}, _name)).agents == 1
+    ):
         gymnasium.register(
             f"neuroevo/{type(_scenario).__name__}-v{_scenario.version}",
             "neuroevo.gym:_Game",

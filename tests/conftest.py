@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import neuroevo
+from neuroevo.api import running
 from tests.cluster import Cluster
 from tests.support import small
 
@@ -14,6 +15,19 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def _in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _pages_only_where_asked():
+    """Drawing one takes longer than most tests' runs do. Commands in a process of their own still write it."""
+    write = running._write_page
+
+    def if_asked(held, *arguments):
+        return write(held, *arguments) if "page" in held.experiment.config.model_fields_set else None
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(running, "_write_page", if_asked)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,10 @@ from neuroevo.algorithms.contract import ALGORITHMS
 from tests.support import FEW, ROOT, algorithm_of, history, promised, sample, small, start, tell, wait_for, write_config
 
 OWN = f"{ROOT / 'examples/own_algorithm.py'}:CrossEntropy"
-NEEDS = {}
+NEEDS = {
+    "novelty": {"behaviour": ["steps"], "fitness_share": 0.7},
+    "map-elites": {"behaviour": {"steps": [0, 500]}, "cells": 8},
+}
 EVERY = [{"use": name, **NEEDS.get(name, {})} for name in (*ALGORITHMS.built_in, OWN)]
 every_algorithm = pytest.mark.parametrize("algorithm", EVERY, ids=lambda entry: entry["use"].rpartition(":")[2])
 
@@ -72,7 +75,7 @@ def test_it_works_through_search_and_is_saved_exactly(algorithm):
     assert -np.mean([abs(search.best(row)[0] - np.tanh(row[0])) for row in rows]) == pytest.approx(search.best_fitness)
 
 
-@pytest.mark.parametrize("name", ["cmaes", "mutation", "neat"])
+@pytest.mark.parametrize("name", ["cmaes", "mutation", "neat", "neat-cma"])
 def test_generalists_warm_starts_and_single_precision(name):
     config = small(mode="generalist", algorithm=name, fixed_episodes=True, precision="single")
     earlier = neuroevo.run(config, out="earlier")

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 
 import numpy as np
@@ -25,13 +26,15 @@ def test_a_plot_has_a_panel_per_scenario_and_strips_on_request(finished):
         neuroevo.plot(finished.folder, out="plot.txt")
 
 
-def test_seeds_become_a_median_and_other_runs_are_overlaid_by_name(finished, caplog):
+def test_seeds_become_a_mean_and_other_runs_are_overlaid_by_name(finished, caplog):
     neuroevo.run(small(), seed=2, out="second")
     neuroevo.run(small(), out="_$x^{$", settings={"scenarios.intercept.params.max_wind": 1})
     labels = labels_of(finished.folder, "second", "_$x^{$")
-    assert "median of 2" in labels
-    assert "range of the seeds" in labels
-    assert "<!-- _$x^{$ -->" in labels
+    assert "max_wind=12.0 (2 seeds)" in labels
+    assert "mean ± 95% interval" in labels
+    assert "<!-- max_wind=1.0 -->" in labels
+    shutil.copytree("_$x^{$", "copy")
+    assert "<!-- _$x^{$ -->" in labels_of("_$x^{$", "copy")
     assert "play intercept with different" in caplog.text
 
 

@@ -32,25 +32,46 @@ def test_with_identical_seeds_the_interval_is_that_of_the_episodes(rng):
     assert interval.high - interval.low == pytest.approx(2 * 1.96 * episodes.std() / 30, rel=0.12)
 
 
+def sometimes_stuck(rng, seeds):
+    return scores(rng, seeds) - 20 * (rng.random((seeds, 1)) < 0.2)
+
+
+@pytest.mark.parametrize("seeds", [3, 5, 10])
+@pytest.mark.parametrize("draw", [scores, sometimes_stuck])
+def test_seven_equal_rivals_give_a_false_winner_at_most_once_in_twenty(rng, monkeypatch, seeds, draw):
+    monkeypatch.setattr(statistics, "REPLICATES", 500)
+    redrawn = rng.multinomial(40, np.full(40, 1 / 40), 100).T / 40
+
+    def method():
+        drawn = draw(rng, seeds)
+        return statistics.Resampled(drawn.mean(axis=1), (drawn @ redrawn).T, None)
+
+    assert np.mean([any(statistics.winners(method(), [method() for _ in range(7)])) for _ in range(600)]) <= 0.05
+
+
 @pytest.mark.parametrize("seeds", [3, 8])
-def test_intervals_cover_the_truth_and_equal_methods_rarely_get_a_winner(rng, seeds):
+def test_intervals_cover_the_truth(rng, seeds):
     pairs = [statistics.resample([scores(rng, seeds), scores(rng, seeds)], str(n)) for n in range(150)]
     intervals = [statistics.mean(one) for pair in pairs for one in pair]
     assert 0.92 <= np.mean([interval.low <= 0 <= interval.high for interval in intervals]) <= 0.99
-    assert np.mean([statistics.winner(*pair) != 0 for pair in pairs]) <= 0.06
 
 
 def test_pairing_finds_a_small_gap_that_the_episodes_would_drown(rng):
     episodes = rng.normal(0, 10, 200)
     better, worse = statistics.resample([episodes + 0.1 * scores(rng, episodes=200) + gap for gap in (0.5, 0)])
     assert statistics.mean(better).low < statistics.mean(worse).high
-    assert (statistics.winner(better, worse), statistics.winner(worse, better)) == (1, -1)
+    assert statistics.winners(better, [worse]) + statistics.winners(worse, [better]) == [1, -1]
 
 
-def test_no_winner_against_itself_or_from_one_seed(rng):
+def test_no_winner_against_itself_or_below_three_seeds(rng):
     same = scores(rng)
-    assert statistics.winner(*statistics.resample([same, same])) == 0
-    assert statistics.winner(*statistics.resample([same[:1] + 50, same[:1]])) == 0
+    for count, gap, expected in ((5, 0, 0), (2, 500, 0), (3, 500, 1)):
+        first, second = statistics.resample([same[:count] + gap, same[:count]])
+        assert statistics.winners(first, [second]) == [expected]
+
+
+def test_failed_runs_count_towards_the_cost_of_a_success():
+    assert (statistics.cost_of_success([10, 20, 90], 2), statistics.cost_of_success([90], 0)) == (60, None)
 
 
 def test_the_interquartile_mean_and_the_chance_of_winning(rng):

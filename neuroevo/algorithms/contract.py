@@ -41,14 +41,19 @@ Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=256)], ...], Field(max_le
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """How the genomes of one `ask` did. Every array has an item per genome."""
+    """How the genomes of one `ask` did. Every array has an item per genome.
+
+    Attributes:
+        fitness: Finite, and higher is better.
+        metrics: Each metric's mean over the episodes, and `nodes` and `links`. A generalist's are `scenario.metric`.
+        valid: False for a genome that was culled or whose outputs overflowed. Its fitness is then the worst.
+        luck: With `episodes: auto`, the share of the variance in `fitness` that is luck, where that can be told.
+    """
 
     fitness: Floats
-    """Finite, and higher is better."""
     metrics: dict[str, Floats]
-    """Each metric's mean over the episodes, and `nodes` and `links`. A generalist's are named `scenario.metric`."""
     valid: Bools
-    """False for a genome that was culled or whose outputs overflowed. Its fitness is then the worst."""
+    luck: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +78,9 @@ class Setup:
         known = self.metrics if known is None else known
         for name in names:
             if known is not None and name not in ("fitness", *known):
-                raise InputError(f"{key}: '{name}' is not a metric of {self.name}. {suggest(name, ['fitness', *known])}")
+                raise InputError(
+                    f"{key}: '{name}' is not a metric of {self.name}. {suggest(name, ['fitness', *known])}"
+                )
 
     def columns(self, key: str, names: Sequence[str], scores: Scores) -> Floats:
         """[genome, name], of metrics or `fitness`."""

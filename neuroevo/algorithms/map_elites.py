@@ -43,7 +43,9 @@ class MapElites(TopologySearch):
         def _has_cells(self) -> Self:
             for name, span in self.behaviour.items():
                 if span and span[0] >= span[1]:
-                    raise ValueError(f"behaviour: the range of '{name}' is empty. Give [low, high], with low below high")
+                    raise ValueError(
+                        f"behaviour: the range of '{name}' is empty. Give [low, high], with low below high"
+                    )
             if self.cells and self.centroids:
                 raise ValueError("give either `cells` or `centroids`")
             if (self.cells or 1) ** len(self.behaviour) > MOST_CELLS:
@@ -60,7 +62,7 @@ class MapElites(TopologySearch):
         # In the order of their names, which a stored config or a digest may sort them into.
         self._names = sorted(self.params.behaviour)
         setup.check_metrics("behaviour", self._names)
-        self._ranges = [self.params.behaviour[name] or (setup.metrics or {}).get(name) for name in self._names]
+        self._ranges: Any = [self.params.behaviour[name] or (setup.metrics or {}).get(name) for name in self._names]
         for name, span in zip(self._names, self._ranges, strict=True):
             if span is None or not np.isfinite(span).all():
                 raise InputError(f"behaviour: give the range of '{name}', as in {{{name}: [0, 100]}}.")
@@ -87,7 +89,8 @@ class MapElites(TopologySearch):
     def start(self) -> None:
         super().start()
         self.pool = Pool(self.generation, np.zeros((0, len(self._names))), np.zeros(0, np.int64))
-        self.is_noisy, self.floor, self._retested = False, None, self.pool.tests
+        self.is_noisy, self._retested = False, self.pool.tests
+        self.floor: Any = None
 
     def ask(self) -> Genes:
         size = len(self.pool.tests)
@@ -115,7 +118,7 @@ class MapElites(TopologySearch):
         """One member for each cell. Of equals the later wins, so that a plateau lets genomes drift."""
         cells, proven = self.cells_of(pool.values), (pool.tests >= TESTS_TO_PROVE) & proven_first & self.is_noisy
         order = np.lexsort((pool.genomes.fitness, proven, cells))
-        return order[np.diff(cells[order], append=-1) != 0]
+        return np.asarray(order[np.diff(cells[order], append=-1) != 0])
 
     def task_changed(self) -> None:
         self.pool = self.pool._replace(tests=0 * self.pool.tests)

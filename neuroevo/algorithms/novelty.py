@@ -60,7 +60,9 @@ class Novelty(Neat):
 
     def archive(self) -> Archive:
         members = self.members
-        return Archive("behaviours", members.genes, members.keys, members.fitness, self.params.behaviour, self.behaviours)
+        return Archive(
+            "behaviours", members.genes, members.keys, members.fitness, self.params.behaviour, self.behaviours
+        )
 
     def statistics(self) -> Mapping[str, float]:
         return {**super().statistics(), "archive": len(self.behaviours)}

@@ -57,7 +57,10 @@ class Nsga2(TopologySearch):
             return self.generation.genes
         # The survivors are in order of merit, so the lower index wins a tournament, and is the fitter parent.
         pairs = self.rng.integers(size, size=(self.population - size, 2, 2)).min(axis=2)
-        self.breed(self.pool.genomes._replace(fitness=-np.arange(len(self.pool.tests), dtype=float)), Plan(np.arange(size), pairs=pairs))
+        self.breed(
+            self.pool.genomes._replace(fitness=-np.arange(len(self.pool.tests), dtype=float)),
+            Plan(np.arange(size), pairs=pairs),
+        )
         return self.generation.genes
 
     def tell(self, scores: Scores) -> None:

@@ -1,10 +1,10 @@
-"""compare and sweep."""
+"""compare, sweep and tune."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,20 +12,15 @@ from neuroevo.api.arguments import ConfigSource, as_paths, folder_name, raw_conf
 from neuroevo.api.running import REPORTS
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.errors import InputError
+from neuroevo.reporting.progress import notebook_meter
 from neuroevo.storage.run_folder import RunFolder, locked
 from neuroevo.training.config_file import is_config
 
 if TYPE_CHECKING:
     from neuroevo.reporting.comparison import Comparison
+    from neuroevo.reporting.sweep import Sweep
     from neuroevo.studies.runner import OnProgress, TrialRunner
-    from neuroevo.studies.sweep import SweepRow
-
-
-@dataclass(frozen=True)
-class Sweep:
-    rows: list[SweepRow]
-    folder: Path
-    """Holds sweep.csv and sweep.png."""
+    from neuroevo.studies.tuning import Tuning
 
 
 @contextmanager
@@ -33,9 +28,9 @@ def _runner(folder: Path, settings: EngineSettings, on_progress: OnProgress | No
     from neuroevo.engine.engine import Engine
     from neuroevo.studies.runner import TrialRunner
 
-    with locked(folder / "trials"), Engine(settings) as engine:
+    with locked(folder / "trials"), Engine(settings) as engine, notebook_meter() as meter:
         try:
-            yield TrialRunner(folder, engine, on_progress)
+            yield TrialRunner(folder, engine, on_progress or (meter.stage if meter else None))
         except BaseException as error:
             if not isinstance(error, InputError | MemoryError):
                 error.add_note("Finished work is kept. The same command continues from there.")
@@ -53,7 +48,13 @@ def compare(
 ) -> Comparison:
     """A config's algorithm against its comparators. Given finished runs instead, those stand for the algorithm.
 
-    Writes report.html, results.csv and results.json to `out`, by default reports/NAME.
+    Args:
+        config: A YAML file, a shipped config's name or a dict. Or a list of finished runs' folders.
+        seeds: How many seeds to run.
+        out: The folder for report.html, results.csv, results.json and results.tex. By default, reports/NAME.
+        workers: By default, one per core.
+        settings: Overrides dotted keys of the config.
+        on_progress: Is told the stage, how many of its pieces are finished, and how many there are.
     """
     changes = with_flags(settings, seeds=seeds, workers=workers)
     sources: list[Any] = [config] if isinstance(config, Mapping) else as_paths(config)
@@ -85,17 +86,58 @@ def sweep(
     settings: Mapping[str, Any] | None = None,
     on_progress: OnProgress | None = None,
 ) -> Sweep:
-    """Runs the grid of the config's `sweep` section, to which `vary` adds dotted keys or `controller`."""
+    """Runs a grid of settings and seeds, and compares its points.
+
+    Args:
+        config: A YAML file, a shipped config's name or a dict.
+        vary: Adds to its `sweep` section: dotted keys, or `controller`, each with a list of values.
+        seeds: How many seeds to run.
+        out: The folder for the tables and the figure. By default, reports/NAME.
+        workers: By default, one per core.
+        settings: Overrides dotted keys of the config.
+        on_progress: Is told the stage, how many of its pieces are finished, and how many there are.
+    """
     raw = raw_config_of(config, with_flags(settings, seeds=seeds, workers=workers))
     raw = replace(raw, data=raw.data | {"sweep": raw.validated().sweep | dict(vary or {})})
 
-    from neuroevo.reporting.sweep import write_sweep
+    from neuroevo.reporting.sweep import Sweep, write_sweep
     from neuroevo.studies.compare import as_stored
     from neuroevo.studies.sweep import plan_points, run_points
 
     folder = Path(out) if out else REPORTS / folder_name(raw)
     points = plan_points(as_stored(raw, folder))
     with _runner(folder, raw.validated().engine, on_progress) as runner:
-        rows = run_points(points, runner)
-        write_sweep(rows, folder)
-    return Sweep(rows, folder)
+        rows, arms = run_points(points, runner)
+        write_sweep(result := Sweep(rows, folder, arms))
+    return result
+
+
+def tune(
+    config: ConfigSource,
+    *,
+    trials: int = 30,
+    ranges: Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+    workers: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    on_progress: OnProgress | None = None,
+) -> Tuning:
+    """Searches for the settings that validate best. It needs the extra `tune`, and continues if it was stopped.
+
+    Args:
+        config: A YAML file, a shipped config's name or a dict.
+        trials: How many settings to try in all. The first is the config's own.
+        ranges: Adds to its `tune` section: dotted keys, each with `{low, high}` or a list of choices.
+        out: The folder for best.yaml and trials.csv. By default, reports/NAME-tuning.
+        workers: By default, one per core.
+        settings: Overrides dotted keys of the config.
+        on_progress: Is told the stage, how many trials are finished, and how many there are.
+    """
+    raw = raw_config_of(config, with_flags(settings, workers=workers))
+    raw = replace(raw, data=raw.data | {"tune": (raw.data.get("tune") or {}) | dict(ranges or {})})
+
+    from neuroevo.studies.tuning import Tuner
+
+    folder, tuner = Path(out) if out else REPORTS / f"{folder_name(raw)}-tuning", Tuner(raw, trials)
+    with _runner(folder, raw.validated().engine, on_progress) as runner:
+        return tuner.run(folder, runner.engine, runner.report)

@@ -14,7 +14,7 @@ from neuroevo.engine.recording import record
 from neuroevo.engine.scripts import IDLE, Script, script_names
 from neuroevo.errors import InputError
 from neuroevo.numerics.arrays import Floats
-from neuroevo.numerics.seeds import Split, episode_seeds
+from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import CompiledScenario
 from neuroevo.scenarios.registry import SCENARIOS
 from neuroevo.storage.files import write_atomically
@@ -26,7 +26,19 @@ from neuroevo.training.named import NamedController, named_controllers, problem_
 
 @dataclass(frozen=True)
 class ScenarioInfo:
-    """A scenario with its default parameters."""
+    """A scenario with its default parameters.
+
+    Attributes:
+        name: As a config names it.
+        id: With its version, as in `pong-v1`.
+        summary: What it is, in one line.
+        observations: The names of a controller's inputs.
+        actions: The names of its outputs.
+        metrics: What an episode reports, the headline metric first.
+        higher_is_better: Of the headline metric.
+        scripted: The names of its scripted controllers.
+        params: Each parameter's default and meaning.
+    """
 
     name: str
     id: str
@@ -34,21 +46,26 @@ class ScenarioInfo:
     observations: list[str]
     actions: list[str]
     metrics: list[str]
-    """The headline metric first."""
     higher_is_better: bool
     scripted: list[str]
     params: dict[str, tuple[Any, str]]
-    """Each parameter's default and meaning."""
 
 
 def list_scenarios(name: str | None = None) -> list[ScenarioInfo]:
-    """The built-in and installed scenarios, or the one that is named."""
+    """The built-in and installed scenarios.
+
+    Args:
+        name: Only this one, which may also be `gym:Id` or `file.py:Object`.
+    """
     return [_describe(reference) for reference in ([name] if name else SCENARIOS.names())]
 
 
 def _describe(reference: str) -> ScenarioInfo:
-    scenario = problem_named(reference, None).game
-    defaults, fields = to_jsonable_python(dict(scenario.params)), type(scenario.params).model_fields
+    is_table = reference.lower() == "dataset"  # It has no shape until it is given a file, so it describes a sample.
+    sample = {"file": str(shipped("configs") / "wine.csv"), "predict": "cultivar"} if is_table else {}
+    scenario = problem_named(reference, sample).game
+    defaults = to_jsonable_python(dict(scenario.params)) | dict.fromkeys(sample)
+    fields = type(scenario.params).model_fields
     return ScenarioInfo(
         name=reference,
         id=scenario.id,
@@ -63,14 +80,19 @@ def _describe(reference: str) -> ScenarioInfo:
 
 
 def check(scenario: str, *, params: Mapping[str, Any] | None = None) -> list[Finding]:
-    """Tests a scenario's shapes, finite values, determinism, independence from batch size and bounds."""
+    """Tests a scenario's shapes, finite values, determinism, independence from batch size and bounds.
+
+    Args:
+        scenario: A name, `gym:Id`, `module:Object` or `file.py:Object`.
+        params: Its parameters.
+    """
     return check_problem(problem_named(scenario, params))
 
 
 def _test_episode(named: Sequence[NamedController], episode: int) -> Floats:
-    if not 0 <= episode < MAX_EPISODES:
-        raise InputError(f"The episode must be from 0 to {MAX_EPISODES - 1:,}, not {episode}.")
-    return episode_seeds(Split.TEST, named[0].problem.scenario.name, episode + 1)[-1:]
+    if not 0 <= episode < (most := min(MAX_EPISODES, named[0].problem.scenario.most_episodes(Split.TEST))):
+        raise InputError(f"The episode must be from 0 to {most - 1:,}, not {episode}.")
+    return named[0].problem.scenario.seeds(Split.TEST, episode + 1)[-1:]
 
 
 def replay(
@@ -81,11 +103,22 @@ def replay(
     params: Mapping[str, Any] | None = None,
     episode: int = 0,
     network: bool = False,
+    opponent: str | Path | None = None,
 ) -> Path:
-    """Draws controllers side by side on one test episode: a GIF or MP4, or a PNG, SVG or PDF of the paths."""
+    """Draws controllers side by side on one test episode.
+
+    Args:
+        controllers: Each a saved controller's file, `ARCHIVE.npz#MEMBER` or `scripted:NAME`.
+        out: A GIF or MP4, or a PNG, SVG or PDF of the paths.
+        scenario: The scenario, where the controllers do not settle it.
+        params: Changes to the scenario's parameters.
+        episode: Which test episode, from 0.
+        network: Adds each network, with its activations.
+        opponent: In a match: a controller, or `self`. By default, the first scripted one.
+    """
     from neuroevo.reporting.replay import Recording, render, replay_format
 
-    suffix, named = replay_format(Path(out)), named_controllers(as_paths(controllers), scenario, params)
+    suffix, named = replay_format(Path(out)), named_controllers(as_paths(controllers), scenario, params, None, opponent)
     game, (seed,) = named[0].problem.game, _test_episode(named, episode)
     recordings = [Recording(name, controller, record(game, controller, seed)) for _, name, controller in named]
     write_atomically(Path(out), render(game, recordings, suffix, network))
@@ -98,17 +131,27 @@ def play(
     champion: str | Path | None = None,
     params: Mapping[str, Any] | None = None,
     episode: int = 0,
+    opponent: str | Path | None = None,
 ) -> dict[str, float]:
-    """Opens a window to play pong or herding in. Returns each player's headline metric once it is closed."""
+    """Opens a window to play in with the mouse. Returns each player's headline metric once it is closed.
+
+    Args:
+        scenario: `pong`, `herding`, `slime` or `pong-duel`.
+        champion: One to play beside you. By default, the shipped one.
+        params: Changes to the scenario's parameters.
+        episode: Which test episode, from 0.
+        opponent: In a match, the controller that you play against. By default, the first scripted one.
+    """
     from neuroevo.reporting.replay import Recording
     from neuroevo.reporting.window import play_in_window, require_display
 
     game = problem_named(scenario, params).game
     if not (isinstance(game, CompiledScenario) and hasattr(game, "towards")):
-        raise InputError(f"{game.name} cannot be played with a mouse. Try pong or herding.")
+        raise InputError(f"{game.name} cannot be played with a mouse. Try pong, herding, slime or pong-duel.")
     require_display()
     script = f"scripted:{script_names(game)[0]}"
-    named = named_controllers([script, champion or shipped("populations") / f"{game.name}.json"], scenario, params)
+    champion = champion or shipped("populations") / f"{game.name}.json"
+    named = named_controllers([script, champion], scenario, params, None, opponent)
     game, seeds = named[0].problem.game, _test_episode(named, episode)
     assert isinstance(game, CompiledScenario) and hasattr(game, "towards")
     rivals = [

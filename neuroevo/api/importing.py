@@ -12,6 +12,10 @@ def import_neat(file: str | Path, *, scenario: str | None = None) -> Imported:
     """Converts a neat-python INI config, for one of our scenarios or else for your own `eval_genome`.
 
     Whatever does not arrive unchanged is logged as a warning, and listed in the result's `notes`.
+
+    Args:
+        file: The INI file.
+        scenario: One of our games, instead of your own function.
     """
     if scenario:
         from neuroevo.scenarios.registry import resolve_scenario

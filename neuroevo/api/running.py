@@ -18,30 +18,58 @@ from neuroevo.api.arguments import (
     stop_if_starting_a_worker,
     with_flags,
 )
-from neuroevo.errors import InputError
+from neuroevo.errors import InputError, suggest
+from neuroevo.reporting.notebook import as_html, data_frame
+from neuroevo.reporting.progress import notebook_meter
+from neuroevo.reporting.tables import TextTable, score_table
 from neuroevo.storage.run_folder import RUNS, RunFolder
 
 if TYPE_CHECKING:
-    from neuroevo.training.best import Ancestor, RankedGenome
+    from neuroevo.training.best import Ancestor, Member, RankedGenome
     from neuroevo.training.generation import OnGeneration
     from neuroevo.training.runs import Run
     from neuroevo.training.scoring import Evaluation
 
 log = logging.getLogger(__name__)
 REPORTS = Path("reports")
+_STOPS = {
+    "budget": ", with the budget spent",
+    "target": ", on reaching the target",
+    "time_limit": ", at the time limit",
+}
 
 
 @dataclass(frozen=True)
 class RunResult:
+    """What `run` and `resume` return.
+
+    Attributes:
+        folder: The run's folder. Its report.html shows the whole run.
+        generations: How many it has had in all.
+        stopped_by: `generations`, `budget`, `target`, `time_limit` or `callback`.
+        champions: Each population's saved champion.
+        scores: By scenario: the champion on the test episodes, and then the scripted controllers.
+        plot: A picture of the fitness across the generations.
+    """
+
     folder: Path
     generations: int
     stopped_by: str
-    """`generations`, `budget`, `target`, `time_limit` or `callback`."""
     champions: dict[str, Path]
-    """By population."""
     scores: dict[str, list[Evaluation]]
-    """By scenario: the champion on the test episodes, and then the scripted controllers."""
     plot: Path
+
+    def table(self) -> TextTable:
+        """The scores as text."""
+        return score_table(f"After {self.generations} generations{_STOPS.get(self.stopped_by, '')}", self.scores)
+
+    def to_frame(self) -> Any:
+        """The run's history.csv, as a pandas DataFrame."""
+        frame = data_frame(RunFolder(self.folder).history.read())
+        return frame.astype(dict.fromkeys(("generation", "species", "invalid", "episodes", "steps"), int))
+
+    def _repr_html_(self) -> str:
+        return as_html([self.table()], [self.plot])
 
 
 def run(
@@ -55,10 +83,17 @@ def run(
     eval_genome: Callable[[Any, Any], float] | None = None,
     eval_genomes: Callable[[Any, Any], object] | None = None,
 ) -> RunResult:
-    """Evolves a config into the folder `out`, by default populations/NAME.
+    """Evolves a config.
 
-    `settings` overrides dotted keys. `on_generation` gets a `Generation`, and returns True to stop.
-    `eval_genome` or `eval_genomes` is the neat-python fitness function of an `eval-genome` scenario.
+    Args:
+        config: A YAML file, a shipped config's name, or a dict of the same shape.
+        out: The run's folder. By default, populations/NAME.
+        seed: The root of all randomness.
+        workers: By default, one per core.
+        settings: Overrides dotted keys of the config.
+        on_generation: Is called with each `Generation`, and returns True to stop.
+        eval_genome: For the scenario `eval-genome`, neat-python's function of one genome and the config.
+        eval_genomes: Or its function of a whole generation.
     """
     raw = raw_config_of(config, with_flags(settings, seed=seed, workers=workers))
     folder = RunFolder(Path(out) if out else RUNS / folder_name(raw))
@@ -84,7 +119,18 @@ def resume(
     eval_genome: Callable[[Any, Any], float] | None = None,
     eval_genomes: Callable[[Any, Any], object] | None = None,
 ) -> RunResult:
-    """Continues a run or, with `out`, a copy of it from its newest checkpoint or that of `from_generation`."""
+    """Continues a run exactly as if it had never stopped.
+
+    Args:
+        run: The run's folder.
+        workers: By default, the run's own number.
+        settings: Changes dotted keys from now on. `generations` and `budget` are totals.
+        from_generation: Branches from this generation's checkpoint, instead of the newest.
+        out: The folder of a branch, which leaves the run as it is.
+        on_generation: As for `run`.
+        eval_genome: As for `run`.
+        eval_genomes: As for `run`.
+    """
     stop_if_starting_a_worker()
     folder, changes = RunFolder.open(run), with_flags(settings, workers=workers)
     if from_generation is not None and out is None:
@@ -109,8 +155,8 @@ def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | N
     with opened as held:
         folder, experiment = held.folder, held.experiment
         try:
-            with Engine(experiment.config.engine) as engine:
-                stopped_by, generations = held.advance(engine, on_generation)
+            with Engine(experiment.config.engine) as engine, notebook_meter() as meter:
+                stopped_by, generations = held.advance(engine, meter.before(on_generation) if meter else on_generation)
                 scores = evaluate_run(experiment, folder, engine)
         except BaseException as error:
             if not isinstance(error, InputError | MemoryError):
@@ -119,7 +165,19 @@ def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | N
                 folder.abandon()
             raise
         champions = {spec.name: folder.champion(spec.name) for spec in experiment.populations}
-        return RunResult(folder.path, generations, stopped_by, champions, scores, _final_plot(folder))
+        result = RunResult(folder.path, generations, stopped_by, champions, scores, _final_plot(folder))
+        _write_page(held, result, function)
+        return result
+
+
+def _write_page(held: Run, result: RunResult, function: str) -> None:
+    from neuroevo.reporting.pages import write_run_page
+
+    try:
+        if held.experiment.config.page:
+            write_run_page(held.experiment, held.folder, result.table(), function)
+    except OSError as error:
+        log.warning("%s was not written: %s", held.folder.page, error)
 
 
 def _resume_command(folder: RunFolder, function: str) -> str:
@@ -168,6 +226,18 @@ def ancestors(run: str | Path, *, population: str | None = None, rank: int = 1) 
     return read_ancestors(RunFolder.open(run), population, rank)
 
 
+def archive(run: str | Path, *, population: str | None = None) -> list[Member]:
+    """The archive of `novelty` or `map-elites`, or the front of `nsga2`.
+
+    Args:
+        run: The run's folder.
+        population: A scenario's label, where the run has several archives.
+    """
+    from neuroevo.training.best import read_members
+
+    return read_members(RunFolder.open(run), population)
+
+
 def plot(
     runs: str | Path | Sequence[str | Path],
     *,
@@ -175,18 +245,30 @@ def plot(
     species: bool = False,
     size: bool = False,
     lineage: bool = False,
+    x: str = "generation",
 ) -> Path:
-    """Plots fitness across generations to a PNG, SVG or PDF, by default reports/NAME/fitness.png.
+    """Plots fitness across a run, with its archive, front or ratings if it has any.
 
-    Several runs are overlaid, and seeds of one config become a median with a band. `lineage` adds one run's best
-    genomes and its champion's ancestors.
+    Args:
+        runs: Run folders, finished or live. Several are overlaid, and the seeds of one config make a mean with its
+            95% interval.
+        out: A PNG, SVG or PDF file. By default, reports/NAME/fitness.png.
+        species: Adds the species' sizes or, for several runs, their number.
+        size: Adds the networks' mean size.
+        lineage: Adds one run's best genomes, and its champion's ancestors.
+        x: `generation`, `episodes`, `steps` or `seconds`.
     """
     folders = [RunFolder.open(path) for path in as_paths(runs)]
-    if lineage and len(folders) > 1:
-        raise InputError("--lineage shows one run. Name only that one.")
+    if lineage and (len(folders) > 1 or x != "generation"):
+        raise InputError("--lineage shows one run, over its generations. Name only that one, and leave out --x.")
 
-    from neuroevo.reporting.curves import plot_runs
+    from neuroevo.reporting.curves import AXES, runs_figure
+    from neuroevo.reporting.figures import house_style, save
+
+    if (axis := x.lower().replace("generations", "generation")) not in AXES:
+        raise InputError(f"x cannot be '{x}'. {suggest(x, AXES)}")
 
     path = Path(out) if out else REPORTS / folders[0].name / ("fitness.png" if len(folders) == 1 else "overlay.png")
-    plot_runs(folders, path, species, size, lineage)
+    with house_style():
+        save(runs_figure(folders, species, size, lineage, axis), path)
     return path

@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,6 +30,7 @@ Scenario = Annotated[str | None, typer.Option(help="The scenario, where the cont
 Workers = Annotated[int | None, typer.Option(help="Workers. By default, one per core.")]
 Seeds = Annotated[int | None, typer.Option(help="How many seeds to run.")]
 Episode = Annotated[int, typer.Option(help="Which test episode.")]
+Opponent = Annotated[str | None, typer.Option(help="In a match: a saved controller, scripted:NAME or self.")]
 ReportFolder = Annotated[Path | None, typer.Option(help="The folder to write to. By default, reports/NAME.")]
 
 
@@ -115,14 +117,15 @@ def resume(
 def plot(
     runs: Annotated[list[Path], typer.Argument(help="Run folders, finished or live.")],
     out: Annotated[Path | None, typer.Option(help="A .png, .svg or .pdf file. By default, in reports/NAME.")] = None,
-    species: Annotated[bool, typer.Option("--species", help="Add the number of species.")] = False,
+    species: Annotated[bool, typer.Option("--species", help="Add the species.")] = False,
     size: Annotated[bool, typer.Option("--size", help="Add the networks' mean size.")] = False,
     lineage: Annotated[
         bool, typer.Option("--lineage", help="Add the best genomes and the champion's ancestors.")
     ] = False,
+    x: Annotated[str, typer.Option("--x", help="generation, episodes, steps or seconds.")] = "generation",
 ) -> None:
-    """Plot fitness across generations."""
-    print(neuroevo.plot(runs, out=out, species=species, size=size, lineage=lineage))
+    """Plot fitness across generations, with any archive, front or ratings."""
+    print(neuroevo.plot(runs, out=out, species=species, size=size, lineage=lineage, x=x))
 
 
 @app.command()
@@ -139,6 +142,27 @@ def best(
 
 
 @app.command()
+def archive(
+    run: Annotated[Path, typer.Argument(help="A run of novelty, map-elites or nsga2.")],
+    population: Annotated[str | None, typer.Option(help="Which one, where the run has several.")] = None,
+) -> None:
+    """List the members of a run's archive or front."""
+    from neuroevo.cli import printing
+
+    printing.print_members(neuroevo.archive(run, population=population))
+
+
+@app.command()
+def predict(
+    champion: Annotated[Path, typer.Argument(help="A champion of the scenario dataset.")],
+    file: Annotated[Path, typer.Argument(help="A CSV file.")],
+    out: Annotated[Path, typer.Option(help="The CSV file to write.")],
+) -> None:
+    """Add a column of predictions to a table."""
+    print(neuroevo.predict(champion, file, out=out))
+
+
+@app.command()
 def evaluate(
     controller: Controller,
     scenario: Scenario = None,
@@ -147,6 +171,7 @@ def evaluate(
     workers: Workers = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     csv: Annotated[Path | None, typer.Option(help="Write a row per episode to this file.")] = None,
+    opponent: Opponent = None,
 ) -> None:
     """Score a controller on the test episodes."""
     from neuroevo.cli import printing
@@ -158,6 +183,7 @@ def evaluate(
         params=_assignments(params),
         workers=workers,
         csv=csv,
+        opponent=opponent,
     )
     printing.print_evaluation(result, as_json)
 
@@ -190,6 +216,7 @@ def replay(
     params: Params = None,
     episode: Episode = 0,
     network: Annotated[bool, typer.Option("--network", help="Add each network, with its activations.")] = False,
+    opponent: Opponent = None,
 ) -> None:
     """Draw controllers side by side on one episode."""
     print(
@@ -200,20 +227,22 @@ def replay(
             params=_assignments(params),
             episode=episode,
             network=network,
+            opponent=opponent,
         )
     )
 
 
 @app.command()
 def play(
-    scenario: Annotated[str, typer.Argument(help="pong or herding.")],
+    scenario: Annotated[str, typer.Argument(help="pong, herding, slime or pong-duel.")],
     champion: Annotated[Path | None, typer.Option(help="The champion to face. By default, the shipped one.")] = None,
     params: Params = None,
     episode: Episode = 0,
+    opponent: Opponent = None,
 ) -> None:
     """Play with the mouse, beside a script and a champion."""
     for player, score in neuroevo.play(
-        scenario, champion=champion, params=_assignments(params), episode=episode
+        scenario, champion=champion, params=_assignments(params), episode=episode, opponent=opponent
     ).items():
         print(f"{player}: {score:g}")
 
@@ -267,6 +296,31 @@ def sweep(
             on_progress=meter.stage,
         )
     printing.print_sweep(result)
+
+
+@app.command()
+def tune(
+    config: Config,
+    trials: Annotated[int, typer.Option(help="How many settings to try in all.")] = 30,
+    ranges: Annotated[
+        list[str] | None,
+        typer.Option("--range", metavar="KEY=RANGE", help="What to search: LOW..HIGH, or choices as A,B,C."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="The folder to write to. By default, reports/NAME-tuning.")] = None,
+    workers: Workers = None,
+    settings: Settings = None,
+) -> None:
+    """Search for the settings that validate best, and print that config."""
+    from neuroevo.cli import printing, progress
+
+    spans = [re.sub(r"=(.+?)\.\.(.+)", r"={low: \1, high: \2}", text) for text in ranges or [] if ".." in text]
+    searched = _assignments(spans) | _assignments([text for text in ranges or [] if ".." not in text], "[{}]")
+    with progress.Meter() as meter:
+        changes = _assignments(settings)
+        result = neuroevo.tune(
+            config, trials=trials, ranges=searched, out=out, workers=workers, settings=changes, on_progress=meter.stage
+        )
+    printing.print_tuning(result)
 
 
 @app.command()

@@ -5,32 +5,24 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Sequence
-from statistics import median
 from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from neuroevo.reporting.tables import TextTable, number, with_interval
+from neuroevo.reporting.tables import TextTable, name_of, number, with_interval
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from neuroevo import RunResult
-    from neuroevo.api.comparing import Sweep
     from neuroevo.api.games import ScenarioInfo
     from neuroevo.reporting.comparison import Comparison
-    from neuroevo.training.best import RankedGenome
+    from neuroevo.reporting.sweep import Sweep
+    from neuroevo.studies.tuning import Tuning
+    from neuroevo.training.best import Member, RankedGenome
     from neuroevo.training.scoring import Evaluation
-
-STOPS = {
-    "generations": "",
-    "budget": ", with the budget spent",
-    "target": ", on reaching the target",
-    "time_limit": ", at the time limit",
-    "callback": "",
-}
 
 
 def print_table(table: TextTable) -> None:
@@ -55,27 +47,20 @@ def print_table(table: TextTable) -> None:
     print(*map(str.rstrip, capture.get().splitlines()), "", sep="\n")
 
 
-def _name(evaluation: Evaluation) -> str:
-    remarks = ["privileged"] * evaluation.privileged
-    remarks += [f"overflowed in {evaluation.overflowed} episodes"] if evaluation.overflowed else []
-    return evaluation.controller + "".join(f" ({remark})" for remark in remarks)
-
-
 def print_run(result: RunResult) -> None:
-    rows = [
-        (
-            label if index == 0 else "",
-            _name(one),
-            next(iter(one.metrics)),
-            with_interval(next(iter(one.metrics.values()))),
-            f"{one.episodes:,}",
-        )
-        for label, evaluations in result.scores.items()
-        for index, one in enumerate(evaluations)
-    ]
-    title = f"After {result.generations} generations{STOPS[result.stopped_by]}"
-    print_table(TextTable(title, ("scenario", "controller", "metric", "mean [95%]", "test episodes"), rows))
+    print_table(result.table())
     print(f"Run:  {result.folder}\nPlot: {result.plot}")
+    if (page := result.folder / "report.html").exists():
+        print(f"Page: {page}")
+
+
+def print_members(members: Sequence[Member]) -> None:
+    names = [name for name in members[0].values if name not in ("fitness", "links")] if members else []
+    rows = [
+        (one.controller, number(one.fitness), *(number(one.values[name]) for name in names), str(one.links))
+        for one in members
+    ]
+    print_table(TextTable("Members, on training episodes", ("controller", "fitness", *names, "links"), rows))
 
 
 def print_best(ranked: Sequence[RankedGenome], files: Sequence[Path]) -> None:
@@ -95,7 +80,7 @@ def print_evaluation(evaluation: Evaluation, as_json: bool) -> None:
         metrics = {name: interval.data() for name, interval in evaluation.metrics.items()}
         print(json.dumps({"scenario": evaluation.scenario, "episodes": evaluation.episodes, "metrics": metrics}))
         return
-    title = f"{_name(evaluation)} on {evaluation.scenario}, {evaluation.episodes:,} test episodes"
+    title = f"{name_of(evaluation)} on {evaluation.scenario}, {evaluation.episodes:,} test episodes"
     print_table(
         TextTable(
             title,
@@ -145,18 +130,18 @@ def print_comparison(comparison: Comparison) -> None:
 
 
 def print_sweep(sweep: Sweep) -> None:
-    scores: dict[tuple[str, ...], list[float]] = {}
-    for row in sweep.rows:
-        metric, score = next(iter(row.metrics.items()))
-        scores.setdefault((*map(str, row.values.values()), row.scenario, metric), []).append(score)
-    header = (
-        *(key.rpartition(".")[2] for key in sweep.rows[0].values),
-        "scenario",
-        "metric",
-        "median",
-        "lowest",
-        "highest",
+    from neuroevo.reporting.sweep import caution_for
+
+    for table in sweep.tables():
+        print_table(table)
+    print(f"{sweep.tables()[0].note} {caution_for(sweep)}".strip())
+    print(
+        *(f"{kind}: {sweep.folder}/sweep.{end}" for kind, end in (("Data", "csv"), ("Plot", "png"), ("LaTeX", "tex"))),
+        sep="\n",
     )
-    rows = [(*key, *(number(pick(values)) for pick in (median, min, max))) for key, values in scores.items()]
-    print_table(TextTable("On test episodes, over the seeds", header, rows))
-    print(f"Data: {sweep.folder / 'sweep.csv'}\nPlot: {sweep.folder / 'sweep.png'}")
+
+
+def print_tuning(tuning: Tuning) -> None:
+    """The whole of stdout is a config."""
+    print(f"# The best of {len(tuning.trials)} trials, with {number(tuning.validation)} on validation: {tuning.config}")
+    print(tuning.config.read_text("utf-8"), end="")

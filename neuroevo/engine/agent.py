@@ -22,6 +22,9 @@ class Agent:
     Given a two-dimensional array, it returns an array with a row of actions for each row, each from a blank memory.
     """
 
+    interface: Any = None
+    """What a subclass needs to take and give its task's own values."""
+
     def __init__(
         self,
         controller: Controller,
@@ -55,8 +58,14 @@ class Agent:
             raise ValueError(f"an observation is not finite: {seen.tolist()}")
         self._calls += 1
         actions = self._decide(seen, agent)
+        if math.isfinite(sum(actions)) and -limit <= min(actions) and max(actions) <= limit:
+            return actions
         self._overflows += not all(map(math.isfinite, actions))
         return [min(max(action, -limit), limit) if math.isfinite(action) else 0.0 for action in actions]
+
+    def act(self, observation: Any) -> Any:
+        """The same as calling it, except that a Gymnasium champion takes and gives its environment's own values."""
+        return self(observation)
 
     def _batch(self, rows: Floats) -> Any:
         if not np.isfinite(rows).all():
@@ -82,10 +91,12 @@ class Agent:
     def __getstate__(self) -> tuple[Any, ...]:
         """Compiled code, and the spare memory that it relies on, cannot be copied. What a network remembers is."""
         memories = {agent: getattr(policy, "memory", None) for agent, (policy, _) in self._policies.items()}
-        return (self._controller, self.observations, self.actions, self._limit == 1, self._script), memories
+        arguments = self._controller, self.observations, self.actions, self._limit == 1, self._script
+        return arguments, memories, self.interface
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         Agent.__init__(self, *state[0])
+        self.interface = state[2]
         for agent, memory in state[1].items():
             if memory is not None:
                 np.copyto(self._policy(agent)[0].memory, memory)  # type: ignore[attr-defined]
@@ -96,7 +107,7 @@ class Player(Agent):
 
     def __init__(self, scenario: Scenario, controller: Controller, moments: bool = False, side: int = 0) -> None:
         script = controller.function(scenario)
-        self._seen: list[list[float]] | None = [] if moments else None
+        self._seen: list[float] | None = [] if moments else None
         self.opponent: Any = next((Player(scenario, one, side=1) for one in opponents_in(scenario) if not side), None)
         super().__init__(controller, scenario.observations, scenario.actions, scenario.clips_actions, script)
 
@@ -108,7 +119,7 @@ class Player(Agent):
 
     def _decide(self, seen: Floats, agent: int) -> list[float]:
         if self._seen is not None:
-            self._seen.append(seen.tolist())
+            self._seen += seen.tolist()
         return super()._decide(seen, agent)
 
     @property

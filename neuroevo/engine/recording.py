@@ -1,5 +1,6 @@
 """Episodes kept step by step: frames for replays, and a teacher's actions for learners."""
 
+import math
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
@@ -13,7 +14,7 @@ from neuroevo.networks.controller import Controller, node_values
 from neuroevo.numerics.arrays import Floats
 from neuroevo.scenarios.contract import CompiledScenario, Frame, OneStepScenario, PythonScenario, Scenario
 
-MAX_FRAMES, MOST_LINKS_DRAWN = 5000, 20_000
+MAX_FRAMES, MOST_PICTURES, MOST_LINKS_DRAWN = 5000, 200, 5000
 
 
 class _Recorder(Player):
@@ -23,6 +24,7 @@ class _Recorder(Player):
         super().__init__(scenario, controller)
         self._teacher = Player(scenario, teacher)
         self.frames: list[Frame] = []
+        self.steps_per_picture = 0
 
     def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> Any:
         actions, label = super().__call__(observation, agent), self._teacher(observation, agent)
@@ -37,26 +39,34 @@ class _Recorder(Player):
             vars(self.frames[-1]).update(deepcopy(state))
 
 
-def _python_frames(scenario: Scenario, driver: Controller, teacher: Controller, seed: float) -> list[Frame]:
+def _python_frames(
+    scenario: Scenario, driver: Controller, teacher: Controller, seed: float, steps_per_picture: int = 0
+) -> list[Frame]:
     assert isinstance(scenario, PythonScenario)
     recorder = _Recorder(scenario, driver, teacher)
+    recorder.steps_per_picture = steps_per_picture
     with own_generators():
         play_episode(scenario, recorder, seed)
     return recorder.frames
 
 
-def record(scenario: Scenario, controller: Controller, seed: float) -> list[Frame]:
+def record(scenario: Scenario, controller: Controller, seed: float, pictures: int = MOST_PICTURES) -> list[Frame]:
     """One episode's frames, up to MAX_FRAMES. A compiled game's last frame is its final state."""
     if np.size(getattr(controller, "weights", ())) <= MOST_LINKS_DRAWN:
         controller = controller.networks() or controller  # Drawings show the nodes that genes name.
-    Request(scenario, controller, np.array([seed]))()  # So that a faulty scenario is reported as usual.
+    # A first play reports a faulty scenario as usual, and tells the episode's length.
+    steps = Request(scenario, controller, np.array([seed]))()[0, 0, len(scenario.measures)]
     if isinstance(scenario, OneStepScenario):
         (seen,), player = scenario.observe(np.array([seed])), _Recorder(scenario, controller, controller)
         player(seen)
         player.show(seed=seed)
         return player.frames
     if not isinstance(scenario, CompiledScenario):
-        return _python_frames(scenario, controller, controller, seed)[:MAX_FRAMES]
+        every = math.ceil(steps / pictures) if scenario.films_itself() else 0
+        frames = _python_frames(scenario, controller, controller, seed, every)[:MAX_FRAMES]
+        for index, frame in enumerate(frames if every else ()):
+            frame._picture = frames[index - index % every].picture
+        return frames
     batch, frames = Batch(scenario, np.array([seed]), controller), []
     for _ in range(MAX_FRAMES):
         frames.append(batch.frame(batch.observe(), batch.decide()))

@@ -1,23 +1,20 @@
 """A comparison as tables, CSV, JSON and one self-contained page."""
 
-import base64
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
 
-from neuroevo.engine.recording import record
-from neuroevo.numerics.seeds import Split, episode_seeds
-from neuroevo.reporting.figures import colour, house_style, image, in_legend, panels, shared_legend
-from neuroevo.reporting.network_drawing import network_figure
-from neuroevo.reporting.replay import Recording, render
-from neuroevo.reporting.tables import TextTable, with_interval
+from neuroevo.reporting.figures import colour, house_style, image, panels, shared_legend
+from neuroevo.reporting.notebook import as_html, data_frame, embedded
+from neuroevo.reporting.pages import exhibits, page
+from neuroevo.reporting.seed_plots import count_axis, draw_band, draw_scores, explain_seeds
+from neuroevo.reporting.tables import TextTable, latex, success_columns, with_interval
 from neuroevo.storage.files import csv_text, json_text, write_atomically
+from neuroevo.storage.saved_controller import read_controller
+from neuroevo.studies.statistics import caution
 from neuroevo.studies.summary import CANNOT_TELL, MethodResult, Overall, ScenarioTrials
 from neuroevo.training.named import controller_for
 
@@ -27,12 +24,18 @@ NO_TEACHER = "needs a teacher, and this scenario has none"
 
 @dataclass(frozen=True)
 class Comparison:
-    """What `compare` returns."""
+    """What `compare` returns.
+
+    Attributes:
+        results: One for each scenario and method.
+        overall: One for each method, over all scenarios.
+        untaught: By scenario, the methods that need a teacher where there is none.
+        folder: Holds report.html, results.csv, results.json and results.tex.
+    """
 
     results: list[MethodResult]
     overall: list[Overall]
     untaught: dict[str, list[str]]
-    """By scenario, the methods that need a teacher where there is none."""
     folder: Path = field(compare=False)
 
     @property
@@ -57,16 +60,25 @@ class Comparison:
             )
         return tables
 
+    def to_frame(self) -> Any:
+        """The results, as a pandas DataFrame."""
+        return data_frame([_flat(one) for one in self.results])
+
+    def _repr_html_(self) -> str:
+        return as_html(self.tables(), sorted((self.folder / "figures").glob("*.png")))
+
     def _of(self, scenario: str) -> list[MethodResult]:
         return [result for result in self.results if result.scenario == scenario]
 
     def _scenario_table(self, scenario: str) -> TextTable:
         results = self._of(scenario)
+        on_target, successes = success_columns(results)
         header = (
             "method",
             f"{results[0].metric} [95%]",
             f"P({self.subject} wins)",
             "winner",
+            *on_target,
             "episodes",
             "seconds",
             "parameters",
@@ -74,14 +86,13 @@ class Comparison:
         )
         rows = [
             (
-                *(one.method, with_interval(one.score), _chance(one.chance_neat_wins), one.winner or ""),
+                *(one.method, with_interval(one.score), _chance(one.chance_neat_wins), one.winner or "", *cells),
                 *(f"{one.episodes:,.0f}", f"{one.seconds:.1f}", f"{one.parameters:,.0f}", one.remark),
             )
-            for one in results
+            for one, cells in zip(results, successes, strict=True)
         ]
-        return TextTable(
-            scenario, header, rows + [(method, *[""] * 6, NO_TEACHER) for method in self.untaught[scenario]]
-        )
+        rows += [(method, *[""] * (len(header) - 2), NO_TEACHER) for method in self.untaught[scenario]]
+        return TextTable(scenario, header, rows)
 
     def verdict(self, scenario: str) -> str:
         neat, *rivals = self._of(scenario)
@@ -92,11 +103,26 @@ class Comparison:
         sentences = [f"{self.subject} {verb} {', '.join(methods)}." for verb, methods in groups.items() if methods]
         if unclear := [one.method for one in rivals if one.winner == CANNOT_TELL]:
             sentences.append(f"The data cannot tell {self.subject} from {', '.join(unclear)}.")
-        return " ".join(sentences)
+        return " ".join([*sentences, caution(min(len(one.per_seed) for one in self._of(scenario)))]).strip()
 
 
 def _chance(probability: float | None) -> str:
     return "" if probability is None else f"{probability:.2f}"
+
+
+def _flat(result: MethodResult) -> dict[str, Any]:
+    row = {key: value for key, value in asdict(result).items() if key not in ("score", "per_seed", "controllers")}
+    return {**{key: row[key] for key in ("scenario", "method", "metric")}, **result.score.data(), **row}
+
+
+def _for_a_paper(table: TextTable, comparison: Comparison) -> TextTable:
+    if table.title not in comparison.untaught:
+        return table
+    kept = [index for index, heading in enumerate(table.header) if heading not in ("remark", "seconds")]
+    seeds = next(len(one.per_seed) for one in comparison.results if one.scenario == table.title)
+    note = f"Means of {seeds} seeds on test episodes, with 95% bootstrap intervals. Winners have Holm's correction."
+    header, *rows = ([row[index] for index in kept] for row in (table.header, *table.rows) if row[1])
+    return TextTable(table.title, header, rows, note)
 
 
 def write_report(name: str, comparison: Comparison, by_scenario: Sequence[ScenarioTrials]) -> None:
@@ -117,9 +143,9 @@ def write_report(name: str, comparison: Comparison, by_scenario: Sequence[Scenar
         folder / "results.json",
         json_text({"scenarios": games, "results": results, "overall": overall, "untaught": comparison.untaught}),
     )
-    flat = [{**{key: row[key] for key in ("scenario", "method", "metric")}, **row["score"], **row} for row in results]
-    columns = [key for key in flat[0] if key not in ("score", "per_seed", "controllers")]
-    write_atomically(folder / "results.csv", csv_text([columns, *([row[key] for key in columns] for row in flat)]))
+    flat = list(map(_flat, comparison.results))
+    write_atomically(folder / "results.csv", csv_text([list(flat[0]), *(list(row.values()) for row in flat)]))
+    write_atomically(folder / "results.tex", latex([_for_a_paper(table, comparison) for table in comparison.tables()]))
     write_atomically(folder / "report.html", _page(name, comparison, by_scenario))
 
 
@@ -132,44 +158,33 @@ def _page(name: str, comparison: Comparison, by_scenario: Sequence[ScenarioTrial
             "problem": tried.problem,
             "verdict": comparison.verdict(table.title),
             "seeds": len(next(iter(tried.trials.values()))),
-            "curves": _embedded(image(_curves(tried, list(dict.fromkeys(one.method for one in comparison.results))))),
+            "curves": embedded(_saved_figure(tried, comparison)),
             **_exhibits(tried, [one for one in comparison.results if one.scenario == table.title]),
         }
         for tried, table in zip(by_scenario, tables, strict=False)
     ]
-    environment = Environment(loader=PackageLoader("neuroevo.reporting", "."), autoescape=True, trim_blocks=True)
-    return environment.get_template("comparison.html").render(
-        name=name, subject=comparison.subject, sections=sections, overall=tables[len(by_scenario) :]
+    return page(
+        "comparison.html", name=name, subject=comparison.subject, sections=sections, overall=tables[len(by_scenario) :]
     )
 
 
-def _embedded(content: bytes, kind: str = "png") -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
-
-
-def _curves(tried: ScenarioTrials, methods: list[str]) -> Figure:
-    figure, [[axes]] = panels(1)
-    for method, trials in tried.trials.items():
-        curves, shade = [np.transpose(trial.curve) for trial in trials], colour(methods.index(method))
-        x = np.unique(np.concatenate([used for used, _ in curves]))
-        x = x[x >= max(used[0] for used, _ in curves)]
-        scores = np.array([score[np.searchsorted(used, x, "right") - 1] for used, score in curves])
-        axes.plot(
-            x,
-            np.median(scores, axis=0),
-            color=shade,
-            drawstyle="steps-post",
-            marker="o",
-            markevery=[-1],
-            markersize=5,
-            **in_legend(method),
-        )
-        axes.fill_between(x, scores.min(axis=0), scores.max(axis=0), color=shade, alpha=0.13, step="post", linewidth=0)
-    axes.set(xscale="log", xlabel="episodes used", ylabel=f"{tried.problem.scenario.headline}, on validation")
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.xaxis.set_minor_formatter("")
+def _saved_figure(tried: ScenarioTrials, comparison: Comparison) -> bytes:
+    label, headline = tried.problem.label, tried.problem.scenario.headline
+    methods = list(dict.fromkeys(one.method for one in comparison.results))
+    results = [one for one in comparison.results if one.scenario == label]
+    figure, [[curves], [scores]] = panels(2, lines=len(results))
+    shades = [colour(methods.index(one.method)) for one in results]
+    for (method, trials), shade in zip(tried.trials.items(), shades, strict=True):
+        draw_band(curves, [tuple(np.transpose(trial.curve)) for trial in trials], method, shade)
+    curves.set(title=f"{label}: learning", xscale="log", xlabel="episodes used", ylabel=f"{headline}, on validation")
+    count_axis(curves)
+    draw_scores(scores, [(one.method, one.score, one.per_seed) for one in results], shades)
+    scores.set(title=f"{label}: final result", xlabel=f"{headline}, on test episodes")
+    explain_seeds(scores, band=True, bars=True)
     shared_legend(figure)
-    return figure
+    for suffix in (".pdf", ".png"):
+        write_atomically(comparison.folder / "figures" / f"{label}{suffix}", content := image(figure, suffix))
+    return content
 
 
 def _exhibits(tried: ScenarioTrials, results: Sequence[MethodResult]) -> dict[str, Any]:
@@ -180,14 +195,5 @@ def _exhibits(tried: ScenarioTrials, results: Sequence[MethodResult]) -> dict[st
         one.method: controller_for(problem, tried.median_trial(one.method).controller, problem.label)
         for one in (results[0], *rivals)
     }
-    champion = controllers[results[0].method].networks()
-    assert champion
-    exhibits = {"network": _embedded(image(network_figure(champion, scenario.observations, scenario.actions)))}
-    if problem.is_game:
-        (seed,) = episode_seeds(Split.TEST, scenario.name, 1)
-        recordings = [
-            Recording(method, controller, record(problem.game, controller, seed))
-            for method, controller in controllers.items()
-        ]
-        exhibits["replay"] = _embedded(render(problem.game, recordings, ".gif", pictures=REPLAY_PICTURES), "gif")
-    return exhibits
+    saved = read_controller(Path(tried.median_trial(results[0].method).controller))
+    return exhibits(problem, saved, controllers, REPLAY_PICTURES)

@@ -25,6 +25,7 @@ _STYLE = {
     "axes.titlesize": 10,
     "legend.frameon": False,
     "savefig.dpi": 110,
+    "pdf.fonttype": 42,  # Publishers refuse the default kind of font.
 }
 
 
@@ -45,10 +46,13 @@ def colour(index: int) -> str:
     return f"C{index % 10}"
 
 
-def panels(count: int, rows_each: int = 1) -> tuple[Figure, list[list[Axes]]]:
-    """`count` panels in a grid. Each is a tall axes, with any further ones as strips under it."""
-    columns = min(count, MOST_COLUMNS) if count != 4 else 2
-    rows, heights = math.ceil(count / columns), [3.1, *[1.2] * (rows_each - 1)]
+def panels(count: int, rows_each: int = 1, columns: int = 0, lines: int = 0) -> tuple[Figure, list[list[Axes]]]:
+    """`count` panels in a grid. Each is a tall axes, with any further ones as strips under it.
+
+    It is tall enough for so many `lines` of labels.
+    """
+    columns = columns or (min(count, MOST_COLUMNS) if count != 4 else 2)
+    rows, heights = math.ceil(count / columns), [min(max(3.1, 0.27 * lines), 40), *[1.2] * (rows_each - 1)]
     figure = Figure((max(4.2 * columns, 6.5), rows * sum(heights) + 0.5), layout="constrained")
     grid = figure.add_gridspec(rows * rows_each, columns, height_ratios=heights * rows)
     stacks = [
@@ -78,11 +82,11 @@ def in_legend(label: str) -> dict[str, Any]:
     return {"label": label, "gid": "legend-entry"}
 
 
-def image(figure: Figure, suffix: str = ".png") -> bytes:
+def image(figure: Figure, suffix: str = ".png", dpi: int | None = None) -> bytes:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=suffix.removeprefix("."))
+    figure.savefig(buffer, format=suffix.removeprefix("."), dpi=dpi)
     return buffer.getvalue()
 
 
-def save(figure: Figure, path: Path) -> None:
-    write_atomically(path, image(figure, checked_suffix(path, STILL_FORMATS)))
+def save(figure: Figure, path: Path, dpi: int | None = None) -> None:
+    write_atomically(path, image(figure, checked_suffix(path, STILL_FORMATS), dpi))

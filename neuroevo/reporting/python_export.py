@@ -1,6 +1,7 @@
-"""A controller as a Python file that needs nothing but the standard library."""
+"""A controller as a Python file that needs only the standard library or, for Gymnasium, numpy."""
 
 import re
+from importlib.resources import files
 from pprint import pformat
 from typing import Any
 
@@ -42,7 +43,7 @@ AGGREGATIONS = {
 }
 HEAD = '''"""A controller exported by neuroevo.
 
-Make a `Controller()`, and call it with the OBSERVATIONS in order to get the ACTIONS, {range}.
+{usage}
 Call `reset()` before each episode, and make one controller per agent.
 """
 
@@ -52,13 +53,55 @@ SCENARIO = {binding.id!r}
 OBSERVATIONS = {observations}
 ACTIONS = {actions}
 '''
+USAGE = {
+    "numbers": "Make a `Controller()`, and call it with the OBSERVATIONS in order to get the ACTIONS, {range}.",
+    "spaces": "Make a `Controller()`, and step the environment, within any WRAPPERS, with `controller.act(observation)`.",
+    "columns": "Make a `Controller()`, and call `predict` with a row: a dict by column, or a list in the order of COLUMNS.",
+}
+GYMNASIUM = """
+    def act(self, observation):
+        return to_action(SPACES["action"], iter(self(to_inputs(SPACES["observation"], observation))))
+
+
+SPACES = {spaces}
+WRAPPERS = {wrappers}
+{functions}"""
+DATASET = """
+    outputs = __call__
+
+    def predict(self, row):
+        features, target = COLUMNS["features"], COLUMNS["target"]
+        if hasattr(row, "keys"):
+            by_name = {{name.strip().casefold(): cell for name, cell in row.items()}}
+            row = [by_name[one["name"].casefold()] if one.get("categories") != [] else "" for one in features]
+        self.reset()
+        outputs = self.outputs([x for one, cell in zip(features, row, strict=True) for x in encoded(one, cell)])
+        if "categories" not in target:
+            return target.get("mean", 0) + target.get("deviation", 1) * outputs[0]
+        outputs = [0.0, *outputs] if len(outputs) == 1 else outputs
+        return target["categories"][outputs.index(max(outputs))]
+
+    __call__ = act = predict
+
+
+def encoded(column, cell):
+    text = "" if cell is None else str(cell).strip().casefold()
+    if "categories" in column:
+        return [float(text == category) for category in column["categories"]]
+    missing = text in ("", "na", "n/a", "nan", "null", "?", "#n/a")
+    value = 0.0 if missing else (float(text) - column.get("mean", 0)) / column.get("deviation", 1)
+    return [value, float(missing)] if column.get("has_gaps") else [value]
+
+
+COLUMNS = {columns}
+"""
 NETWORK = """
 
 def clip(x, limit):
     return min(max(x, -limit), limit)
 
 
-def to_action(output):
+def limited(output):
     return {action} if math.isfinite(output) else 0.0
 {activations}
 
@@ -90,13 +133,24 @@ class Controller:
 """
 
 
-def python_source(saved: SavedController, label: str) -> str:
+def python_source(saved: SavedController, label: str, interface: dict[str, Any]) -> str:
     binding, network = saved.scenarios[label], saved.controller(label).networks()
     body = _network_source(network, binding) if network else _table_source(saved.table, binding)
+    if "spaces" in interface:
+        data = {"spaces": pformat(interface["spaces"], compact=True), "wrappers": pformat(binding.wrappers)}
+        body += GYMNASIUM.format(**data, functions=_source_of("gym_values.py"))
+    if "columns" in interface:
+        body += DATASET.format(columns=pformat(interface["columns"], compact=True, sort_dicts=False))
     imports = "\n".join(f"import {module}" for module in ("bisect", "math", "statistics") if f"{module}." in body)
     names = {key: pformat(getattr(binding, key), compact=True) for key in ("observations", "actions")}
     limits = "each in [-1, 1]" if binding.clipped else "as the raw outputs that were scored"
-    return HEAD.format(imports=imports, range=limits, binding=binding, **names) + body
+    usage = "".join(USAGE.get(key, "") for key in interface) or USAGE["numbers"].format(range=limits)
+    return HEAD.format(imports=imports, usage=usage, binding=binding, **names) + body
+
+
+def _source_of(file: str) -> str:
+    """Without its docstring."""
+    return files("neuroevo.scenarios").joinpath(file).read_text("utf-8").split('"""', 2)[2]
 
 
 def _table_source(table: Any, binding: Binding) -> str:
@@ -117,7 +171,10 @@ def _network_source(network: Networks, binding: Binding) -> str:
     now = {ZERO_SLOT: "0.0", ONE_SLOT: "1.0"} | dict(enumerate(inputs + results, FIRST_OBSERVATION))
     sources = {slot: f"self.{name}" if network.recurrent and name in results else name for slot, name in now.items()}
     activations = {key: name_of(code) for key, code in network.genes.nodes[["key", "activation"]].tolist()}
+    constants = dict(network.genes.nodes[["key", "time_constant"]].tolist())
     lines = [f"[{', '.join(inputs)}] = observation"]
+    for name, mean, deviation in zip(inputs, *binding.normalisation, strict=True) if binding.normalisation else ():
+        lines.append(f"{name} = ({name} - {mean!r}) / {deviation!r}")
     for result, node in zip(results, nodes, strict=True):
         terms = [
             f"{weight!r} * {sources[slot]}"
@@ -126,10 +183,13 @@ def _network_source(network: Networks, binding: Binding) -> str:
         total = _aggregated(Aggregation(node["aggregation"]).name, terms)
         scale = "" if node["response"] == 1 else f"{float(node['response'])!r} * "
         lines.append(f"{result} = {activations[node['key']]}_node({float(node['bias'])!r} + {scale}{total})")
+        if network.time_step:
+            rate = float(network.time_step / constants[node["key"]])
+            lines.append(f"{result} = self.{result} + {rate!r} * ({result} - self.{result})")
     remembered = results if network.recurrent else []
     lines += [f"self.{name} = {name}" for name in remembered]
     outputs = [f"2 * {now[slot]} - 1" if rescaled else now[slot] for slot, rescaled in programs.outputs[0].tolist()]
-    lines.append(f"return [{', '.join(f'to_action({output})' for output in outputs)}]")
+    lines.append(f"return [{', '.join(f'limited({output})' for output in outputs)}]")
     definitions = [
         f"def {name}_node(z):\n    return {ACTIVATIONS[name]}\n"
         if name in ACTIVATIONS

@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from neuroevo.engine.recording import MOST_PICTURES
 from neuroevo.errors import USER_FAULTS, InputError, ScenarioError
 from neuroevo.networks.controller import Controller
 from neuroevo.reporting.figures import STILL_FORMATS, checked_suffix, house_style, image
@@ -22,7 +23,7 @@ from neuroevo.scenarios.contract import Frame, Scenario
 from neuroevo.settings.plugins import describe
 
 FORMATS = (".gif", ".mp4", *STILL_FORMATS)
-PANEL_INCHES, PICTURES_PER_SECOND, MOST_PICTURES, MOST_TRACES = 3.2, 20, 200, 8
+PANEL_INCHES, PICTURES_PER_SECOND, MOST_TRACES = 3.2, 20, 8
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,10 @@ def show_frame(axes: Axes, scenario: Scenario, frames: Sequence[Frame], index: i
     for artist in (*axes.lines, *axes.patches, *axes.texts, *axes.collections, *axes.images):
         artist.remove()
     axes.set_prop_cycle(None)
-    if type(scenario).draw is Scenario.draw:
+    if hasattr(frames[0], "_picture"):
+        axes.imshow(frames[min(index, len(frames) - 1)]._picture)
+        axes.set_axis_off()
+    elif type(scenario).draw is Scenario.draw:
         _draw_traces(axes, scenario, frames, index)
     else:
         with _drawing(scenario):
@@ -78,8 +82,9 @@ class _Stage:
         self._fields, self._networks = grid[0], []
         for column, recording in enumerate(recordings):
             grid[0, column].set_title(recording.title[-44:], fontsize=9)
-            if networks and (network := recording.controller.networks()):
-                drawing = NetworkDrawing(grid[1, column], network, scenario.observations, scenario.actions)
+            if networks and recording.frames[0]._memory is not None and (network := recording.controller.networks()):
+                drawing = NetworkDrawing(network, scenario.observations, scenario.actions)
+                drawing.draw(grid[1, column], (PANEL_INCHES, PANEL_INCHES), with_numbers=False)
                 self._networks.append((drawing, recording.frames))
             elif networks:
                 grid[1, column].set_axis_off()
@@ -93,7 +98,7 @@ class _Stage:
     def show_paths(self) -> None:
         for axes, recording in zip(self._fields, self._recordings, strict=True):
             if type(self._scenario).draw is Scenario.draw:
-                _draw_traces(axes, self._scenario, recording.frames, len(recording.frames))
+                show_frame(axes, self._scenario, recording.frames, len(recording.frames))
             else:
                 with _drawing(self._scenario):
                     self._scenario.draw_paths(axes, recording.frames)

@@ -124,6 +124,14 @@ class Scenario(Signature):
         """Higher is better, and -inf culls. A compiled scenario gets and returns arrays, an item per episode."""
         return metrics[self.headline] if self.higher_is_better else -metrics[self.headline]
 
+    def episode_columns(self, seeds: Floats) -> Mapping[str, Sequence[int]]:
+        """What lets others repeat these episodes, for `evaluate`'s CSV."""
+        return {}
+
+    def films_itself(self) -> bool:
+        """Whether it can `show` a `picture` whenever `act.steps_per_picture` steps have passed."""
+        return False
+
     def draw(self, axes: Axes, frame: Frame) -> None:
         """Draws one moment. Without this, replays plot the observations and actions."""
         raise NotImplementedError

@@ -49,7 +49,8 @@ def read_archive(path: Path) -> StoredArchive:
         del stored["version"]
         for name in stored["template"]["network"].get("activations") or ():
             code_of(name)  # So that genes can name it.
-        return StoredArchive(path, **stored | {"genes": Genes(*stored["genes"])})
+        stored["genes"] = Genes(*stored["genes"])
+        return StoredArchive(path, **stored)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
     except (DamagedCheckpoint, KeyError, TypeError):

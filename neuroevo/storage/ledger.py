@@ -27,7 +27,8 @@ HISTORY_COLUMNS = (
 TIMING_COLUMNS = ("generation", "seconds", "breed", "pack", "speciate", "evaluate", "validate", "checkpoint")
 CHANGE_COLUMNS = ("generation", "key", "old", "new")
 STATISTICS_COLUMNS = ("generation", "population", "name", "value")
-TEXT_COLUMNS = ("population", "scenario", "name", "key", "old", "new")
+SPECIES_COLUMNS = ("generation", "population", "sizes")
+TEXT_COLUMNS = ("sizes", "population", "scenario", "name", "key", "old", "new")
 
 
 @dataclass(frozen=True)

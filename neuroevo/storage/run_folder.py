@@ -14,7 +14,14 @@ from filelock import FileLock, Timeout
 from neuroevo.errors import InputError
 from neuroevo.storage.checkpoint import DamagedCheckpoint, read_checkpoint
 from neuroevo.storage.files import UNFINISHED, json_text, refuse_newer, write_atomically
-from neuroevo.storage.ledger import CHANGE_COLUMNS, HISTORY_COLUMNS, STATISTICS_COLUMNS, TIMING_COLUMNS, Ledger
+from neuroevo.storage.ledger import (
+    CHANGE_COLUMNS,
+    HISTORY_COLUMNS,
+    SPECIES_COLUMNS,
+    STATISTICS_COLUMNS,
+    TIMING_COLUMNS,
+    Ledger,
+)
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +44,8 @@ class RunFolder:
         self.timing = Ledger(path / "timing.csv", TIMING_COLUMNS)
         self.changes = Ledger(path / "changes.csv", CHANGE_COLUMNS)
         self.statistics = Ledger(path / "statistics.csv", STATISTICS_COLUMNS)
+        self.species = Ledger(path / "species.csv", SPECIES_COLUMNS)
+        self.page, self.events = path / "report.html", path / "tensorboard"
         self.summary_file = path / "run.json"
 
     @classmethod
@@ -54,6 +63,9 @@ class RunFolder:
 
     def champion(self, population: str) -> Path:
         return self.path / "champions" / f"{population}.json"
+
+    def archive(self, population: str) -> Path:
+        return self.path / "archives" / f"{population}.npz"
 
     def checkpoint(self, generation: int) -> Path:
         return self.path / "checkpoints" / f"{generation:06}.npz"
@@ -119,7 +131,7 @@ class RunFolder:
     def _clear_failed_start(self) -> None:
         for part in (self.path / "checkpoints", self.inputs):
             shutil.rmtree(part, ignore_errors=True)
-        for ledger in (self.history, self.timing, self.changes, self.statistics):
+        for ledger in (self.history, self.timing, self.changes, self.statistics, self.species):
             ledger.path.unlink(missing_ok=True)
         self.summary_file.unlink(missing_ok=True)
 

@@ -137,7 +137,9 @@ def output_activations(data: dict[str, Any], outputs: Sequence[int]) -> list[str
 class SavedSubstrate(Settings):
     """With one, the network is a CPPN."""
 
-    layers: list[Annotated[list[Annotated[list[float], Field(min_length=1, max_length=3)]], Field(min_length=1)]] = Field(min_length=2)
+    layers: list[Annotated[list[Annotated[list[float], Field(min_length=1, max_length=3)]], Field(min_length=1)]] = (
+        Field(min_length=2)
+    )
     threshold: float = Field(ge=0, lt=1)
     most_weight: float
     linear_output: bool
@@ -226,7 +228,11 @@ class SavedController(Settings):
         if self.network:
             binding = self.scenarios[label]
             wiring = Wiring(tuple(binding.inputs), tuple(binding.outputs), binding.is_function, binding.normalisation)
-            return replace(self.decoded(self.substrate), wiring=wiring) if self.substrate else self.network.networks(wiring)
+            return (
+                replace(self.decoded(self.substrate), wiring=wiring)
+                if self.substrate
+                else self.network.networks(wiring)
+            )
         if self.table:
             return Table(tuple(map(tuple, self.table.edges)), np.array(self.table.cells), np.array(self.table.actions))
         return Script(str(self.script))
@@ -282,8 +288,13 @@ class SavedController(Settings):
 
     def content(self) -> str:
         data = self.data()
-        is_new = self.substrate or data.get("network", {}).keys() - _VERSION_1_NETWORK or any(
-            "raw" in one.mapping or one.normalisation or one.interface or one.wrappers for one in self.scenarios.values()
+        is_new = (
+            self.substrate
+            or data.get("network", {}).keys() - _VERSION_1_NETWORK
+            or any(
+                "raw" in one.mapping or one.normalisation or one.interface or one.wrappers
+                for one in self.scenarios.values()
+            )
         )
         return json_text(data | {"version": VERSION if is_new else 1})
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
 from neuroevo.storage.checkpoint import encode
+from neuroevo.storage.events import Events
 from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import RunFolder
 
@@ -33,6 +34,7 @@ class Finished:
     number: int
     history: list[dict[str, Any]]
     statistics: list[dict[str, Any]]
+    species: list[dict[str, Any]]
     timing: dict[str, Any]
     results: dict[str, Result]
     """Champions and the like, by their paths within the folder. Only those that are new objects are written."""
@@ -40,7 +42,10 @@ class Finished:
 
 
 class Writer:
-    def __init__(self, folder: RunFolder, keep: int | None, keep_every: int | None) -> None:
+    def __init__(
+        self, folder: RunFolder, keep: int | None, keep_every: int | None, events: Events | None = None
+    ) -> None:
+        self._events = events
         self._folder, self._keep, self._keep_every = folder, keep, keep_every
         self._on_disk = set(folder.checkpointed_generations())
         self._results: dict[str, Result] = {}
@@ -61,6 +66,8 @@ class Writer:
             self._closing = True
             self._changed.notify_all()
         self._thread.join()
+        if self._events:
+            self._events.close()
         if self._failure:
             raise self._failure
 
@@ -124,6 +131,9 @@ class Writer:
         folder = self._folder
         folder.history.append([row for finished in batch for row in finished.history])
         folder.statistics.append([row for finished in batch for row in finished.statistics])
+        folder.species.append([row for finished in batch for row in finished.species])
+        if self._events:
+            self._events.add([row for finished in batch for row in (*finished.history, *finished.statistics)])
         folder.timing.append([finished.timing for finished in batch])
         for finished in batch:
             self._write_checkpoint(finished)

@@ -9,6 +9,9 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from neuroevo.algorithms.imitation.backprop import Backprop
+from neuroevo.algorithms.imitation.dagger import LABELS
+from neuroevo.algorithms.imitation.lookup import Lookup
 from neuroevo.engine.backends import Result
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.environment import differences
@@ -27,7 +30,8 @@ from neuroevo.studies.trial import Trial, TrialStore, tested, trial_name
 from neuroevo.training.baselines import stored_baselines
 from neuroevo.training.code_record import recorded_code
 from neuroevo.training.config import deciding_settings
-from neuroevo.training.experiment import Experiment
+from neuroevo.training.experiment import Experiment, PopulationSpec
+from neuroevo.training.objective import Objective
 from neuroevo.training.problem import Problem
 from neuroevo.training.runs import resumed, run_environment, started
 from neuroevo.training.warm_start import warm_genomes
@@ -55,9 +59,12 @@ class FinishedRun:
     problem: Problem
 
     @property
+    def _spec(self) -> PopulationSpec:
+        return next(spec for spec in self.experiment.populations if self.problem in spec.problems)
+
+    @property
     def champion(self) -> Path:
-        (spec,) = (spec for spec in self.experiment.populations if self.problem in spec.problems)
-        return self.folder.champion(spec.name)
+        return self.folder.champion(self._spec.name)
 
     def controller(self) -> Controller:
         return read_controller(self.champion).controller(self.problem.label)
@@ -74,7 +81,20 @@ class FinishedRun:
         curve = [(int(row["episodes"]), row["headline"]) for row in rows]
         remark = "seconds are the whole run's" if len(self.experiment.problems) > 1 else ""
         seconds = sum(row["seconds"] for row in self.folder.timing.read())
-        return {"episodes": curve[-1][0], "seconds": seconds, "curve": curve, "remark": remark}
+        return {
+            "episodes": curve[-1][0],
+            "seconds": seconds,
+            "curve": curve,
+            "remark": remark,
+            "on_target": self._on_target(),
+        }
+
+    def _on_target(self) -> bool | None:
+        config, spec = self.experiment.config, self._spec
+        objective = Objective(spec.problems, config.target, config.combine if spec.wirings else None)
+        last = [row for row in self.folder.history.read() if row["population"] == spec.name][-len(spec.problems) :]
+        means: Any = last[0]["overall_validation"], *([row[key] for row in last] for key in ("validation", "headline"))
+        return bool(objective.on_target(*means)) if objective.has_target else None
 
     def name(self, method: str, *identity: Any) -> str:
         settings = [identity_of(self.experiment), self.cost["episodes"], *identity]
@@ -83,8 +103,8 @@ class FinishedRun:
 
 class TrialRunner:
     def __init__(self, out: Path, engine: Engine, on_progress: OnProgress | None) -> None:
-        self._store, self._engine = TrialStore(out), engine
-        self._report = on_progress or (lambda *_: None)
+        self._store, self.engine = TrialStore(out), engine
+        self.report = on_progress or (lambda *_: None)
         self._on_cluster = engine.settings.backend_for(compiled=True) == "dask"
 
     def _each(
@@ -92,14 +112,14 @@ class TrialRunner:
     ) -> Iterator[tuple[int, Result]]:
         if not jobs:
             return
-        self._report(stage, 0, len(jobs))
+        self.report(stage, 0, len(jobs))
         if remotely:
-            results = self._engine.backend(compiled=True).run([partial(_alone, job) for job in jobs])
+            results = self.engine.backend(compiled=True).run([partial(_alone, job) for job in jobs])
         else:
-            results = enumerate(job(self._engine) for job in jobs)
+            results = enumerate(job(self.engine) for job in jobs)
         for finished, result in enumerate(results, 1):
             yield result
-            self._report(stage, finished, len(jobs))
+            self.report(stage, finished, len(jobs))
 
     def evolve(self, experiments: Sequence[Experiment]) -> list[list[FinishedRun]]:
         """Each experiment's finished run, by scenario."""
@@ -159,9 +179,9 @@ class TrialRunner:
         name = evolved.name(saved.method, evolved.champion.read_text("utf-8"))
         if self._store.read(name) is None:
             recorded = saved.origin["validation"]
-            trial = tested(evolved.problem, evolved.controller(), "champion", self._engine, recorded, **evolved.cost)
+            trial = tested(evolved.problem, evolved.controller(), "champion", self.engine, recorded, **evolved.cost)
             self._store.write(name, trial, saved)
-        return self._read(name)
+        return replace(self._read(name), on_target=evolved.cost["on_target"])
 
     def fixed(self, entries: Sequence[tuple[Problem, Controller, str, Any]]) -> list[Trial]:
         """Controllers that need no training, each with its reference and what identifies its result."""
@@ -256,7 +276,8 @@ def _job(evolved: FinishedRun, method: str, rival: Rival) -> RivalJob | None:
     job = partial(RivalJob, method, rival.trainer, spec, config.model_copy(update=own))
     if rival.teacher == BEST_SCRIPT:
         script = stored_baselines(evolved.folder)[evolved.problem.label].best_script
-        return job(Script(script)) if script else None
+        has_labels = LABELS in evolved.problem.scenario.datasets and isinstance(rival.trainer, Backprop | Lookup)
+        return job(Script(script)) if script else job(None) if has_labels else None
     if rival.teacher == CHAMPION:
         return job(evolved.controller(), cost["episodes"], cost["seconds"]) if evolved.problem.is_game else None
     return job(rival.teacher)  # type: ignore[arg-type]

@@ -32,7 +32,25 @@ class ScenarioTrials:
 
 @dataclass(frozen=True)
 class MethodResult:
-    """One method on one scenario. Costs are means over the seeds."""
+    """One method on one scenario. Costs are means over the seeds.
+
+    Attributes:
+        scenario: Its label.
+        method: Its label.
+        metric: The headline metric's name.
+        score: That metric's mean on the test episodes, with its 95% interval.
+        common_scale: The score, where idle is 0 and the best script 1.
+        chance_neat_wins: The share of pairs of seeds in which the config's algorithm does better than this method.
+        winner: The better of those two, or `cannot tell`. None in that algorithm's own row.
+        episodes: Played to make a controller.
+        seconds: Spent on that.
+        parameters: The numbers that a controller learned.
+        remark: The method's own.
+        per_seed: Each seed's score.
+        controllers: Each seed's saved controller.
+        successes: How many seeds reached the config's `target`, if it has one.
+        episodes_to_target: What all seeds played, failed ones included, per success.
+    """
 
     scenario: str
     method: str
@@ -41,18 +59,33 @@ class MethodResult:
     common_scale: float | None
     chance_neat_wins: float | None
     winner: str | None
-    """The better of the config's algorithm and this method, or `cannot tell`. None in that algorithm's own row."""
     episodes: float
     seconds: float
     parameters: float
     remark: str
     per_seed: list[float] = field(repr=False)
     controllers: list[str] = field(repr=False)
+    successes: int | None = None
+    episodes_to_target: float | None = None
+
+
+def success_of(trials: Sequence[Trial]) -> tuple[int | None, float | None]:
+    """A run stops at its target, so its episodes are the cost of getting there."""
+    if any(trial.on_target is None for trial in trials):
+        return None, None
+    successes = sum(bool(trial.on_target) for trial in trials)
+    return successes, statistics.cost_of_success([trial.episodes for trial in trials], successes)
 
 
 @dataclass(frozen=True)
 class Overall:
-    """One method over all the scenarios that have a common scale."""
+    """One method over all the scenarios that have a common scale.
+
+    Attributes:
+        method: Its label.
+        interquartile_mean: Of all its seeds on that scale.
+        chance_neat_wins: The mean over the scenarios.
+    """
 
     method: str
     interquartile_mean: Interval
@@ -65,20 +98,20 @@ def summarise(by_scenario: Sequence[ScenarioTrials]) -> tuple[list[MethodResult]
     for tried in by_scenario:
         headline = tried.problem.scenario.headline
         scores = [np.array([trial.test[headline] for trial in trials]) for trials in tried.trials.values()]
-        # An episode in which a fitness function culled the controller counts as the worst of all the others.
-        worst = min(one[np.isfinite(one)].min(initial=np.inf) for one in scores)
-        scores = [np.where(np.isfinite(one), one, worst if np.isfinite(worst) else 0) for one in scores]
+        scores = statistics.with_culled_as_worst(scores)
         resampled = dict(
             zip(tried.trials, statistics.resample(scores, tried.problem.label, list(tried.trials)), strict=True)
         )
-        results += [_result(tried, method, resampled) for method in tried.trials]
+        first, *rivals = resampled.values()
+        higher = zip(tried.trials, [0, *statistics.winners(first, rivals)], strict=True)
+        results += [_result(tried, method, resampled, sign) for method, sign in higher]
         if tried.scale:
             for method, one in resampled.items():
                 scaled.setdefault(method, []).append(one.rescaled(*tried.scale))
     return results, _overall(scaled)
 
 
-def _result(tried: ScenarioTrials, method: str, resampled: Mapping[str, Resampled]) -> MethodResult:
+def _result(tried: ScenarioTrials, method: str, resampled: Mapping[str, Resampled], higher: int) -> MethodResult:
     scenario, trials, first = tried.problem.scenario, tried.trials[method], next(iter(resampled))
     ours, theirs = (resampled[name].rescaled(0, 1 if scenario.higher_is_better else -1) for name in (first, method))
     score, scale = statistics.mean(resampled[method]).within(*scenario.limits(scenario.headline)), tried.scale
@@ -90,13 +123,17 @@ def _result(tried: ScenarioTrials, method: str, resampled: Mapping[str, Resample
         score=score,
         common_scale=(score.mean - scale[0]) / (scale[1] - scale[0]) if scale else None,
         chance_neat_wins=None if method == first else statistics.chance_higher(ours.observed, theirs.observed),
-        winner=None if method == first else {1: first, -1: method, 0: CANNOT_TELL}[statistics.winner(ours, theirs)],
+        winner=None
+        if method == first
+        else {1: first, -1: method, 0: CANNOT_TELL}[higher if scenario.higher_is_better else -higher],
         episodes=float(np.mean([trial.episodes for trial in trials])),
         seconds=float(np.mean([trial.seconds for trial in trials])),
         parameters=float(np.mean([trial.parameters for trial in trials])),
         remark=", ".join(filter(None, [tried.median_trial(method).remark, *privileged])),
         per_seed=resampled[method].observed.tolist(),
         controllers=[trial.controller for trial in trials],
+        successes=success_of(trials)[0],
+        episodes_to_target=success_of(trials)[1],
     )
 
 

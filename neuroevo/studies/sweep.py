@@ -11,6 +11,7 @@ from typing import Any
 from neuroevo.algorithms.contract import ALGORITHMS
 from neuroevo.errors import InputError, suggest
 from neuroevo.networks.controller import Controller
+from neuroevo.studies.arms import Arm, Tried, arms_of
 from neuroevo.studies.compare import separate_runs
 from neuroevo.studies.rivals import Rival, comparator_entries, load_rivals, main_method
 from neuroevo.studies.runner import TrialRunner
@@ -39,16 +40,24 @@ class Point:
 
 @dataclass(frozen=True)
 class SweepRow:
-    """One point, scenario and seed."""
+    """One point, scenario and seed.
+
+    Attributes:
+        values: The swept keys' values.
+        scenario: Its label.
+        seed: None for a fixed controller, whose test episodes do not depend on one.
+        metrics: Means on the test episodes, the headline metric first.
+        validation: The headline metric on validation episodes. Choose settings by this, and report `metrics`.
+        episodes: Played to make the controller.
+        seconds: Spent on that.
+        controller: Its file or name.
+    """
 
     values: dict[str, Any]
     scenario: str
     seed: int | None
-    """None for a fixed controller, whose test episodes do not depend on one."""
     metrics: dict[str, float]
-    """Means on the test episodes, the headline metric first."""
     validation: float | None
-    """The headline metric on validation episodes. Choose settings by this, and report `metrics`."""
     episodes: int
     seconds: float
     controller: str
@@ -100,27 +109,31 @@ def _can_run_alone(experiment: Experiment) -> bool:
     return bool(config.budget) and config.mode == "specialists" and not has_overrides
 
 
-def run_points(points: list[Point], runner: TrialRunner) -> list[SweepRow]:
+def run_points(points: list[Point], runner: TrialRunner) -> tuple[list[SweepRow], list[Arm]]:
     runs = [(point, run) for point in points if not point.fixed for run in separate_runs(point.experiment)]
     evolved = [
         (point, one)
         for (point, _), group in zip(runs, runner.evolve([run for _, run in runs]), strict=True)
         for one in group
     ]
-    rows = [_row(point, one.problem, runner.champion(one)) for point, one in evolved if not point.rivals]
+    done = [(point, one.problem, runner.champion(one)) for point, one in evolved if not point.rivals]
     taught = [(point, one) for point, one in evolved if point.rivals]
     trials = runner.train([(one, point.reference, point.rivals[one.problem.label]) for point, one in taught])
     for (point, one), trial in zip(taught, trials, strict=True):
         if trial is None:
             raise InputError(f"{point.reference} needs a teacher, and {one.problem.label} has none.")
-        rows.append(_row(point, one.problem, trial))
+        done.append((point, one.problem, trial))
     fixed = [(point, problem) for point in points if point.fixed for problem in point.experiment.problems]
     results = runner.fixed(
         [(problem, point.fixed[problem.label], point.reference, _identity(point, problem)) for point, problem in fixed]
     )
-    rows += [_row(point, problem, trial) for (point, problem), trial in zip(fixed, results, strict=True)]
+    done += [(point, problem, trial) for (point, problem), trial in zip(fixed, results, strict=True)]
     order = [id(point.values) for point in points]
-    return sorted(rows, key=lambda row: order.index(id(row.values)))
+    done.sort(key=lambda one: order.index(id(one[0].values)))
+    tried: dict[tuple[int, str], Tried] = {}
+    for point, problem, trial in done:
+        tried.setdefault((id(point), problem.label), (point.values, problem, []))[2].append(trial)
+    return [_row(*one) for one in done], arms_of(list(tried.values()))
 
 
 def _identity(point: Point, problem: Problem) -> Any:

@@ -61,6 +61,7 @@ class RivalJob:
             "seconds": seconds,
             "curve": curve,
             "remark": ", ".join(filter(None, remarks)),
+            "on_target": best.on_target if evaluator.objective.has_target else None,
         }
         controller = saved.controller(problem.label)
         return tested(problem, controller, self.method, engine, best.champion.score.overall, **cost), saved

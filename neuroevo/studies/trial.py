@@ -35,6 +35,8 @@ class Trial:
     curve: list[tuple[int, float]] = field(default_factory=list)
     """Episodes used so far, and the headline metric on validation of the best controller by then."""
     remark: str = ""
+    on_target: bool | None = None
+    """Whether it reached the config's target on validation. None without a target."""
 
 
 _TRIALS = TypeAdapter(Trial)
@@ -82,5 +84,7 @@ class TrialStore:
     def write(self, name: str, trial: Trial, saved: SavedController | None) -> None:
         if saved:
             saved.write(self.controller_file(name))
-        stored = asdict(trial) | ({"controller": ""} if saved else {})
+        stored = {key: value for key, value in asdict(trial).items() if value is not None} | (
+            {"controller": ""} if saved else {}
+        )
         write_atomically(self.path / f"{name}.result.json", json.dumps({"version": VERSION, "trial": stored}))

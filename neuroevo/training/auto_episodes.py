@@ -10,8 +10,8 @@ import numpy as np
 
 from neuroevo.numerics.arrays import LANES, Floats
 
-LUCK_SHARE, RATE = 0.5, 0.3
-MOST_OF_ALL_EPISODES = 0.01
+LUCK_SHARE, RATE = 0.8, 0.3
+MOST_OF_ALL_EPISODES = 0.003
 """Where genomes hardly differ, no number of episodes tells them apart. So a generation gets at most this share of
 all that have been played, or else the least cap."""
 LEAST_CAP, MOST_EPISODES, MEASURE_EVERY = 8, 4096, 4
@@ -24,13 +24,17 @@ def episodes_for(count: float, generation: int) -> int:
     return max(round(count), 1 + (generation % MEASURE_EVERY == 0))
 
 
-def adapted_count(count: float, fitness: Floats, played: int) -> float:
-    """`fitness` is [genome, episode], and `played` counts the episodes of the whole run."""
+def luck_in(fitness: Floats) -> float | None:
+    """The share of the variance between the genomes' means that is luck, from [genome, episode], if that can be told."""
     table = fitness[(np.abs(fitness) < 1e100).all(axis=1)]
     genomes, episodes = table.shape
     if genomes < 3 or episodes < 2 or not (spread := table.mean(axis=1).var(ddof=1)):
-        return count
+        return None
     residuals = table - table.mean(axis=1, keepdims=True) - table.mean(axis=0) + table.mean()
-    luck = np.sum(residuals**2) / ((genomes - 1) * (episodes - 1)) / episodes
-    count *= math.exp(RATE * (min(float(luck / spread), 1) - LUCK_SHARE))
-    return min(max(count, 1), max(MOST_OF_ALL_EPISODES * played / len(fitness), LEAST_CAP), MOST_EPISODES)
+    return min(float(np.sum(residuals**2) / ((genomes - 1) * (episodes - 1)) / episodes / spread), 1)
+
+
+def adapted_count(count: float, luck: float, played_each: float) -> float:
+    """`played_each` is the episodes of the whole run, over the genomes of a generation."""
+    count *= math.exp(RATE * (luck - LUCK_SHARE))
+    return min(max(count, 1), max(MOST_OF_ALL_EPISODES * played_each, LEAST_CAP), MOST_EPISODES)

@@ -6,6 +6,7 @@ from typing import Any
 
 from neuroevo.algorithms.neat_python.conversion import to_genomes
 from neuroevo.errors import InputError, suggest
+from neuroevo.storage.archive import read_archive
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import SavedController
 from neuroevo.training.champion import Entry
@@ -71,6 +72,39 @@ class Ancestor:
     nodes: int
     links: int
     fitness: float
+
+
+@dataclass(frozen=True)
+class Member:
+    """One genome of an archive or a front.
+
+    Attributes:
+        controller: Its name, `ARCHIVE.npz#NUMBER`, which `evaluate`, `replay`, `export` and `load` take.
+        fitness: Its mean on the training episodes that it has played.
+        values: Its behaviour or its objectives, by name.
+        nodes: Its number of nodes.
+        links: Its number of enabled links.
+    """
+
+    controller: str
+    fitness: float
+    values: dict[str, float]
+    nodes: int
+    links: int
+
+
+def read_members(folder: RunFolder, population: str | None) -> list[Member]:
+    names = sorted(path.stem for path in folder.archive("*").parent.glob("*.npz"))
+    if not names:
+        raise InputError(f"{folder.path} has no archive. Only novelty, map-elites and nsga2 keep one.")
+    if population not in names and (population or len(names) > 1):
+        raise InputError(f"Choose one of the archives of {folder.path} with --population: {', '.join(names)}.")
+    stored = read_archive(folder.archive(population or names[0]))
+    columns = (array.tolist() for array in (stored.fitness, stored.values, *stored.genes.sizes()))
+    return [
+        Member(f"{stored.path}#{index}", fitness, dict(zip(stored.names, values, strict=True)), nodes, links)
+        for index, (fitness, values, nodes, links) in enumerate(zip(*columns, strict=True))
+    ]
 
 
 def population_state(folder: RunFolder, population: str | None) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Which settings may change when a run is resumed."""
 
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any
@@ -38,17 +39,41 @@ _FROZEN = {
 _WAY_ON = "Start a new run instead; `warm_start` can carry the genomes over."
 
 
-def _flattened(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flattened(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in data.items():
         if isinstance(value, Mapping) and key != "target":
-            yield from _flattened(value, f"{prefix}{key}.")
+            yield from flattened(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
 
 
 def changed_settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:
-    before, after = dict(_flattened(old)), dict(_flattened(new))
+    before, after = dict(flattened(old)), dict(flattened(new))
     return [(key, before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)]
+
+
+def labels_of(settings: Sequence[Mapping[str, Any]]) -> list[str]:
+    """For each, the dotted keys that differ among them, as short as stays clear: `crossover=false, layers=[4]`."""
+    keys = list(dict.fromkeys(key for one in settings for key in one))
+    differing = [key for key in keys if len({value_text(one.get(key)) for one in settings}) > 1]
+    last_words = [key.rpartition(".")[2] for key in differing]
+
+    def named(key: str, word: str, value: Any) -> str:
+        if key in ("controller", "algorithm", "algorithm.use"):
+            return value_text(value)
+        return f"{word if last_words.count(word) == 1 else key}={value_text(value)}"
+
+    pairs = list(zip(differing, last_words, strict=True))
+    return [", ".join(named(key, word, one[key]) for key, word in pairs if key in one) for one in settings]
+
+
+def value_text(value: Any) -> str:
+    """As it would be typed in a config."""
+    if isinstance(value, Mapping):
+        return " ".join(
+            value_text(item) if key == "use" else f"{key}={value_text(item)}" for key, item in value.items()
+        )
+    return value if isinstance(value, str) else json.dumps(value, default=str).replace('"', "")
 
 
 def with_new_defaults(old: Mapping[str, Any], experiment: Experiment) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from neuroevo.errors import ScenarioError
 from neuroevo.networks.controller import SPARE_BLOCKS, Controller
 from neuroevo.networks.layered import layered, parameter_count
 from neuroevo.numerics.arrays import LANES
-from neuroevo.numerics.seeds import Split, episode_seeds
+from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import CompiledScenario
 from neuroevo.training.game_evaluator import fitness_of
 from neuroevo.training.problem import Problem
@@ -26,9 +26,15 @@ UNWRITTEN = -1.234567e200
 
 @dataclass(frozen=True)
 class Finding:
+    """One of `check`'s results.
+
+    Attributes:
+        check: What was tested.
+        problem: What is wrong, or None if it passed.
+    """
+
     check: str
     problem: str | None
-    """None if the check passed."""
 
 
 def check_problem(problem: Problem) -> list[Finding]:
@@ -58,7 +64,7 @@ def _requests(problem: Problem) -> list[Request]:
     controllers: dict[str, Controller] = {f"scripted:{name}": Script(name) for name in script_names(scenario)}
     controllers |= {f"random network {number}": layered(sizes, row).networks() for number, row in enumerate(weights, 1)}
     # Enough episodes that a compiled game's lanes are refilled, and end partly empty.
-    seeds = episode_seeds(Split.TRAIN, scenario.name, 4 * LANES + 3 if isinstance(scenario, CompiledScenario) else 3)
+    seeds = scenario.seeds(Split.TRAIN, 4 * LANES + 3 if isinstance(scenario, CompiledScenario) else 3)
     return [Request(scenario, controller, seeds, [name]) for name, controller in controllers.items()]
 
 

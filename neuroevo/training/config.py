@@ -97,6 +97,21 @@ class CheckpointSettings(Settings):
     """Also keeps every generation that is a multiple of this, to branch from."""
 
 
+class Span(Settings):
+    """Whole numbers at both ends give whole numbers."""
+
+    low: int | float
+    high: int | float
+    log: bool | None = None
+    """Whether to search in ratios. By default, where `high` is at least ten times a positive `low`."""
+
+    @model_validator(mode="after")
+    def _rising(self) -> Self:
+        if self.low >= self.high or (self.log and self.low <= 0):
+            raise ValueError("`low` must be below `high`, and above 0 with `log`")
+        return self
+
+
 class Config(Settings):
     name: str = Field("run", min_length=1, max_length=100)
     """Names the run's folder. By default, the config file's name."""
@@ -142,12 +157,17 @@ class Config(Settings):
     """Where episodes are played."""
     checkpoints: CheckpointSettings = Field(default_factory=CheckpointSettings)
     """Which checkpoints are kept."""
+    page: bool = added(True)
+    """Whether a run ends by writing report.html, which takes a second or two for each scenario."""
     tracking: Literal["tensorboard"] | None = added()
     """`tensorboard` also writes event files, to the run's folder."""
     comparators: dict[str, dict[str, Any]] = {}
     """The algorithm's rivals in `compare`: a list of names, or names with their settings."""
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     """The grid of `sweep`: dotted keys, or `controller`, each with a list of values."""
+
+    tune: dict[str, Span | Annotated[list[Any], Field(min_length=1)]] = added({})
+    """What `tune` searches: dotted keys, each with `{low: 0.01, high: 1}` or a list of choices."""
 
     @field_validator("warm_start", mode="before")
     @classmethod
@@ -186,7 +206,18 @@ def homes() -> dict[str, str]:
     }
 
 
-_NOT_IN_RESULTS = ("name", "engine", "checkpoints", "keep_best", "seeds", "comparators", "sweep", "tracking")
+_NOT_IN_RESULTS = (
+    "name",
+    "engine",
+    "checkpoints",
+    "keep_best",
+    "seeds",
+    "comparators",
+    "sweep",
+    "tune",
+    "page",
+    "tracking",
+)
 
 
 def deciding_settings(data: dict[str, Any]) -> dict[str, Any]:

@@ -45,6 +45,10 @@ class RawConfig:
             data = _in_long_form(data, self.source)
         return replace(self, data=data, overrides=(*self.overrides, *(changes or ())), genomes=tuple(genomes))
 
+    def portable(self) -> dict[str, Any]:
+        """With paths that work from any folder."""
+        return dict(_anchored("", self.data, self.folder))
+
     def source_of(self, key: str) -> str:
         """The file, and the overrides that lie on the way to a dotted key or within it."""
         path = f"{key}.".lower()
@@ -179,8 +183,8 @@ def _in_long_form(data: dict[str, Any], source: str) -> dict[str, Any]:
         for key in ("algorithm", "encoding"):
             if isinstance(owner.get(key), str):
                 owner[key] = {"use": owner[key]}
-        for settings in (owner, owner.get("algorithm")):
-            _respell(settings)
+        _respell(owner)
+        _respell(owner.get("algorithm"))
     for entry in (data.get("comparators") or {}).values():
         _respell(entry)
     return data

@@ -15,7 +15,7 @@ from neuroevo.networks.network import Networks
 from neuroevo.networks.wiring import Normalisation, Wiring
 from neuroevo.numerics.arrays import Bools, Floats, Ints
 from neuroevo.numerics.seeds import Split
-from neuroevo.training.auto_episodes import adapted_count, episodes_for
+from neuroevo.training.auto_episodes import adapted_count, episodes_for, luck_in
 from neuroevo.training.normalisation import normalisation_of
 from neuroevo.training.objective import Objective
 from neuroevo.training.problem import Problem
@@ -39,6 +39,7 @@ class Played:
     built_as: Sequence[str | None] = ()
     """From a user's function: the networks as it left them, if it changed any, and what it built of each."""
     moments: Floats | None = None
+    luck: float | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Results:
     built_as: Sequence[str | None] = ()
     wirings: Sequence[Wiring] = ()
     """How networks met each scenario."""
+    luck: float | None = None
 
     def score(self, index: int) -> Score:
         fitness, headline = self.fitness[:, index].tolist(), self.headline[:, index].tolist()
@@ -79,7 +81,9 @@ class Results:
         """An algorithm's own copy, in which the culled rank below everyone else."""
         margin = np.maximum(np.abs(self.overall), 1) * 1e-9
         fitness = np.where(self.culled, np.maximum(self.overall, np.finfo(float).min + margin) - margin, self.overall)
-        return Scores(fitness, {name: values.copy() for name, values in self.metrics.items()}, self.valid.copy())
+        return Scores(
+            fitness, {name: values.copy() for name, values in self.metrics.items()}, self.valid.copy(), self.luck
+        )
 
 
 class Evaluator(ABC):
@@ -93,7 +97,9 @@ class Evaluator(ABC):
         self.episodes, self.steps = [0] * len(self.problems), [0] * len(self.problems)
         self.stages, self._generation = [0] * len(self.problems), 0
         self.counts = [float(problem.episodes(Split.TRAIN)) for problem in self.problems]
-        self.moments = [np.zeros(1 + 2 * len(one.scenario.observations) * one.settings.normalise) for one in self.problems]
+        self.moments = [
+            np.zeros(1 + 2 * len(one.scenario.observations) * one.settings.normalise) for one in self.problems
+        ]
 
     @abstractmethod
     def play(
@@ -146,18 +152,21 @@ class Evaluator(ABC):
             played.append(self.play(problem, wired[index], names, split, generation))
             self.count(index, played[-1])
             if split is Split.TRAIN:
+                played[-1] = replace(played[-1], luck=luck_in(played[-1].fitness) if problem.is_auto else None)
                 self._learn_from(index, played[-1])
         self._generation += split is Split.TRAIN
         wirings = [one.wiring for one in wired if hasattr(one, "wiring")]
-        return replace(self._results(played[0].edited or controllers, played), wirings=wirings)
+        luck = min((one.luck for one in played if one.luck is not None), default=None)
+        return replace(self._results(played[0].edited or controllers, played), wirings=wirings, luck=luck)
 
     def count(self, index: int, played: Played) -> None:
         self.episodes[index] += played.fitness.size
         self.steps[index] += played.steps
 
     def _learn_from(self, index: int, played: Played) -> None:
-        if self.problems[index].is_auto:
-            self.counts[index] = adapted_count(self.counts[index], played.fitness, self.episodes[index])
+        if played.luck is not None:
+            played_each = self.episodes[index] / len(played.fitness)
+            self.counts[index] = adapted_count(self.counts[index], played.luck, played_each)
         if played.moments is not None:
             self.moments[index] = self.moments[index] + played.moments
 

@@ -1,5 +1,6 @@
 """A config with its scenarios and algorithms loaded, and every default filled in."""
 
+import logging
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -42,7 +43,10 @@ from neuroevo.training.game_evaluator import SIZES
 from neuroevo.training.problem import Problem
 from neuroevo.training.problem_setup import Functions, set_up_problem
 
+log = logging.getLogger(__name__)
 GENERALIST = "generalist"
+NETWORK_KEYS = ("feed_forward", "time_step", "activation_default", "output_activation")
+"""The keys of the `neat` section that do not concern breeding."""
 CPPN_DEFAULTS = {
     "activation_default": "random",
     "activation_options": ["gauss", "sin", "tanh", "abs", "identity"],
@@ -88,7 +92,9 @@ class PopulationSpec:
         shape = len(self.inputs), len(self.outputs)
         linear = not self.substrate and all(problem.scenario.linear_outputs for problem in self.problems)
         own = self.formulas, self.own.operators
-        setup = Setup(self.name, *shape, self.size, seed, self.neat, *own, watch or Stopwatch(), linear, self._metrics())
+        setup = Setup(
+            self.name, *shape, self.size, seed, self.neat, *own, watch or Stopwatch(), linear, self._metrics()
+        )
         try:
             return self.algorithm.kind(self.algorithm.params, setup)
         except InputError:
@@ -120,7 +126,11 @@ class Experiment:
 def outside_code(config: Config) -> list[str]:
     """What preparing a resolved config would import, other than this package."""
     entries = config.scenarios.values()
-    named = [entry.use for entry in entries if is_outside_code(entry.use)] + [use for entry in entries for use in outside_wrappers(entry.wrappers)] + [entry.fitness or "" for entry in entries]
+    named = (
+        [entry.use for entry in entries if is_outside_code(entry.use)]
+        + [use for entry in entries for use in outside_wrappers(entry.wrappers)]
+        + [entry.fitness or "" for entry in entries]
+    )
     algorithms = [str((one or {}).get("use", "neat")) for one in (config.algorithm, *(e.algorithm for e in entries))]
     parts = [
         str(one)
@@ -137,11 +147,21 @@ def prepare(raw: RawConfig, functions: Functions | None = None) -> Experiment:
     config, functions = raw.validated(), functions or Functions()
     if config.engine.backend_for(compiled=True) == "dask" and not find_spec("distributed"):
         raise missing_extra("The dask back end", "cluster")
+    if config.tracking and not find_spec("tensorboardX"):
+        raise missing_extra("`tracking: tensorboard`", "tensorboard")
     config = config.model_copy(update={"neat": _neat_section(raw, config)})
     given_size = config.population if "population" in raw.data else None
     algorithm = choose_algorithm(raw, config.algorithm, ["algorithm"], given_size)
     specialists = [_specialist(raw, config, label, algorithm, functions) for label in config.scenarios]
     problems = [spec.problems[0] for spec in specialists]
+    if not config.comparators and not any(spec.algorithm.kind.uses_neat_section for spec in specialists):
+        for key in raw.overrides:
+            if (
+                key.startswith("neat.")
+                and key.removeprefix("neat.") not in NETWORK_KEYS
+                and algorithm.use in ALGORITHMS.built_in
+            ):
+                log.warning("%s has no effect on %s. For NEAT, add --set algorithm=neat.", key, algorithm.name)
     if functions.argument and all(problem.is_game for problem in problems):
         raise raw.error(
             "scenarios", f"an {functions.argument} needs the scenario '{EVAL_GENOME}', as import-neat writes it."
@@ -206,10 +226,14 @@ def _substrate(config: Config, spec: PopulationSpec) -> Substrate:
     assert settings
     if config.mode == GENERALIST or not spec.neat.feed_forward:
         raise InputError("hyperneat needs `mode: specialists` and feed-forward genomes.")
-    substrate = Substrate(settings.coordinates(scenario), settings.threshold, settings.most_weight, scenario.linear_outputs)
+    substrate = Substrate(
+        settings.coordinates(scenario), settings.threshold, settings.most_weight, scenario.linear_outputs
+    )
     if (weights := parameter_count(substrate.sizes)) > MOST_WEIGHTS:
         raise InputError(f"the substrate has {weights:,} weights, and the limit is {MOST_WEIGHTS:,}.")
-    refuse_beyond_memory(24.0 * weights * spec.size * len(substrate.layers), "it", "Use a smaller substrate or population.")
+    refuse_beyond_memory(
+        24.0 * weights * spec.size * len(substrate.layers), "it", "Use a smaller substrate or population."
+    )
     return substrate
 
 

@@ -32,7 +32,10 @@ class GameEvaluator(Evaluator):
         """Requests for the same controllers, whose episodes are joined."""
         moments = problem.settings.normalise and split is Split.TRAIN
         first, *rest = outcomes = self.engine.evaluate([replace(request, moments=moments) for request in requests])
-        metrics = {name: np.hstack([one.metrics[name] for one in outcomes]) if rest else values for name, values in first.metrics.items()}
+        metrics = {
+            name: np.hstack([one.metrics[name] for one in outcomes]) if rest else values
+            for name, values in first.metrics.items()
+        }
         overflowed = np.hstack([one.overflowed for one in outcomes])
         joined = replace(first, metrics=problem.game.across_episodes(metrics), overflowed=overflowed)
         return Played(

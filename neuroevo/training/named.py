@@ -168,7 +168,11 @@ def _on_substrate(saved: SavedController, label: str, scenario: Signature, own: 
     for end in (0, -1):
         if len(layers[end]) != counts[end]:
             layers[end] = np.pad(own[end], ((0, 0), (0, max(len(layers[end][0]) - own[end].shape[1], 0)))).tolist()
-    wiring = {"inputs": list(range(counts[0])), "outputs": list(range(counts[1])), "mapping": binding.mapping[:1] * counts[1]}
+    wiring = {
+        "inputs": list(range(counts[0])),
+        "outputs": list(range(counts[1])),
+        "mapping": binding.mapping[:1] * counts[1],
+    }
     names = {"observations": list(scenario.observations), "actions": list(scenario.actions)}
     data["scenarios"] = {label: data["scenarios"][label] | wiring | names}
     return validate(SavedController, data, scenario.name)

@@ -19,4 +19,4 @@ def normalisation_of(moments: Floats) -> Normalisation:
 
 def moments_of(normalisation: Normalisation) -> Floats:
     mean, deviation = np.array(normalisation)
-    return INHERITED_WEIGHT * np.concatenate([[1], mean, mean**2 + deviation**2])
+    return np.asarray(INHERITED_WEIGHT * np.concatenate([[1], mean, mean**2 + deviation**2]))

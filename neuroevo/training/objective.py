@@ -17,6 +17,10 @@ class Objective:
     scales: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """For a generalist: how its fitnesses make one, and those that count as 0 and 1 in each scenario."""
 
+    @property
+    def has_target(self) -> bool:
+        return self.target is not None or any(problem.settings.target is not None for problem in self.problems)
+
     def combined(self, fitness: Floats) -> Floats:
         """From [scenario, controller]."""
         if not self.combine:

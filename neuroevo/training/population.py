@@ -224,6 +224,12 @@ class Population:
         row, figures = {"generation": self.generation, "population": self.name}, figures | self.evaluator.statistics()
         return [row | {"name": name, "value": value} for name, value in figures.items()]
 
+    def species(self) -> list[dict[str, Any]]:
+        if not self.told.genealogy:
+            return []
+        sizes = " ".join(map("{}:{}".format, *np.unique(self.told.genealogy.species, return_counts=True)))
+        return [{"generation": self.generation, "population": self.name, "sizes": sizes}]
+
     def snapshot(self) -> dict[str, Any]:
         """All that the next generation depends on. Take it between `tell` and `ask`."""
         return self._guarded(snapshot, self.algorithm) | {

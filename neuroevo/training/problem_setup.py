@@ -47,6 +47,7 @@ def set_up_problem(
 ) -> Problem:
     """`recipe` is what a fitness function's neat.Config is made from, and `auto` the algorithm's wish for episodes."""
     settings, stages = config.scenarios[label], list[Scenario]()
+    evaluator_type: type[Evaluator]
     with raw.reporting_at(f"scenarios.{label}.fitness"):
         if settings.fitness and ":" not in settings.fitness:
             raise InputError(
@@ -58,7 +59,7 @@ def set_up_problem(
         use, evaluator_type = resolve_scenario(settings.use, raw.folder), GameEvaluator
         if use in FUNCTIONS:
             use = functions.argument.replace("_", "-") or use
-            function, evaluator_type = _function(use, function, functions, config)  # type: ignore[assignment]
+            function, evaluator_type = _function(use, function, functions, config)
             params = validate(FunctionSignature.Params, settings.params, raw.source_of, ("scenarios", label, "params"))
             scenario: Signature = FunctionSignature(use, params, *recipe)
             vars(scenario).update({"config": functions.neat_config} if functions.neat_config else {})
@@ -86,7 +87,8 @@ def _episodes(settings: ScenarioSettings, scenario: Signature, auto: bool, budge
         validation = min(max((budget or 0) // VALIDATIONS_IN_BUDGET, validation), MOST_VALIDATION_GROWTH * validation)
     return {
         "episodes": episodes,
-        "validation_episodes": settings.validation_episodes or int(min(validation, scenario.most_episodes(Split.VALIDATION))),
+        "validation_episodes": settings.validation_episodes
+        or int(min(validation, scenario.most_episodes(Split.VALIDATION))),
         "test_episodes": settings.test_episodes or test,
     }
 
@@ -140,5 +142,3 @@ def _function(use: str, named: Any, functions: Functions, config: Config) -> tup
     if use == EVAL_GENOMES and settings.episodes not in (None, 1):
         raise InputError("eval_genomes is called once a generation, so `episodes` must be 1.")
     return function, functions.evaluator_type or (GenerationEvaluator if use == EVAL_GENOMES else GenomeEvaluator)
-
-

@@ -32,6 +32,7 @@ class Recorder:
         with self._watch("checkpoint"):
             history = [row for population in played for row in population.history()]
             statistics = [row for population in played for row in population.statistics()]
+            species = [row for population in played for row in population.species()]
             self._snapshots = self._snapshots | {population.name: population.snapshot() for population in played}
             self._results = self._results | {
                 name: one for population in played for name, one in results_of(population).items()
@@ -40,7 +41,9 @@ class Recorder:
             self._writer.make_room()
         timing = self._watch.lap()
         timing["generation"] = self.generations
-        self._writer.save(Finished(self.generations, history, statistics, timing, self._results, self._header | own))
+        self._writer.save(
+            Finished(self.generations, history, statistics, species, timing, self._results, self._header | own)
+        )
         self.generations, self.seconds = self.generations + 1, self.seconds + timing["seconds"]
 
 
@@ -55,7 +58,9 @@ def results_of(population: Population) -> dict[str, Result]:
     return results
 
 
-def _archive_fields(archive: Archive, champion: Entry, spec: PopulationSpec, normalisations: list[Any]) -> dict[str, Any]:
+def _archive_fields(
+    archive: Archive, champion: Entry, spec: PopulationSpec, normalisations: list[Any]
+) -> dict[str, Any]:
     template = champion.saved.data()
     template["network"] |= {"nodes": [], "links": [], "activations": dict(spec.formulas) or None}
     for binding, normalisation in zip(template["scenarios"].values(), normalisations, strict=True):

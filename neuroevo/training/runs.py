@@ -18,6 +18,7 @@ from neuroevo.networks.genes import Genes
 from neuroevo.settings.yaml_file import dump_yaml
 from neuroevo.stopwatch import Stopwatch
 from neuroevo.storage.checkpoint import DamagedCheckpoint, read_checkpoint
+from neuroevo.storage.events import Events
 from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.writer import Writer
@@ -92,10 +93,10 @@ class Run:
 
 @contextmanager
 def recording(folder: RunFolder, config: Config, recorder: Recorder) -> Iterator[None]:
-    keep = config.checkpoints.keep
+    keep, events = config.checkpoints.keep, Events(folder) if config.tracking else None
     # Sums on several threads would round differently from one machine to the next.
     with (
-        Writer(folder, None if keep == "all" else keep, config.checkpoints.keep_every) as writer,
+        Writer(folder, None if keep == "all" else keep, config.checkpoints.keep_every, events) as writer,
         threadpool_limits(1, "blas"),
     ):
         recorder.begin(writer)
@@ -215,7 +216,9 @@ def _continued(
 
 def _set_up(folder: RunFolder, experiment: Experiment, checkpoint: dict[str, Any] | None, source: RunFolder) -> None:
     first = checkpoint["generation"] + 1 if checkpoint else 0
-    ledgers = {name: getattr(source, name).rows_before(first) for name in ("timing", "changes", "statistics")}
+    ledgers = {
+        name: getattr(source, name).rows_before(first) for name in ("timing", "changes", "statistics", "species")
+    }
     for name, rows in (ledgers | {"history": whole_history(source, checkpoint) if checkpoint else []}).items():
         getattr(folder, name).rewrite(rows)
     names: set[str] = set()

@@ -3,7 +3,7 @@
 import logging
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -65,6 +65,17 @@ class Evaluation:
     per_episode: dict[str, Floats] = field(repr=False)
     overflowed: int
     privileged: bool
+
+    def to_frame(self) -> Any:
+        """A row per episode, as a pandas DataFrame."""
+        import pandas as pd
+
+        return pd.DataFrame(self.per_episode).rename_axis("episode")
+
+    def _repr_html_(self) -> str:
+        import pandas as pd
+
+        return str(pd.DataFrame(self.metrics, Interval._fields).T.rename_axis(columns=self.controller).to_html())
 
 
 def mean_interval(values: Floats, yes_or_no: bool = False) -> Interval:

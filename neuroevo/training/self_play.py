@@ -49,7 +49,10 @@ class SelfPlayEvaluator(GameEvaluator):
             opponents = self._controllers(self.league[-len(request.seeds) :], controllers)
         shares = np.array_split(np.arange(len(request.seeds)), len(opponents))
         requests = [
-            replace(request.part(range(len(controllers)), range(share[0], share[-1] + 1)), scenario=problem.game.against(one))
+            replace(
+                request.part(range(len(controllers)), range(share[0], share[-1] + 1)),
+                scenario=problem.game.against(one),
+            )
             for one, share in zip(opponents, shares, strict=True)
         ]
         played = self.played(problem, requests, split)
@@ -58,7 +61,10 @@ class SelfPlayEvaluator(GameEvaluator):
         return played
 
     def _sparring_partners(self, generation: Controller, episodes: int, *draw: int) -> list[Controller]:
-        rng, count = np.random.default_rng(derive_seed("opponents", *draw)), min(max(episodes // LANES, 2), episodes, MOST_OPPONENTS)
+        rng, count = (
+            np.random.default_rng(derive_seed("opponents", *draw)),
+            min(max(episodes // LANES, 2), episodes, MOST_OPPONENTS),
+        )
         return [
             self._controllers([self.league[rng.integers(len(self.league))]], generation)[0]
             if self.league and rng.random() >= SHARE_FROM_POPULATION

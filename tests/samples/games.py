@@ -230,3 +230,12 @@ class Unstorable(neuroevo.Algorithm):
 
     def tell(self, scores):
         pass
+
+
+class Auction(neuroevo.PythonScenario):
+    observations, actions, metrics, sides = ["price"], ["bid"], ["margin"], 2
+    scripted = {"high": lambda _: [1]}
+
+    def play(self, act, rng):
+        price = [rng.random()]
+        return {"margin": act(price)[0] - act.opponent(price)[0]}

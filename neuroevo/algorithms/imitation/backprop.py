@@ -2,21 +2,21 @@
 
 import warnings
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
 from neuroevo.algorithms.comparator import Comparator, Task
 from neuroevo.algorithms.contract import Layers
-from neuroevo.algorithms.imitation.dagger import ImitationParams, imitate
+from neuroevo.algorithms.imitation.dagger import LABELS, ImitationParams, imitate
 from neuroevo.errors import InputError, suggest
 from neuroevo.networks.controller import Controller
 from neuroevo.networks.layered import layered
 from neuroevo.numerics.arrays import Floats
 from neuroevo.scenarios.contract import Signature
 
-EPOCHS_BETWEEN_CHECKS = 100
+EPOCHS_BETWEEN_CHECKS, PENALTIES = 100, (0.01, 0.1, 1, 10, 100)
 
 
 class Backprop(Comparator):
@@ -43,8 +43,33 @@ class Backprop(Comparator):
         fit = partial(self.fit, rng=task.rng)
         if self.params.dataset:
             task.submit(*fit(*task.scenario.datasets[self.params.dataset]()))
+        elif LABELS in task.scenario.datasets:
+            self._fit_labels(task)
         else:
             imitate(task, self.params, fit)
+
+    def _fit_labels(self, task: Task) -> None:
+        """With the loss that the table is scored by. Validation picks the strength of the penalty on weights."""
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.neural_network import MLPClassifier, MLPRegressor
+        from threadpoolctl import threadpool_limits
+
+        (inputs, targets), layers = task.scenario.datasets[LABELS](), self.params.layers
+        labels: Any
+        kind, labels = MLPRegressor, targets[:, 0]
+        if task.scenario.yes_or_no:
+            kind, labels = MLPClassifier, targets.argmax(axis=1) if targets.shape[1] > 1 else targets[:, 0] > 0
+            if len(np.unique(labels)) < max(targets.shape[1], 2):
+                return task.submit(*self.fit(inputs, targets, task.rng))  # A class has no training row.
+        for penalty in PENALTIES:
+            options = {"solver": "lbfgs", "alpha": penalty, "max_iter": self.params.epochs}
+            model = kind(hidden_layer_sizes=layers, activation="tanh", random_state=task.rng.integers(2**32), **options)
+            with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                model.fit(inputs, labels)
+            parameters = np.concatenate([array.ravel() for array in (*model.coefs_, *model.intercepts_)])
+            network = layered([inputs.shape[1], *layers, targets.shape[1]], parameters[None], linear_output=True)
+            task.submit(network, f"fitted to the labels, penalty {penalty:g}")
+        return None
 
     def fit(self, observations: Floats, actions: Floats, rng: np.random.Generator) -> tuple[Controller, str]:
         from sklearn.exceptions import ConvergenceWarning

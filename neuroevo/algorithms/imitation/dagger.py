@@ -9,6 +9,9 @@ from neuroevo.algorithms.comparator import Task, Taught
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats
 
+LABELS = "labels"
+"""A scenario with a dataset of this name needs no teacher."""
+
 
 class ImitationParams(Taught):
     episodes: int | None = Field(None, ge=1, le=10_000)

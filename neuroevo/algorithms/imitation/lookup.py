@@ -1,10 +1,12 @@
 """A lookup table, filled from a teacher."""
 
+from functools import partial
+
 import numpy as np
 from pydantic import Field
 
 from neuroevo.algorithms.comparator import Comparator, Task
-from neuroevo.algorithms.imitation.dagger import ImitationParams, imitate
+from neuroevo.algorithms.imitation.dagger import LABELS, ImitationParams, imitate
 from neuroevo.engine.table import Table, levels_of
 from neuroevo.numerics.arrays import Floats, Ints
 
@@ -19,11 +21,12 @@ class Lookup(Comparator):
         """The most rows in the table."""
 
     def train(self, task: Task) -> None:
-        imitate(
-            task,
-            self.params,
-            lambda observations, actions: fill_table(observations, actions, self.params.size),
-        )
+        if LABELS not in task.scenario.datasets:
+            imitate(task, self.params, partial(fill_table, size=self.params.size))
+            return
+        # Noisy labels are better pooled, so validation picks the size.
+        for size in sorted({max(self.params.size // 4**step, 1) for step in range(5)}):
+            task.submit(*fill_table(*task.scenario.datasets[LABELS](), size))
 
 
 def fill_table(observations: Floats, actions: Floats, size: int) -> tuple[Table, str]:

@@ -215,7 +215,7 @@ class NeatSettings(_NumberSettings):
                 raise ValueError(f"a random {attribute}_default needs {attribute}_options")
         if self.time_step and self.feed_forward:
             raise ValueError("a CTRNN is recurrent, so with a time_step, feed_forward must be false")
-        if self.time_step and self.time_constant_min_value <= 0:
+        if self.time_step and dict(self)["time_constant_min_value"] <= 0:
             raise ValueError("a CTRNN needs a time_constant_min_value above 0")
         for key in OPERATORS:
             if ":" not in (getattr(self, key) or ":"):

@@ -43,7 +43,15 @@ def no_innovations(children: int, next_node: int, last_innovation: int) -> Innov
 
 @compiled
 def breed(
-    genes: Genes, elites: Ints, pairs: Ints, steps: Floats, rates: Rates, new: Innovations, marks: Bools, rng: Generator, bred: Genes
+    genes: Genes,
+    elites: Ints,
+    pairs: Ints,
+    steps: Floats,
+    rates: Rates,
+    new: Innovations,
+    marks: Bools,
+    rng: Generator,
+    bred: Genes,
 ) -> None:
     for child in range(len(elites)):
         _inherit(genes, elites[child], -1, rng, bred, child)

@@ -1,104 +1,145 @@
-"""prototype"""
+"""neat-cma: one topology at a time, whose weights an evolution strategy tunes.
+
+Now and then it loses the weights that the strategy cannot tell from 0, and gains nodes whose outgoing weights are 0,
+so that its behaviour stays as it was (as in CMA-TWEANN, Moriguchi and Honiden 2012). What is of no use goes again.
+"""
+
 import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from neuroevo.algorithms.contract import Algorithm, Scores, Setup
-from neuroevo.algorithms.neat_cma.strategy import K, Strategy
-from neuroevo.algorithms.neat_cma.topology import BIAS, Topology, between, new_nodes
+from neuroevo.algorithms.neat_cma.strategy import MOST_CORRELATED, Strategy
+from neuroevo.algorithms.neat_cma.topology import BIAS, Topology, between, new_nodes, topology_of
+from neuroevo.networks.genes import Genes
+from neuroevo.networks.names import Aggregation
+from neuroevo.numerics.arrays import Ints
 from neuroevo.settings.model import Settings
 
-K.update(s0=0.2, hidden=0, grow=2, period=40, pshare=0.25, prune=1.0, avg=0.0, pop=0, acts="tanh", cascade=0, win=0.5, bias=1.0, reheat=0.0, relink=1, product=0, newscale=1.0)
+FIRST_PERIOD, PERIOD_SHARE = 40, 0.25
+"""The topology changes after so many generations, or after this share of all so far if that is more."""
+RETURNING_SHARE = 0.25
+"""Of the links that the topology lacks, those that get another chance at each change."""
+LEAST_STEP, CEILINGS, LUCK_SHARE, CEILING_RATE = 1e-3, (2.0, 8.0), 0.5, 0.2
+"""Large steps drive the weights into saturation, where new nodes change nothing. So steps have a ceiling, in spreads.
+It rises only while luck hides the differences between the networks (after Hansen et al. 2009)."""
 
 
 class NeatCma(Algorithm):
     class Params(Settings):
+        other_keys = "It finds its own layers. For loops, set `neat.feed_forward: false`."
+
         population: int | None = Field(None, ge=4, le=100_000)
+        """Networks per generation. By default 32."""
+        spread: float = Field(0.1, gt=0, le=1000)
+        """The standard deviation of the first steps. Later ones are at most twice as large, or in a noisy game eight times."""
+        grow: int = Field(2, ge=0, le=100)
+        """The hidden nodes that each change of the topology adds."""
+        prune: float = Field(2.0, ge=0, le=100)
+        """A change removes the weights that lie within so many steps of 0."""
+        hidden: int = Field(4, ge=0, le=1000)
+        """The hidden nodes to start with."""
+        biases: bool = True
+        """`false` suits a task whose mirror image calls for the opposite actions."""
+        mirrored: bool = True
+        """Tries each step in both directions."""
 
     method, sizes_its_population, chooses_episodes = "neat-cma", True, True
+    fixed_params = ("biases",)
 
     def __init__(self, params: Settings, setup: Setup) -> None:
         super().__init__(params, setup)
-        self.encoding = setup.direct
-        self.population = self.params.population or K["pop"] or 32
+        self.encoding, self.population = setup.direct, self.params.population or 32
+        self._outputs = np.arange(setup.outputs)
+        self._inputs = np.append(-1 - np.arange(setup.inputs), [BIAS] * self.params.biases).astype(np.int64)
+        self._given: Genes | None = None
 
-    def memory(self): return 0.0
+    def memory(self) -> float:
+        weights = (self.setup.inputs + 1) * (self.setup.outputs + self.params.hidden)
+        return 200.0 * self.population * weights + 100.0 * min(weights, MOST_CORRELATED) ** 2
+
+    def start_from(self, sources: Sequence[Genes]) -> None:
+        self._given = sources[0].between(0, 1)
 
     def start(self) -> None:
-        setup = self.setup
-        outputs = np.arange(setup.outputs)
-        sources = [*(-1 - np.arange(setup.inputs)), *[BIAS] * bool(K["bias"]), *([] if setup.neat.feed_forward else outputs)]
-        self.topology = Topology(new_nodes(outputs, [setup.output_activation or "tanh"] * len(outputs), setup), between(sources, outputs))
-        n = len(self.topology.terms)
-        self.strategy = Strategy.around(np.zeros(n), K["s0"] * np.where(self.topology.is_bias, K["bias"], 1))
-        self.age, self.next_change, self.average = 0, K["period"], self.strategy.mean
-        if K["hidden"]: self._grow(K["hidden"])
+        if self._given:
+            self.topology, weights = topology_of(self._given)
+        else:
+            nodes = new_nodes(self._outputs, self.setup.output_activation or "tanh", self.setup)
+            self.topology = Topology(nodes, between(self._sources(self._outputs), self._outputs))
+            weights = np.zeros(len(self.topology.terms))
+        self.strategy = Strategy.around(weights, np.full(len(weights), self.params.spread))
+        self.age, self.next_change, self.ceiling = 0, FIRST_PERIOD, CEILINGS[0]
+        if self.params.hidden and not self._given:
+            self._grow(self.params.hidden)
 
-    def _grow(self, count):
-        setup, (nodes, terms), rng = self.setup, self.topology, self.rng
-        keys = nodes["key"].max() + 1 + np.arange(count)
-        outputs, hidden = np.arange(setup.outputs), nodes["key"][setup.outputs:]
-        inputs = -1 - np.arange(setup.inputs)
-        new = new_nodes(keys, list(rng.choice(K["acts"].split("+"), count)), setup)
-        parts = []
-        for i, key in enumerate(keys):
-            if rng.random() < K["product"]:
-                new["aggregation"][i], new["activation"][i] = 1, 9
-                parts.append(between([rng.choice(inputs), rng.choice([*hidden] or [*inputs])], [key]))
-                parts[-1] = np.unique(parts[-1], axis=0)
-                continue
-            sources = [*inputs, *[BIAS] * bool(K["bias"]), *rng.permutation(hidden)[: K["cascade"]]]
-            if not setup.neat.feed_forward: sources += [*outputs, *keys]
-            parts.append(between(sources, [key]))
-        incoming = np.vstack(parts)
-        outgoing = between(keys, outputs)
-        if K["relink"]:
-            have = set(map(tuple, terms.tolist()))
-            possible = np.vstack([between([*inputs, *[BIAS] * bool(K["bias"])], nodes["key"][nodes["aggregation"] == 0]), between(hidden, outputs)])
-            missing = np.array([t for t in possible.tolist() if tuple(t) not in have], np.int64).reshape(-1, 2)
-            outgoing = np.vstack([outgoing, rng.permutation(missing)[: math.ceil(len(missing) * K["relink"] / 4)]])
-        typical = float(np.median(self.strategy.scales)) * K["newscale"]
-        fan = np.bincount(incoming[:, 1])[incoming[:, 1]]
-        self.strategy.extend(
-            np.append(rng.normal(0, np.where(fan <= 2, 1, K["win"] * 2 / np.sqrt(fan))), np.zeros(len(outgoing))),
-            np.full(len(incoming) + len(outgoing), typical),
-        )
-        self.topology = Topology(np.concatenate([nodes, new]), np.vstack([terms, incoming, outgoing]))
-        self.average = self.strategy.mean
+    def _sources(self, remembered: Ints) -> Ints:
+        return self._inputs if self.setup.neat.feed_forward else np.append(self._inputs, remembered)
 
-    def _prune(self):
-        s = self.strategy
-        kept = np.abs(self.average) > K["prune"] * s.scales
-        kept = self.topology.in_use(kept, self.setup.outputs)
-        if kept.sum() > 1 and not kept.all():
-            s.keep(kept)
-            self.topology = self.topology.with_terms(kept, self.setup.outputs)
-        self.average = s.mean
-
-    def ask(self):
+    def ask(self) -> Genes:
         if self.age >= self.next_change:
-            self.next_change = self.age + max(K["period"], K["pshare"] * self.age)
-            if K["prune"]: self._prune()
-            if K["reheat"]: self.strategy.scales = np.maximum(self.strategy.scales, K["reheat"])
-            if K["grow"]: self._grow(K["grow"])
-        self._z = self.strategy.draw(self.population, self.rng)
-        return self.topology.genes(self.strategy.mean + self.strategy.steps(self._z))
+            self.next_change = self.age + max(FIRST_PERIOD, round(PERIOD_SHARE * self.age))
+            self._prune()
+            self._grow(self.params.grow)
+        self._z = self.strategy.draw(self.population, self.params.mirrored, self.rng)
+        weights = self.strategy.mean + self.strategy.steps(self._z)
+        if self._given and not self.age:  # So that a warm start begins no lower than its source.
+            self._z[0], weights[0] = 1e-9, self.strategy.mean
+        return self.topology.genes(weights)
 
     def tell(self, scores: Scores) -> None:
-        s = self.strategy
-        s.update(self._z, scores.fitness)
-        if K["decay"]: s.mean = s.mean * (1 - K["decay"])
-        if K.get("l1"): s.mean = np.sign(s.mean) * np.maximum(np.abs(s.mean) - K["l1"] * s.scales, 0)
-        if K["floor"]: s.scales = s.scales * max(1, K["floor"] / np.median(s.scales))
-        if K.get("ceil"): s.scales = np.minimum(s.scales, K["ceil"])
-        self.age += 1
-        self.average = K["avg"] * self.average + (1 - K["avg"]) * s.mean
+        strategy, self.age = self.strategy, self.age + 1
+        strategy.update(self._z, scores.fitness, self.params.mirrored)
+        if scores.luck is not None:
+            self.ceiling = float(np.clip(self.ceiling * math.exp(CEILING_RATE * (scores.luck - LUCK_SHARE)), *CEILINGS))
+        most = self.ceiling * self.params.spread
+        scales = strategy.scales * max(LEAST_STEP / np.median(strategy.scales), 1)
+        strategy.scales = np.minimum(scales, most) if np.ptp(scores.fitness) else np.minimum(2 * scales, 30)
 
-    def favourite(self):
-        return self.topology.genes(self.average[None])
+    def _prune(self) -> None:
+        kept = np.abs(self.strategy.mean) >= self.params.prune * self.strategy.scales
+        kept = self.topology.in_use(kept, self.setup.outputs)
+        if 1 < kept.sum() < len(kept):
+            self.strategy.keep(kept)
+            self.topology = self.topology.with_terms(kept, self.setup.outputs)
 
-    def statistics(self):
-        return {"step_size": float(np.median(self.strategy.scales)), "size": len(self.average), "w": np.median(np.abs(self.average))}
+    def _grow(self, count: int) -> None:
+        nodes, terms = self.topology
+        keys, hidden = nodes["key"].max() + 1 + np.arange(count), nodes["key"][self.setup.outputs :]
+        sources = self._sources(np.append(self._outputs, keys))
+        incoming, at_zero = between(sources, keys), np.vstack([between(keys, self._outputs), self._returning(hidden)])
+        weights = np.append(self.rng.normal(0, 1 / math.sqrt(len(sources)), len(incoming)), np.zeros(len(at_zero)))
+        self.strategy = self.strategy.extended(weights, np.full(len(weights), np.median(self.strategy.scales)))
+        new = new_nodes(keys, str(self.setup.neat.own_name("activation_default")).replace("random", "tanh"), self.setup)
+        self.topology = Topology(np.concatenate([nodes, new]), np.vstack([terms, incoming, at_zero]))
 
-    def state(self): return {}
+    def _returning(self, hidden: Ints) -> Ints:
+        """Links that cannot close a loop in a feed-forward network, and would change no sum."""
+        nodes, terms = self.topology
+        feeds_on = self.setup.neat.feed_forward and np.isin(terms[:, 0], self._outputs).any()
+        to_outputs = between(hidden[:0] if feeds_on else hidden, self._outputs)
+        possible = np.vstack([between(self._sources(self._outputs), nodes["key"]), to_outputs])
+        possible = possible[np.isin(possible[:, 1], nodes["key"][nodes["aggregation"] == Aggregation.sum])]
+        missing = possible[~np.isin(possible @ [2**31, 1], terms @ [2**31, 1])]
+        return self.rng.permutation(missing)[: math.ceil(RETURNING_SHARE * len(missing))]
+
+    def favourite(self) -> Genes:
+        return self.topology.genes(self.strategy.mean[None])
+
+    def statistics(self) -> Mapping[str, float]:
+        return {
+            "step_size": float(np.median(self.strategy.scales)),
+            "weights": len(self.strategy.mean),
+            "ceiling": self.ceiling * self.params.spread,
+        }
+
+    def state(self) -> dict[str, Any]:
+        counters = {"age": self.age, "next_change": self.next_change, "ceiling": self.ceiling}
+        return {"topology": list(self.topology), "strategy": dict(vars(self.strategy)), **counters}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.topology, self.strategy = Topology(*state["topology"]), Strategy(**state["strategy"])
+        self.age, self.next_change, self.ceiling = state["age"], state["next_change"], state["ceiling"]

@@ -26,7 +26,7 @@ class Topology(NamedTuple):
     def genes(self, weights: Floats) -> Genes:
         """From [genome, weight]."""
         count, is_bias = len(weights), self.is_bias
-        template = np.zeros(np.sum(~is_bias), LINK)
+        template = np.zeros(np.count_nonzero(~is_bias), LINK)
         template["source"], template["target"] = self.terms[~is_bias].T
         template["enabled"], template["innovation"] = 1, 1 + np.arange(len(template))
         nodes, links = (np.tile(genes.view(np.uint8), (count, 1)).view(genes.dtype) for genes in (self.nodes, template))
@@ -37,7 +37,9 @@ class Topology(NamedTuple):
     def in_use(self, kept: Bools, outputs: int) -> Bools:
         """Of the terms that are kept, those that still reach an output."""
         reaching = np.arange(outputs)
-        while len(more := np.union1d(reaching, self.terms[kept & np.isin(self.terms[:, 1], reaching), 0])) > len(reaching):
+        while len(more := np.union1d(reaching, self.terms[kept & np.isin(self.terms[:, 1], reaching), 0])) > len(
+            reaching
+        ):
             reaching = more
         return kept & np.isin(self.terms[:, 1], reaching)
 
@@ -46,10 +48,10 @@ class Topology(NamedTuple):
         return Topology(self.nodes[(keys < outputs) | np.isin(keys, self.terms[kept])], self.terms[kept])
 
 
-def new_nodes(keys: Ints, activations: list[str], setup: Setup) -> Structs:
+def new_nodes(keys: Ints, activation: str, setup: Setup) -> Structs:
     nodes = np.zeros(len(keys), NODE)
-    nodes["key"], nodes["response"], nodes["time_constant"] = keys, 1, setup.neat.time_constant_init_mean
-    nodes["activation"], nodes["aggregation"] = list(map(code_of, activations)), Aggregation.sum
+    nodes["key"], nodes["response"], nodes["time_constant"] = keys, 1, dict(setup.neat)["time_constant_init_mean"]
+    nodes["activation"], nodes["aggregation"] = code_of(activation), Aggregation.sum
     return nodes
 
 

@@ -47,7 +47,8 @@ class Column(Settings):
     def encoded(self, text: pd.Series, path: Path, numbers: pd.Series | None = None) -> Floats:
         """[row, input]"""
         if self.categories is not None:
-            return np.eye(len(self.categories) + 1)[pd.Index(self.categories).get_indexer(text.str.casefold()), :-1]
+            codes = pd.Index(self.categories).get_indexer(pd.Index(text.str.casefold()))
+            return np.array(codes[:, None] == np.arange(len(self.categories)), float)
         values = np.asarray(as_numbers(text, path, required=True) if numbers is None else numbers, float)
         standardised = np.nan_to_num((values - self.mean) / self.deviation)
         return np.stack([standardised, *[np.isnan(values)] * self.has_gaps], axis=1)

@@ -109,5 +109,7 @@ def as_numbers(text: pd.Series, path: Path, required: bool = False) -> pd.Series
     looks_numeric = given.head(1000).str.fullmatch(re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")).mean() > 0.9
     if len(faulty) and (required or looks_numeric):
         fix = "Use a decimal point, and nothing between thousands." if "," in faulty.iloc[0] else "Mend or empty it."
-        raise InputError(f"{path}, row {faulty.index[0]}: '{faulty.iloc[0]}' in column '{text.name}' is no number. {fix}")
+        raise InputError(
+            f"{path}, row {faulty.index[0]}: '{faulty.iloc[0]}' in column '{text.name}' is no number. {fix}"
+        )
     return None if len(faulty) else numbers.astype(float).reindex(text.index)

@@ -43,9 +43,13 @@ def load_rows(params: Any) -> Rows:
     classes, targets = _targets(text[target], params.task, path)
     # A first column without a name holds the row numbers that pandas and R write.
     features = {name: as_numbers(text[name], path) for name in text.columns if name and name not in ignored}
-    _share_out(splits, targets, pd.DataFrame({name: _comparable(text[name], one) for name, one in features.items()}), params)
+    _share_out(
+        splits, targets, pd.DataFrame({name: _comparable(text[name], one) for name, one in features.items()}), params
+    )
     training = splits == Split.TRAIN
-    fitted = [Column.fitted(text[name][training], None if one is None else one[training]) for name, one in features.items()]
+    fitted = [
+        Column.fitted(text[name][training], None if one is None else one[training]) for name, one in features.items()
+    ]
     width = sum(len(column.inputs) for column in fitted)
     if not 0 < width <= MOST_INPUTS:
         raise InputError(f"{path} gives {width:,} inputs beside '{target}', and there must be 1 to {MOST_INPUTS:,}.")
@@ -109,7 +113,9 @@ def _share_out(splits: Ints, targets: Floats, features: pd.DataFrame, params: An
     # Multiples of the golden ratio fall evenly into any part of the unit interval, along any stretch of the rows.
     places = np.empty(len(first))
     places[order] = (rng.random() + np.arange(len(first)) * (5**0.5 - 1) / 2) % 1
-    splits[rows] = np.select([places < test, places < test + validation], [Split.TEST, Split.VALIDATION], Split.TRAIN)[groups]
+    splits[rows] = np.select([places < test, places < test + validation], [Split.TEST, Split.VALIDATION], Split.TRAIN)[
+        groups
+    ]
     for split in Split:
         if np.sum(splits == split) < 2:
             raise InputError(f"{params.file} has too few rows: fewer than two are left for {split.name.lower()}.")

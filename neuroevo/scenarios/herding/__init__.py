@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 
 from neuroevo.kernels import CompiledScenario, EpisodeCounts, Floats, Settings, file_or_inline
-from neuroevo.scenarios.herding import drawing, field, rules
+from neuroevo.scenarios.herding import drawing, field, rear, rules
 from neuroevo.scenarios.herding.course import SHIPPED, SIZE, Course, shipped_course
 
 PROGRESS_REWARD, SPEED_REWARD = 1.0, 0.1
@@ -18,6 +18,7 @@ INPUTS = {
         rules.FLOCK_INPUTS,
         ("dog_along", "dog_across", "stray_along", "stray_across", "waypoint_distance"),
     ),
+    "rear": (rules.REAR_INPUTS, rear.NAMES),
     "article": (rules.ARTICLE_INPUTS, ("flock_x", "flock_y", "direction")),
     "sectors": (rules.SECTOR_INPUTS, (*(f"sector_{n}" for n in range(rules.SECTORS)), "direction")),
 }
@@ -51,7 +52,7 @@ class Herding(CompiledScenario):
     class Params(Settings):
         course: Annotated[int | Course, PlainValidator(_number_or_course), PlainSerializer(_as_data)] = 1
         """1, 2, 3, the path of a course file, or a course written in place."""
-        inputs: Literal["flock", "article", "sectors"] = "flock"
+        inputs: Literal["flock", "article", "sectors", "rear"] = "flock"
         """What the dog sees, and the frame of its actions."""
         feelers: int = Field(0, ge=0, le=32)
         """Further inputs: how near a fence is to the flock's centre, along evenly spaced rays."""
@@ -73,7 +74,7 @@ class Herding(CompiledScenario):
         course, inputs = self.params.course, self.params.inputs
         self.course = shipped_course(course) if isinstance(course, int) else course
         self.observations = [*INPUTS[inputs][1], *(f"feeler_{n}" for n in range(self.params.feelers))]
-        self.privileged = () if inputs == "flock" else ("collect",)
+        self.privileged = () if inputs == "flock" else ("collect", "behind") if inputs == "rear" else ("collect",)
         self.datasets = {"article": article_rows} if inputs == "article" and not self.params.feelers else {}
 
     def constants(self) -> Mapping[str, Any]:
@@ -102,6 +103,14 @@ class Herding(CompiledScenario):
             "way_left": way_left[1:],
             "route_length": max(way_left[0], 1.0),
         }
+
+    def substrate(self) -> list[Floats] | None:
+        """The sectors lie on a circle, and each action along its axis. Other inputs lie on a third axis."""
+        if self.params.inputs != "sectors":
+            return None
+        angles, others = 2 * np.pi * np.arange(rules.SECTORS) / rules.SECTORS, 1 + self.params.feelers
+        circle = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1)
+        return [np.vstack([circle, np.outer(np.arange(1, others + 1) / others, [0, 0, 1])]), np.eye(3)[:2]]
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
         time_saved = 1 - metrics["steps"] / self.max_steps

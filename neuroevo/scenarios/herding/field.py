@@ -5,7 +5,7 @@ from typing import Annotated
 from neuroevo.kernels import EpisodeState, Mask, Numbers, Record, Row, Rows, kernel, minimum, where
 from neuroevo.scenarios.herding.course import MAX_FENCES, MAX_WAYPOINTS
 
-SHEEP = 20
+SHEEP, REAR_MEASURES = 20, 10
 BOUNDARY_FENCES = 4
 """The first fences are the boundary, which no line of sight inside the field can cross."""
 
@@ -32,6 +32,13 @@ class State(EpisodeState):
     ahead_x: Row
     ahead_y: Row
     """The unit vector from the centre to the waypoint."""
+    way_left: Annotated[Rows, SHEEP]
+    """Each sheep's way to the pen. Only `inputs: rear` keeps this and the rest."""
+    rear_x: Row
+    rear_y: Row
+    rear_ahead_x: Row
+    rear_ahead_y: Row
+    rear: Annotated[Rows, REAR_MEASURES]
     penned: Row
     all_penned: Row
     progress: Row

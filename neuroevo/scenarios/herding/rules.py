@@ -22,14 +22,15 @@ from neuroevo.kernels import (
     wrap,
 )
 from neuroevo.scenarios.herding.course import SIZE
-from neuroevo.scenarios.herding.field import SHEEP, Constants, State, clear_distance, in_frame, sees
+from neuroevo.scenarios.herding.field import REAR_MEASURES, SHEEP, Constants, State, clear_distance, in_frame, sees
 from neuroevo.scenarios.herding.flock import move_flock
+from neuroevo.scenarios.herding.rear import survey_rear
 
 MAX_STEPS = 3000
 DOG_START, DOG_SPEED, DOG_TURN, DOG_LOW, DOG_HIGH = 10.0, 1.3, math.radians(30), 3.0, 297.0
 FLOCK_SCALE, FEELER_REACH = 100.0, 60.0
 SECTORS, SECTOR_DEPTH = 63, 140.0
-FLOCK_INPUTS, ARTICLE_INPUTS, SECTOR_INPUTS = range(3)
+FLOCK_INPUTS, ARTICLE_INPUTS, SECTOR_INPUTS, REAR_INPUTS = range(4)
 BEHIND = 55.0
 STRAYED, FETCH_FROM, DRIVE_FROM = 48.0, 50.0, 100.0
 """The distances of `collect`, tuned on validation episodes of courses 1 and 2."""
@@ -45,6 +46,16 @@ def reset(state: State, constants: Constants) -> None:
         state.free[sheep] = 1.0
     _survey_flock(state)
     _choose_waypoint(state, constants)
+    if constants.inputs == REAR_INPUTS:
+        survey_rear(state, constants)
+
+
+@kernel
+def _view(state: State, constants: Constants) -> tuple[Row, Row, Row, Row]:
+    """The centre of the sheep that the dog watches, and the unit vector to their waypoint."""
+    if constants.inputs == REAR_INPUTS:
+        return state.rear_x, state.rear_y, state.rear_ahead_x, state.rear_ahead_y
+    return state.centre_x, state.centre_y, state.ahead_x, state.ahead_y
 
 
 @kernel
@@ -56,6 +67,10 @@ def observe(state: State, constants: Constants, observations: Rows) -> None:
         observations[0], observations[1] = dog[0] / FLOCK_SCALE, dog[1] / FLOCK_SCALE
         observations[2], observations[3] = stray[0] / FLOCK_SCALE, stray[1] / FLOCK_SCALE
         observations[4], written = state.waypoint_distance / SIZE, 5
+    elif constants.inputs == REAR_INPUTS:
+        written = REAR_MEASURES
+        for index in range(written):
+            observations[index] = state.rear[index]
     else:
         if constants.inputs == ARTICLE_INPUTS:
             observations[0], observations[1], written = -dog_x / SIZE, -dog_y / SIZE, 3
@@ -80,25 +95,29 @@ def _observe_sectors(state: State, observations: Rows) -> None:
 
 @kernel
 def _observe_feelers(state: State, constants: Constants, observations: Rows) -> None:
+    x, y, ahead_x, ahead_y = _view(state, constants)
     for feeler in range(int(constants.feelers)):
         sine, cosine = sin_cos(2 * math.pi * feeler / constants.feelers)
-        ray_x, ray_y = in_frame(state.ahead_x, state.ahead_y, cosine, -sine)
-        clear = clear_distance(constants, state.centre_x, state.centre_y, ray_x, ray_y, FEELER_REACH)
+        ray_x, ray_y = in_frame(ahead_x, ahead_y, cosine, -sine)
+        clear = clear_distance(constants, x, y, ray_x, ray_y, FEELER_REACH)
         observations[feeler] = 1 - clear / FEELER_REACH
 
 
 @kernel
 def step(state: State, constants: Constants, actions: Rows) -> None:
-    if constants.inputs == FLOCK_INPUTS:
-        x, y = in_frame(FLOCK_SCALE * actions[0], FLOCK_SCALE * actions[1], state.ahead_x, -state.ahead_y)
+    centre_x, centre_y, ahead_x, ahead_y = _view(state, constants)
+    if constants.inputs in (FLOCK_INPUTS, REAR_INPUTS):
+        x, y = in_frame(FLOCK_SCALE * actions[0], FLOCK_SCALE * actions[1], ahead_x, -ahead_y)
     else:
         x, y = SIZE * actions[0], SIZE * actions[1]
-    _move_dog(state, state.centre_x + x - state.dog_x, state.centre_y + y - state.dog_y)
+    _move_dog(state, centre_x + x - state.dog_x, centre_y + y - state.dog_y)
     ended_before = state.done != 0
     move_flock(state, constants)
     _pen(state, constants)
     _survey_flock(state)
     _choose_waypoint(state, constants)
+    if constants.inputs == REAR_INPUTS:
+        survey_rear(state, constants)
     state.penned = (SHEEP - state.flock) / SHEEP
     state.all_penned = state.done = state.flock == 0
     ending = ~ended_before & ((state.flock == 0) | (state.steps >= MAX_STEPS))
@@ -183,9 +202,9 @@ def _progress(state: State, constants: Constants) -> Row:
 @kernel
 def head_for(state: State, constants: Constants, actions: Rows, x: Row, y: Row) -> None:
     """The action that names the point at (x, y) from the flock's centre, or the nearest in that direction."""
-    scale = SIZE
-    if constants.inputs == FLOCK_INPUTS:
-        x, y = in_frame(x, y, state.ahead_x, state.ahead_y)
+    scale, (centre_x, centre_y, ahead_x, ahead_y) = SIZE, _view(state, constants)
+    if constants.inputs in (FLOCK_INPUTS, REAR_INPUTS):
+        x, y = in_frame(x + (state.centre_x - centre_x), y + (state.centre_y - centre_y), ahead_x, ahead_y)
         scale = FLOCK_SCALE
     divisor = maximum(maximum(abs(x), abs(y)), scale)
     actions[0], actions[1] = x / divisor, y / divisor

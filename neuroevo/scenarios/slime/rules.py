@@ -76,7 +76,10 @@ def _serve(state: State, serving: Mask) -> None:
 
 @kernel
 def _look(state: State, looking: Mask) -> None:
-    first, second = (state.x[0], state.y[0], state.vx[0], state.vy[0]), (state.x[1], state.y[1], state.vx[1], state.vy[1])
+    first, second = (
+        (state.x[0], state.y[0], state.vx[0], state.vy[0]),
+        (state.x[1], state.y[1], state.vx[1], state.vy[1]),
+    )
     ball = state.ball_x, state.ball_y, state.ball_vx, state.ball_vy
     for index in range(4):
         state.seen[index] = where(looking, first[index] * (1 / SCALE), state.seen[index])

@@ -1,0 +1,78 @@
+"""Self-contained HTML pages, and the one that every run gets."""
+
+import logging
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+
+from neuroevo.engine.recording import record
+from neuroevo.errors import ScenarioError
+from neuroevo.networks.controller import Controller
+from neuroevo.numerics.seeds import Split
+from neuroevo.reporting.controller_drawing import controller_figure
+from neuroevo.reporting.curves import runs_figure
+from neuroevo.reporting.figures import house_style, image
+from neuroevo.reporting.notebook import embedded
+from neuroevo.reporting.replay import Recording, render
+from neuroevo.reporting.tables import TextTable
+from neuroevo.scenarios.contract import OneStepScenario, Scenario
+from neuroevo.storage.files import write_atomically
+from neuroevo.storage.run_folder import RunFolder
+from neuroevo.storage.saved_controller import SavedController, read_controller
+from neuroevo.training.experiment import Experiment
+from neuroevo.training.problem import Problem
+
+log = logging.getLogger(__name__)
+REPLAY_PICTURES = 40
+
+
+def page(template: str, **values: Any) -> str:
+    environment = Environment(loader=PackageLoader("neuroevo.reporting", "."), autoescape=True, trim_blocks=True)
+    return environment.get_template(template).render(**values)
+
+
+def exhibits(
+    problem: Problem, saved: SavedController, players: Mapping[str, Controller], pictures: int
+) -> dict[str, str]:
+    """A champion's network, and the players side by side on the first test episode."""
+    found = {"network": embedded(image(controller_figure(saved, problem.label)))}
+    is_table = isinstance(problem.scenario, OneStepScenario) and type(problem.scenario).draw is Scenario.draw
+    if problem.is_game and not is_table:
+        (seed,) = problem.scenario.seeds(Split.TEST, 1)
+        try:
+            recordings = [
+                Recording(name, one, record(problem.game, one, seed, pictures)) for name, one in players.items()
+            ]
+            found["replay"] = embedded(render(problem.game, recordings, ".gif", pictures=pictures), "gif")
+        except ScenarioError as error:
+            log.warning("The page has no replay: %s", error)
+    return found
+
+
+@house_style()
+def write_run_page(experiment: Experiment, folder: RunFolder, scores: TextTable, function: str) -> Path:
+    sections = []
+    for spec in experiment.populations:
+        saved = read_controller(folder.champion(spec.name))
+        for problem in spec.problems:
+            players = {"champion": saved.controller(problem.label)}
+            sections.append(
+                {"problem": problem, "origin": saved.origin, **exhibits(problem, saved, players, REPLAY_PICTURES)}
+            )
+    config, again = str(folder.config), f"{folder.path}-again"
+    command = f"neuroevo run {shlex.quote(config)} --out {shlex.quote(again)}"
+    content = page(
+        "run.html",
+        name=folder.name,
+        scores=scores,
+        curves=embedded(image(runs_figure([folder], species=True, size=True))),
+        sections=sections,
+        command=f"neuroevo.run({config!r}, out={again!r}, {function}=...)" if function else command,
+        changes=[change | {"generation": int(change["generation"])} for change in folder.changes.read()],
+        config=folder.config.read_text("utf-8"),
+    )
+    write_atomically(folder.page, content)
+    return folder.page

@@ -1,0 +1,91 @@
+"""Progress on stderr: a bar in a terminal or a notebook, and plain lines elsewhere."""
+
+from __future__ import annotations
+
+import html
+import math
+import sys
+import time
+from contextlib import AbstractContextManager, nullcontext
+from datetime import timedelta
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from neuroevo.training.generation import Generation, OnGeneration
+
+
+class Meter:
+    seconds_between_lines = 2.0
+
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+        from rich.table import Column
+
+        console = Console(stderr=True)
+        detail = TextColumn("{task.fields[detail]}", markup=False, table_column=Column(no_wrap=False))
+        columns = TextColumn("{task.description}", markup=False), BarColumn(20), MofNCompleteColumn(), detail
+        self._bar = Progress(
+            *columns, console=console, transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
+        )
+        self._task = self._bar.add_task("Starting", total=None, detail="the first use of a game compiles it")
+        self._first: tuple[str, int, float] | None = None
+        self._last_line = -math.inf
+
+    def __enter__(self) -> Self:
+        if not self._bar.disable:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def generation(self, generation: Generation) -> None:
+        champions = "  ".join(f"{name} {fitness:.4g}" for name, fitness in generation.validation.items())
+        limit = generation.time_limit - generation.seconds if generation.time_limit else math.inf
+        self.stage("Generation", generation.number + 1, generation.total, champions, limit)
+
+    def stage(self, name: str, finished: int, total: int, detail: str = "", most_left: float = math.inf) -> None:
+        now = time.monotonic()
+        if self._first is None or self._first[0] != name or finished < self._first[1]:
+            self._first = name, finished, now
+        if finished > self._first[1]:
+            left = min((now - self._first[2]) / (finished - self._first[1]) * (total - finished), max(most_left, 0))
+            detail = f"{timedelta(seconds=round(left))} left  {detail}"
+        self._bar.update(self._task, description=name, completed=finished, total=total, detail=detail)
+        if self._bar.disable and (finished == total or now - self._last_line >= self.seconds_between_lines):
+            self._print(name, finished, total, detail)
+            self._last_line = now
+
+    def _print(self, name: str, finished: int, total: int, detail: str) -> None:
+        print(f"{name} {finished}/{total}  {detail}".rstrip(), file=sys.stderr, flush=True)
+
+
+class NotebookMeter(Meter):
+    """An HTML bar that is updated in place, which needs no widgets."""
+
+    seconds_between_lines = 0.25
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._bar.disable, self._shown = (
+            True,
+            sys.modules["IPython"].display.display({"text/html": ""}, raw=True, display_id=True),
+        )
+
+    def before(self, callback: OnGeneration | None) -> OnGeneration:
+        def both(generation: Generation) -> bool | None:
+            self.generation(generation)
+            return callback(generation) if callback else None
+
+        return both
+
+    def _print(self, name: str, finished: int, total: int, detail: str) -> None:
+        text = html.escape(f"{name} {finished}/{total}  {detail}")
+        self._shown.update({"text/html": f'<progress value="{finished}" max="{total}"></progress> {text}'}, raw=True)
+
+
+def notebook_meter() -> AbstractContextManager[NotebookMeter | None]:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return NotebookMeter() if hasattr(shell, "kernel") else nullcontext()

@@ -1,0 +1,212 @@
+"""A search for settings, on Optuna. It never plays a test episode."""
+
+import json
+import time
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from neuroevo.engine.engine import Engine
+from neuroevo.errors import InputError, missing_extra
+from neuroevo.numerics.seeds import Split, derive_seed
+from neuroevo.settings.yaml_file import dump_yaml
+from neuroevo.stopwatch import Stopwatch
+from neuroevo.storage.files import csv_text, json_text, write_atomically
+from neuroevo.studies.runner import OnProgress, identity_of
+from neuroevo.studies.trial import trial_name
+from neuroevo.training.baselines import measure_baselines
+from neuroevo.training.changes import flattened
+from neuroevo.training.config import MAX_GENERATIONS, Span
+from neuroevo.training.config_file import RawConfig
+from neuroevo.training.experiment import Experiment
+from neuroevo.training.limits import prepare_to_run
+from neuroevo.training.loop import play_generation
+from neuroevo.training.population import Population
+from neuroevo.training.runs import new_population
+from neuroevo.training.warm_start import warm_genomes
+
+try:
+    import optuna
+except ImportError:
+    raise missing_extra("`tune`", "tune") from None
+
+MOST_TRIALS, CHECKS, FIRST_TRIALS = 10_000, 5, 6
+_VARIATION: dict[str, Any] = {
+    "neat.weight_init_stdev": Span(low=0.1, high=2.0),
+    "neat.weight_mutate_power": Span(low=0.02, high=1.0),
+    "neat.bias_mutate_power": Span(low=0.01, high=0.5),
+    "neat.weight_replace_rate": [0, 0.005, 0.02],
+    "neat.node_add_prob": Span(low=0.01, high=0.3),
+}
+_SPECIES = {"neat.survival_threshold": Span(low=0.1, high=0.5), "neat.target_species": Span(low=2, high=12)}
+_WEIGHTS = {"algorithm.spread": Span(low=0.05, high=2.0), "algorithm.layers": [[], [4], [16]]}
+RANGES: dict[str, dict[str, Any]] = {
+    **dict.fromkeys(("neat", "neat-python", "novelty"), _VARIATION | _SPECIES),
+    **dict.fromkeys(("map-elites", "nsga2"), _VARIATION),
+    "neat-cma": {"algorithm.spread": Span(low=0.02, high=1.0), "algorithm.population": Span(low=8, high=128)},
+    "cmaes": _WEIGHTS | {"algorithm.population": Span(low=8, high=128)},
+    "mutation": _WEIGHTS | {"algorithm.power": Span(low=0.02, high=1.0), "algorithm.rate": Span(low=0.05, high=1.0)},
+    "random": _WEIGHTS,
+}
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What `tune` returns.
+
+    Attributes:
+        settings: The best trial's changes, by dotted key. It is empty if the config's own settings won.
+        validation: Its champion's fitness on the validation episodes. Being the best of many, it is a little lucky.
+            A run that reaches its `target` gets a bonus for the budget that it has left.
+        config: The YAML file that has those settings.
+        trials: For each trial its number, `state`, `validation` and settings.
+    """
+
+    settings: dict[str, Any]
+    validation: float
+    config: Path
+    trials: list[dict[str, Any]]
+
+    def to_frame(self) -> Any:
+        """The trials, as a pandas DataFrame."""
+        import pandas as pd
+
+        return pd.DataFrame(self.trials)
+
+    def _repr_html_(self) -> str:
+        return str(self.to_frame().to_html(index=False))
+
+
+class Tuner:
+    """Each trial is a function of those before it, so a search that was killed goes on as it would have."""
+
+    def __init__(self, raw: RawConfig, trials: int) -> None:
+        self._raw, self._count, self._experiment = raw, trials, prepare_to_run(raw)
+        if not 1 <= trials <= MOST_TRIALS:
+            raise InputError(f"The trials must be from 1 to {MOST_TRIALS:,}, not {trials}.")
+        if len(self._experiment.populations) > 1:
+            raise InputError(f"{raw.source}: `tune` takes one population. Tune each scenario in a config of its own.")
+        (spec,), config = self._experiment.populations, self._experiment.config
+        self._ranges: dict[str, Any] = config.tune or self._usual_ranges()
+        for key, choices in self._ranges.items():
+            if key.rpartition(".")[2] in ("seed", "budget", "generations", "validation_episodes") or ".params." in key:
+                raise raw.error("tune", f"{key} changes what is measured or spent, so trials could not be compared.")
+            for value in choices if isinstance(choices, list) else (choices.low, choices.high):
+                prepare_to_run(raw.changed({key: value}))
+        self._limits = {"budget": config.budget} if config.budget else {}
+        if not config.budget and any(key.endswith(("population", "episodes", "algorithm")) for key in self._ranges):
+            training, validation = (sum(one.episodes(split) for one in spec.problems) for split in list(Split)[:2])
+            each = spec.build(config.seed).population * training + config.candidates * validation
+            self._limits = {"budget": config.generations * each, "generations": MAX_GENERATIONS}
+
+    def _usual_ranges(self) -> dict[str, Any]:
+        """A scenario's own setting would hide the shared one, so then that is the one to vary."""
+        (spec,) = self._experiment.populations
+        if spec.algorithm.use not in RANGES:
+            raise self._raw.error("tune", f"give ranges for {spec.algorithm.name}, as {{algorithm.KEY: [1, 2, 4]}}.")
+        own, place = dict(flattened(self._raw.data["scenarios"].get(spec.name, {}))), f"scenarios.{spec.name}."
+        return {
+            place * (key in own or "algorithm.use" in own) + key: one for key, one in RANGES[spec.algorithm.use].items()
+        }
+
+    def run(self, folder: Path, engine: Engine, report: OnProgress) -> Tuning:
+        identity = [identity_of(self._experiment), repr(self._ranges)]
+        record = folder / "trials" / f"{trial_name('tuning', settings=identity)}.json"
+        done: list[dict[str, Any]] = json.loads(record.read_bytes())["trials"] if record.exists() else []
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        study = optuna.create_study(direction="maximize", pruner=optuna.pruners.MedianPruner(FIRST_TRIALS // 2, 1))
+        for number in range(self._count):
+            report("Tuning", number, self._count)
+            if number < len(done):
+                study.add_trial(self._restored(done[number]))
+            else:
+                done.append(self._trial(study, number, engine))
+                write_atomically(record, json_text({"version": 1, "trials": done}))
+        report("Tuning", self._count, self._count)
+        return self._result(folder, done[: self._count])
+
+    def _distribution(self, key: str) -> Any:
+        span = self._ranges[key]
+        if isinstance(span, list):
+            return optuna.distributions.CategoricalDistribution(range(len(span)))
+        log = 0 < 10 * span.low <= span.high if span.log is None else span.log
+        is_whole = isinstance(span.low, int) and isinstance(span.high, int) and span.high > 1
+        kind = optuna.distributions.IntDistribution if is_whole else optuna.distributions.FloatDistribution
+        return kind(span.low, span.high, log=log)
+
+    def _settings(self, drawn: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: self._ranges[key][value] if isinstance(self._ranges[key], list) else type(value)(float(f"{value:.3g}"))
+            for key, value in drawn.items()
+        }
+
+    def _restored(self, stored: dict[str, Any]) -> Any:
+        return optuna.trial.create_trial(
+            state=optuna.trial.TrialState[stored["state"].upper()],
+            value=stored["curve"][-1],
+            params=stored["drawn"],
+            distributions={key: self._distribution(key) for key in stored["drawn"]},
+            intermediate_values=dict(enumerate(stored["curve"])),
+        )
+
+    def _trial(self, study: Any, number: int, engine: Engine) -> dict[str, Any]:
+        seed = derive_seed("tuning", self._experiment.config.seed, number) % 2**32
+        with warnings.catch_warnings(action="ignore"):
+            study.sampler = optuna.samplers.TPESampler(n_startup_trials=FIRST_TRIALS, seed=seed)
+            trial = study.ask({key: self._distribution(key) for key in self._ranges if number})
+        experiment, curve = (
+            prepare_to_run(self._raw.changed(self._limits | self._settings(trial.params))),
+            list[float](),
+        )
+        for step, value in enumerate(_progress(experiment, engine)):
+            curve.append(value)
+            trial.report(value, step)
+            if step < CHECKS - 1 and trial.should_prune():
+                study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+                return {"drawn": trial.params, "state": "pruned", "curve": curve}
+        study.tell(trial, curve[-1])
+        return {"drawn": trial.params, "state": "complete", "curve": curve}
+
+    def _result(self, folder: Path, done: list[dict[str, Any]]) -> Tuning:
+        trials = [
+            {"trial": number, "state": one["state"], "validation": one["curve"][-1], **self._settings(one["drawn"])}
+            for number, one in enumerate(done)
+        ]
+        best = max((one for one in done if one["state"] == "complete"), key=lambda one: one["curve"][-1])
+        columns, settings = list(trials[-1]), self._settings(best["drawn"])
+        write_atomically(folder / "trials.csv", csv_text([columns, *(map(one.get, columns) for one in trials)]))  # type: ignore[list-item]
+        data = self._raw.changed(self._limits | settings).portable()
+        write_atomically(folder / "best.yaml", dump_yaml({key: value for key, value in data.items() if key != "tune"}))
+        return Tuning(settings, best["curve"][-1], folder / "best.yaml", trials)
+
+
+def _progress(experiment: Experiment, engine: Engine) -> Iterator[float]:
+    """The champion's validation after each fifth of a run. Reaching a target adds more the sooner it comes."""
+    (spec,), config = experiment.populations, experiment.config
+    baselines = measure_baselines(spec.problems, engine) if spec.wirings else {}
+    population = new_population(spec, config, engine, Stopwatch(), baselines)
+    population.start(warm_genomes(experiment).get(spec.name, ()))
+
+    def spent() -> float:
+        shares = [
+            (population.generation + 1) / config.generations,
+            sum(population.evaluator.episodes) / (config.budget or np.inf),
+        ]
+        return max(*shares, (time.monotonic() - start) / (config.time_limit or np.inf))
+
+    start = time.monotonic()
+    for check in range(1, CHECKS + 1):
+        with threadpool_limits(1, "blas"):
+            while not population.finished and spent() < check / CHECKS:
+                play_generation(population)
+        yield _merit(population, spent())
+
+
+def _merit(population: Population, spent: float) -> float:
+    fitness = population.best.champion.score.overall
+    return fitness + population.best.on_target * (1 - spent) * max(abs(fitness), 1)
