@@ -1,4 +1,5 @@
 # Every method on the five games. Each game's settings won a small grid on validation episodes: see reports/tuning.
+algorithm: neat-python
 seeds: 5
 generations: 40
 population: 100

@@ -1,3 +1,3 @@
-generations: 100
-scenarios:
-  gunner: {episodes: 16}
+algorithm: neat-cma
+budget: 100000
+scenarios: [gunner]

@@ -1,7 +1,6 @@
-# The course that no known controller pens. Feelers show the dog the fences around the flock.
-generations: 150
-population: 96
+# Fences split the flock here, so the dog watches the rearmost group, and feels for the fences around it.
+algorithm: {use: neat-cma, population: 16, prune: 1, starts: 1}
+budget: 20000
 candidates: 1
 scenarios:
-  herding: {params: {course: 3, feelers: 8}, episodes: 8, validation_episodes: 48}
-neat: {weight_init_stdev: 0.5, weight_mutate_rate: 0.4, weight_mutate_power: 0.2, target_species: 5}
+  herding: {params: {course: 3, inputs: rear, feelers: 8}, episodes: 8, validation_episodes: 64}

@@ -1,5 +1,3 @@
-# For another course, add: --set scenarios.herding.params.course=2
-generations: 60
-population: 80
-scenarios:
-  herding: {episodes: 8, validation_episodes: 64}
+algorithm: neat-cma
+budget: 20000
+scenarios: [herding]

@@ -1,3 +1,3 @@
-generations: 100
-scenarios:
-  pong: {episodes: 32, validation_episodes: 1000}
+algorithm: neat-cma
+budget: 1500000
+scenarios: [pong]

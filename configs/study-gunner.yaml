@@ -1,4 +1,5 @@
 # The five aiming rules and NEAT, against faster and faster ships. For `neuroevo sweep`.
+algorithm: neat-python
 seeds: 3
 generations: 50
 scenarios:

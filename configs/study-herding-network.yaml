@@ -1,4 +1,5 @@
 # The article's 3-5-10-2 network on its 219,960 rows, beside its teacher. For `neuroevo compare`.
+algorithm: neat-python
 seeds: 1
 generations: 30
 population: 32

@@ -1,4 +1,5 @@
 # Scripted and evolved dogs on the three courses. For `neuroevo sweep`.
+algorithm: neat-python
 seeds: 3
 generations: 30
 population: 32

@@ -1,4 +1,5 @@
 # The article's methods on its own game: a table, backprop with no hidden layer, and its genetic algorithm.
+algorithm: neat-python
 seeds: 5
 generations: 60
 population: 100

@@ -1,4 +1,5 @@
 # What the player sees, and what it is rewarded for. For `neuroevo sweep`.
+algorithm: neat-python
 seeds: 5
 generations: 50
 scenarios:

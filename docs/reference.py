@@ -1,14 +1,17 @@
-"""Writes the tables of settings in these pages from the settings' own declarations. Run it with `make docs`."""
+"""Fills these pages' generated parts from declarations, docstrings and measurements. Run it with `make docs`."""
 
 import json
+import re
 from pathlib import Path
 
+from docs import docstrings
 from neuroevo.algorithms.comparator import COMPARATORS
 from neuroevo.algorithms.neat.settings import NUMBER_DEFAULTS, NUMBER_KEYS, NeatSettings
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.scenarios.registry import SCENARIOS
 from neuroevo.settings.model import Settings
-from neuroevo.training.config import CheckpointSettings, Config, ScenarioSettings
+from neuroevo.training.config import CheckpointSettings, Config, ScenarioSettings, Stage
+from neuroevo.training.substrate_settings import HyperNeatSettings
 from reports.scripts.pages import filled, markdown
 
 DOCS = Path(__file__).parent
@@ -43,22 +46,36 @@ def tables() -> dict[str, dict[str, str]]:
     sections = {
         "top": Config,
         "scenario": ScenarioSettings,
+        "stage": Stage,
         "engine": EngineSettings,
         "checkpoints": CheckpointSettings,
     }
     games = {name: SCENARIOS.load(name).Params for name in SCENARIOS.built_in}
     rivals = {name: COMPARATORS.load(name).Params for name in COMPARATORS.built_in}
+    shared, table = tuple(rivals["random"].model_fields), games.pop("dataset")
+    searches = {name: _table(rivals[name]) for name in ("neat-cma", "random", "novelty", "map-elites", "nsga2")}
+    more = _table(rivals["cmaes"], shared) + "\n" + _table(rivals["mutation"], shared).split("\n", 2)[2]
     return {
         "config.md": {name: _table(model) for name, model in sections.items()}
         | {"neat": _table(NeatSettings, numbers), "numbers": _number_table()},
         "scenarios.md": {name: _table(model) for name, model in games.items() if model.model_fields},
+        "tables.md": {"dataset": _table(table)},
+        "algorithms.md": searches | {"more": more, "hyperneat": _table(HyperNeatSettings)},
         "comparing.md": {
-            "search": _table(rivals["random"]),
-            "mutation": _table(rivals["mutation"], tuple(rivals["random"].model_fields)),
             "lookup": _table(rivals["lookup"]),
             "backprop": _table(rivals["backprop"], tuple(rivals["lookup"].model_fields)),
         },
+        "reference.md": {"api": docstrings.markdown()},
+        "../README.md": {
+            "speed": _measured("docs/benchmarks.md", "### Layered networks on one core"),
+            "search": _measured("reports/search/README.md", "<!-- medians -->"),
+        },
     }
+
+
+def _measured(page: str, mark: str) -> str:
+    """The first table after a mark."""
+    return re.findall(r"(?m)(?:^\|.*\n)+", (DOCS.parent / page).read_text("utf-8").partition(mark)[2])[0].rstrip()
 
 
 def current(page: str) -> str:

@@ -3,7 +3,20 @@
 import sys
 from importlib import import_module
 
-REPORTS = ("results", "tuning", "compare", "intercept", "herding", "gunner", "pong", "patrol")
+REPORTS = (
+    "search",
+    "results",
+    "published",
+    "tables",
+    "coverage",
+    "pictures",
+    "compare",
+    "intercept",
+    "herding",
+    "gunner",
+    "pong",
+    "patrol",
+)
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or REPORTS:

@@ -77,7 +77,7 @@ def test_the_maze_has_walls_that_are_seen_and_stop_the_robot():
             batch.step(np.array([0, 1.0]))
         ends.append((batch.field("solved")[0], round(batch.field("x")[0] / 5) * 5))
     assert seen == pytest.approx([0.5, 0.5 * 2**0.5, 0.8, 0.5 * 2**0.5, 0.5, 0.2, 1, 0, 0, 0])
-    assert ends == [(1, 145), (0, 90)]
+    assert ends == [(1, 150), (0, 90)]
 
 
 @pytest.mark.parametrize(

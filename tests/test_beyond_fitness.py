@@ -8,6 +8,7 @@ import pytest
 
 import neuroevo
 from neuroevo.algorithms.nsga2 import by_merit, pareto_ranks
+from neuroevo.engine.agent import Agent
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.training.auto_episodes import adapted_count, luck_in
 from tests.support import FEW, algorithm_of, history, invoke, promised, sample, tell
@@ -140,7 +141,7 @@ def test_neat_cma_grows_without_changing_behaviour(recurrent):
         tell(search, search.ask().links["weight"].reshape(search.population, -1).sum(axis=1))
 
     def outputs():
-        agent = neuroevo.engine.agent.Agent(search.encoding.decode(search.favourite()), "abc", "xy")
+        agent = Agent(search.encoding.decode(search.favourite()), "abc", "xy")
         return [agent(row) for row in rows]
 
     before, size = outputs(), len(search.strategy.mean)

@@ -4,17 +4,18 @@ An `sh` block holds commands. A block that starts with a file's name in a commen
 `python` block is run. `console` and `py` blocks need a display or a cluster, and `make` is how these tests are run.
 """
 
+import inspect
 import re
 import runpy
 import shlex
 import shutil
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from pathlib import Path
 
 import pytest
 
-from docs import reference
+from docs import docstrings, reference
 from neuroevo.training.config_file import RawConfig
 from tests.support import ROOT, invoke
 
@@ -42,6 +43,7 @@ def small_budget(monkeypatch):
             "generations": min(data.get("generations", 4), 30),
             "seeds": min(data.get("seeds", 2), 2),
         }
+        data["generations"] = min(data["generations"], 4 if "gym:" in str(data["scenarios"]) else 30)
         for entry in data["scenarios"].values():
             entry |= {"episodes": 2, "validation_episodes": 2, "test_episodes": 4, "population": None}
             if entry["use"] in ("herding", "patrol"):
@@ -60,6 +62,7 @@ def test_the_examples_run(page, small_budget, monkeypatch):
         "populations",
         ignore=lambda _, names: [name for name in names if not name.endswith(".json")],
     )
+    shutil.copytree(ROOT / "configs", "configs")
     monkeypatch.syspath_prepend(Path.cwd())
     for language, text in runnable(page):
         if named := re.match(r"# (\S+)\n", text):
@@ -75,6 +78,20 @@ def test_the_examples_run(page, small_budget, monkeypatch):
                 assert result.stdout
                 if target:
                     Path(target).write_text(result.stdout)
+
+
+def test_the_readmes_python_prints_what_it_shows(capsys):
+    code, shown = re.search(r"(?s)```python\n(.*?)```\s*```text\n(.*?)```", PAGES[0].read_text()).groups()
+    exec(code, {})
+    assert capsys.readouterr().out == shown
+
+
+@pytest.mark.parametrize(("name", "thing"), docstrings.public().items(), ids=docstrings.public())
+def test_every_argument_and_field_is_explained(name, thing):
+    is_record = is_dataclass(thing) or hasattr(thing, "_fields")
+    parts = inspect.signature(thing).parameters if inspect.isfunction(thing) or is_record else ()
+    assert thing.__doc__
+    assert [part for part in parts if not part.startswith("_") and f" {part}: " not in thing.__doc__] == []
 
 
 def test_the_example_scenario_is_short():

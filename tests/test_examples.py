@@ -14,6 +14,14 @@ EXPECTED = {
     "ask_and_tell.py": lambda frames: frames == 400,
     "neat_python_shared_world.py": lambda balls: balls == 20,
     "neat_python_duel.py": lambda miss: miss < 0.05,
+    "fit_a_table.py": lambda percent: percent > 90,
+    "gymnasium_task.py": lambda reward: reward > 400,
+    "quality_diversity.py": lambda cells: cells > 400,
+    "novelty_search.py": lambda distance: distance <= 5,
+    "two_objectives.py": lambda hits: hits > 0.4,
+    "self_play.py": lambda points: points > 3,
+    "curriculum.py": lambda stage: stage > 1,
+    "ablation.py": lambda runs: runs == 20,
 }
 """What must hold for the first number on each one's last line."""
 

@@ -47,13 +47,11 @@ class Scores:
         fitness: Finite, and higher is better.
         metrics: Each metric's mean over the episodes, and `nodes` and `links`. A generalist's are `scenario.metric`.
         valid: False for a genome that was culled or whose outputs overflowed. Its fitness is then the worst.
-        luck: With `episodes: auto`, the share of the variance in `fitness` that is luck, where that can be told.
     """
 
     fitness: Floats
     metrics: dict[str, Floats]
     valid: Bools
-    luck: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,7 +203,7 @@ class Algorithm(ABC):
         return None
 
     def task_changed(self) -> None:  # noqa: B027
-        """A new stage has begun, so earlier scores say little about the next ones."""
+        """A new stage has begun, or there are new opponents, so earlier scores say little about the next ones."""
 
     def memory(self) -> float:
         """Roughly the most bytes that the first generations take."""

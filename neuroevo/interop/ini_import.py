@@ -46,13 +46,19 @@ BOOLEAN_KEYS = (
 
 @dataclass(frozen=True)
 class Imported:
+    """What `import_neat` returns.
+
+    Attributes:
+        config: What `run` takes.
+        notes: What could not be carried over, or works differently.
+    """
+
     config: dict[str, Any]
-    """What `run` takes."""
     notes: list[str]
-    """What could not be carried over, or works differently."""
 
     @property
     def yaml(self) -> str:
+        """The config as text."""
         return dump_yaml(self.config)
 
 

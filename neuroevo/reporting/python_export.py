@@ -55,8 +55,8 @@ ACTIONS = {actions}
 '''
 USAGE = {
     "numbers": "Make a `Controller()`, and call it with the OBSERVATIONS in order to get the ACTIONS, {range}.",
-    "spaces": "Make a `Controller()`, and step the environment, within any WRAPPERS, with `controller.act(observation)`.",
-    "columns": "Make a `Controller()`, and call `predict` with a row: a dict by column, or a list in the order of COLUMNS.",
+    "spaces": "Make a `Controller()`. Its `act` takes the observations of the environment, within any WRAPPERS.",
+    "columns": "Make a `Controller()`. Its `predict` takes a dict by column, or a list in the order of COLUMNS.",
 }
 GYMNASIUM = """
     def act(self, observation):
@@ -185,9 +185,12 @@ def _network_source(network: Networks, binding: Binding) -> str:
         lines.append(f"{result} = {activations[node['key']]}_node({float(node['bias'])!r} + {scale}{total})")
         if network.time_step:
             rate = float(network.time_step / constants[node["key"]])
-            lines.append(f"{result} = self.{result} + {rate!r} * ({result} - self.{result})")
+            lines.append(f"{result} = self.older_{result} + {rate!r} * ({result} - self.older_{result})")
     remembered = results if network.recurrent else []
+    older = [f"older_{name}" for name in results if network.time_step]
+    lines += [f"self.{name} = self.{name.removeprefix('older_')}" for name in older]
     lines += [f"self.{name} = {name}" for name in remembered]
+    now |= {slot: f"self.{name}" for slot, name in enumerate(older, programs.first_older)}
     outputs = [f"2 * {now[slot]} - 1" if rescaled else now[slot] for slot, rescaled in programs.outputs[0].tolist()]
     lines.append(f"return [{', '.join(f'limited({output})' for output in outputs)}]")
     definitions = [
@@ -199,7 +202,7 @@ def _network_source(network: Networks, binding: Binding) -> str:
     return NETWORK.format(
         action="clip(output, 1.0)" if binding.clipped else "output",
         activations="".join(f"\n\n{definition}" for definition in definitions),
-        reset="\n        ".join(f"self.{name} = 0.0" for name in remembered) or "pass",
+        reset="\n        ".join(f"self.{name} = 0.0" for name in remembered + older) or "pass",
         body="\n        ".join(lines),
     )
 

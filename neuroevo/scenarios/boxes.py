@@ -24,7 +24,7 @@ class Boxes(OneStepScenario):
 
     class Params(Settings):
         resolution: int = CELLS
-        """Pixels along a side: 11, 33 or 55. The boxes grow with it, and `error` stays in cells of the 11 x 11 field."""
+        """Pixels along a side: 11, 33 or 55. The boxes grow with it, and `error` stays in cells of 11 x 11."""
 
         @field_validator("resolution")
         @classmethod

@@ -75,16 +75,26 @@ def _on_one_game(tried: Sequence[Tried], labels: Sequence[str]) -> list[Arm]:
     for index, (values, _, trials) in enumerate(tried):
         score = statistics.mean(resampled[index]) if trials[0].curve else mean_interval(scores[index][0])
         result = score.within(*scenario.limits(scenario.headline)), resampled[index].observed.tolist()
-        cost: Any = float(np.mean([trial.episodes for trial in trials])), *success_of(trials)
+        used, success = float(np.mean([trial.episodes for trial in trials])), success_of(trials)
         curves = [trial.curve for trial in trials if trial.curve]
         arms.append(
-            Arm(dict(values), labels[index], label, scenario.headline, *result, verdicts.get(index, ""), *cost, curves)
+            Arm(
+                dict(values),
+                labels[index],
+                label,
+                scenario.headline,
+                *result,
+                verdicts.get(index, ""),
+                used,
+                *success,
+                curves,
+            )
         )
     return arms
 
 
 def _verdicts(trials: Sequence[list[Trial]], resampled: Sequence[statistics.Resampled], sign: int) -> dict[int, str]:
-    """The best was picked by looking at these seeds, so the correction is for every pair that might have been tested."""
+    """The best was picked from these seeds, so the correction is for every pair that might have been tested."""
     others = [index for index, seeds in enumerate(trials) if seeds[0].curve]
     if len(others) < 2:
         return {}

@@ -99,7 +99,7 @@ def p_value(first: Resampled, second: Resampled) -> float:
     luck = float(np.var(first.episodes_redrawn.mean(axis=1) - second.episodes_redrawn.mean(axis=1)))
     total, doubt = parts.sum() + luck, np.sum(parts**2 / [len(ours) - 1, len(theirs) - 1])
     welch = 2 * float(stdtr(total**2 / doubt if doubt else 1e9, -gap / total**0.5)) if total else 0.0
-    return max(welch, _permuted(ours, theirs))
+    return welch if welch > FALSE_WINNERS else max(welch, _permuted(ours, theirs))
 
 
 def _permuted(ours: Floats, theirs: Floats) -> float:

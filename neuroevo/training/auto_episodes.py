@@ -10,23 +10,27 @@ import numpy as np
 
 from neuroevo.numerics.arrays import LANES, Floats
 
-LUCK_SHARE, RATE = 0.8, 0.3
+LUCK_SHARE, RATE = 0.4, 0.3
 MOST_OF_ALL_EPISODES = 0.003
 """Where genomes hardly differ, no number of episodes tells them apart. So a generation gets at most this share of
 all that have been played, or else the least cap."""
-LEAST_CAP, MOST_EPISODES, MEASURE_EVERY = 8, 4096, 4
+LEAST_CAP, MOST_EPISODES, GENERATIONS_PER_EPISODE = 8, 4096, 200
 
 
-def episodes_for(count: float, generation: int) -> int:
-    """Whole blocks of lanes. One episode shows no luck, so then some generations get two."""
-    if count >= LANES:
-        return LANES * round(count / LANES)
-    return max(round(count), 1 + (generation % MEASURE_EVERY == 0))
+def episodes_for(count: float, generations: int) -> int:
+    """One episode shows no luck. In a long run a generation's own cost matters, so a block of lanes is the least."""
+    count = max(count, min(2 + generations / GENERATIONS_PER_EPISODE, LANES))
+    return LANES * round(count / LANES) if count >= LANES else round(count)
 
 
-def luck_in(fitness: Floats) -> float | None:
-    """The share of the variance between the genomes' means that is luck, from [genome, episode], if that can be told."""
+def luck_in(fitness: Floats, contenders: float = 1) -> float | None:
+    """From [genome, episode]: the share of the variance between the genomes' means that is luck.
+
+    `contenders` is the share of the genomes, from the best down, that need to be told apart.
+    """
     table = fitness[(np.abs(fitness) < 1e100).all(axis=1)]
+    if contenders < 1:
+        table = table[np.argsort(-table.mean(axis=1), kind="stable")[: max(round(contenders * len(table)), 3)]]
     genomes, episodes = table.shape
     if genomes < 3 or episodes < 2 or not (spread := table.mean(axis=1).var(ddof=1)):
         return None

@@ -39,7 +39,6 @@ class Played:
     built_as: Sequence[str | None] = ()
     """From a user's function: the networks as it left them, if it changed any, and what it built of each."""
     moments: Floats | None = None
-    luck: float | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,6 @@ class Results:
     built_as: Sequence[str | None] = ()
     wirings: Sequence[Wiring] = ()
     """How networks met each scenario."""
-    luck: float | None = None
 
     def score(self, index: int) -> Score:
         fitness, headline = self.fitness[:, index].tolist(), self.headline[:, index].tolist()
@@ -81,15 +79,15 @@ class Results:
         """An algorithm's own copy, in which the culled rank below everyone else."""
         margin = np.maximum(np.abs(self.overall), 1) * 1e-9
         fitness = np.where(self.culled, np.maximum(self.overall, np.finfo(float).min + margin) - margin, self.overall)
-        return Scores(
-            fitness, {name: values.copy() for name, values in self.metrics.items()}, self.valid.copy(), self.luck
-        )
+        return Scores(fitness, {name: values.copy() for name, values in self.metrics.items()}, self.valid.copy())
 
 
 class Evaluator(ABC):
     repeatable: ClassVar[bool] = True
     """Otherwise a generation can be scored only once, as a whole, so there is no validation and no test."""
     knows_its_metrics: ClassVar[bool] = True
+    contenders = 1.0
+    """For `episodes: auto`: the share of a generation whose order matters."""
 
     def __init__(self, objective: Objective, engine: Engine, wirings: Sequence[Wiring] = ()) -> None:
         """`wirings` connect a generalist to each of its games."""
@@ -152,21 +150,18 @@ class Evaluator(ABC):
             played.append(self.play(problem, wired[index], names, split, generation))
             self.count(index, played[-1])
             if split is Split.TRAIN:
-                played[-1] = replace(played[-1], luck=luck_in(played[-1].fitness) if problem.is_auto else None)
                 self._learn_from(index, played[-1])
         self._generation += split is Split.TRAIN
         wirings = [one.wiring for one in wired if hasattr(one, "wiring")]
-        luck = min((one.luck for one in played if one.luck is not None), default=None)
-        return replace(self._results(played[0].edited or controllers, played), wirings=wirings, luck=luck)
+        return replace(self._results(played[0].edited or controllers, played), wirings=wirings)
 
     def count(self, index: int, played: Played) -> None:
         self.episodes[index] += played.fitness.size
         self.steps[index] += played.steps
 
     def _learn_from(self, index: int, played: Played) -> None:
-        if played.luck is not None:
-            played_each = self.episodes[index] / len(played.fitness)
-            self.counts[index] = adapted_count(self.counts[index], played.luck, played_each)
+        if self.problems[index].is_auto and (luck := luck_in(played.fitness, self.contenders)) is not None:
+            self.counts[index] = adapted_count(self.counts[index], luck, self.episodes[index] / len(played.fitness))
         if played.moments is not None:
             self.moments[index] = self.moments[index] + played.moments
 

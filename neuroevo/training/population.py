@@ -48,6 +48,9 @@ class Population:
         self.spec, self.name, self.evaluator, self.watch, self._config = spec, spec.name, evaluator, watch, config
         self.algorithm = spec.build(config.seed, watch)
         self.best = HallOfFame(evaluator, spec.algorithm.method, config.keep_best, spec.inputs, spec.outputs)
+        self._has_mean = type(self.algorithm).favourite is not Algorithm.favourite
+        # A population always holds some wrecks, which are easy to tell from the rest and say nothing about its best.
+        evaluator.contenders = 1 if self._has_mean else 0.5
         self.generation, self.out_of_budget = -1, False
         self.lineage = lineage.no_lineage()
         self._asked: Proposal | None = None
@@ -124,8 +127,7 @@ class Population:
     @property
     def _candidates(self) -> int:
         """In a noisy game, a distribution's best sample is mostly lucky, so only its mean is validated."""
-        has_mean = type(self.algorithm).favourite is not Algorithm.favourite
-        return 1 if has_mean and self._is_noisy else self._config.candidates
+        return 1 if self._has_mean and self._is_noisy else self._config.candidates
 
     @property
     def _validation_cost(self) -> int:
@@ -159,6 +161,7 @@ class Population:
         defender = self.best.entries[:1]
         if stale := self.evaluator.meets_new_opponents(leader, self.generation):
             self.best.entries, self._validated = [], set()
+            self._guarded(self.algorithm.task_changed)
         if not key:
             count -= 1
             self._challenge(leader, [0])

@@ -24,7 +24,13 @@ NORMAL_95 = 1.959963984540054
 
 
 class Interval(NamedTuple):
-    """An estimate, and its 95% interval. Where the data allow none, that runs from -inf to inf."""
+    """An estimate, and its 95% interval.
+
+    Attributes:
+        mean: The estimate.
+        low: The interval's lower end, or -inf where the data allow none.
+        high: Its upper end, or inf.
+    """
 
     mean: float
     low: float

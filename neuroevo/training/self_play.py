@@ -89,7 +89,7 @@ class SelfPlayEvaluator(GameEvaluator):
         assert networks
         self.league.append(Member(generation, networks.genes, self.normalisation(0), {}))
         if len(self.league) > LEAGUE_SIZE:
-            # The one that leaves the smallest gap goes. Gaps count in proportion to their age, so the recent past stays dense.
+            # The one that leaves the smallest gap goes. Old gaps count for less, so the recent past stays dense.
             times = np.array([one.generation for one in self.league])
             del self.league[1 + int(np.argmin((times[2:] - times[:-2]) / (generation - times[1:-1] + generation / 4)))]
         return True

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from neuroevo.algorithms.contract import Algorithm, Scores, Setup
+from neuroevo.algorithms.neat_cma.starts import Starts
 from neuroevo.algorithms.neat_cma.strategy import MOST_CORRELATED, Strategy
 from neuroevo.algorithms.neat_cma.topology import BIAS, Topology, between, new_nodes, topology_of
 from neuroevo.networks.genes import Genes
@@ -23,9 +24,11 @@ FIRST_PERIOD, PERIOD_SHARE = 40, 0.25
 """The topology changes after so many generations, or after this share of all so far if that is more."""
 RETURNING_SHARE = 0.25
 """Of the links that the topology lacks, those that get another chance at each change."""
-LEAST_STEP, CEILINGS, LUCK_SHARE, CEILING_RATE = 1e-3, (2.0, 8.0), 0.5, 0.2
-"""Large steps drive the weights into saturation, where new nodes change nothing. So steps have a ceiling, in spreads.
-It rises only while luck hides the differences between the networks (after Hansen et al. 2009)."""
+LEAST_STEP, LARGEST_STEP, LARGEST_PRUNED = 0.01, 2.0, 4.0
+"""In spreads. Larger steps drive the weights into saturation, where new nodes change nothing."""
+WIDER = 3.0
+"""Every second start has so many times the spread, which suits games whose luck would hide small differences."""
+_COUNTERS = ("age", "last_change", "spread")
 
 
 class NeatCma(Algorithm):
@@ -35,10 +38,10 @@ class NeatCma(Algorithm):
         population: int | None = Field(None, ge=4, le=100_000)
         """Networks per generation. By default 32."""
         spread: float = Field(0.1, gt=0, le=1000)
-        """The standard deviation of the first steps. Later ones are at most twice as large, or in a noisy game eight times."""
+        """The size of the first steps. Later ones are at most twice as large. Every second start triples it."""
         grow: int = Field(2, ge=0, le=100)
         """The hidden nodes that each change of the topology adds."""
-        prune: float = Field(2.0, ge=0, le=100)
+        prune: float = Field(3.0, ge=0, le=100)
         """A change removes the weights that lie within so many steps of 0."""
         hidden: int = Field(4, ge=0, le=1000)
         """The hidden nodes to start with."""
@@ -46,6 +49,10 @@ class NeatCma(Algorithm):
         """`false` suits a task whose mirror image calls for the opposite actions."""
         mirrored: bool = True
         """Tries each step in both directions."""
+        starts: int = Field(3, ge=1)
+        """The search starts afresh each time that it stalls. After so many starts it goes on with the best of them."""
+        patience: int = Field(60, ge=2, le=100_000)
+        """It has stalled when so many generations are no better than as many before them."""
 
     method, sizes_its_population, chooses_episodes = "neat-cma", True, True
     fixed_params = ("biases",)
@@ -59,48 +66,61 @@ class NeatCma(Algorithm):
 
     def memory(self) -> float:
         weights = (self.setup.inputs + 1) * (self.setup.outputs + self.params.hidden)
-        return 200.0 * self.population * weights + 100.0 * min(weights, MOST_CORRELATED) ** 2
+        return float(200 * self.population * weights + 100 * min(weights, MOST_CORRELATED) ** 2)
 
     def start_from(self, sources: Sequence[Genes]) -> None:
         self._given = sources[0].between(0, 1)
 
     def start(self) -> None:
+        self.starts = Starts(0 if self._given else self.params.starts - 1)
+        self._begin()
+
+    def _begin(self) -> None:
         if self._given:
             self.topology, weights = topology_of(self._given)
         else:
             nodes = new_nodes(self._outputs, self.setup.output_activation or "tanh", self.setup)
             self.topology = Topology(nodes, between(self._sources(self._outputs), self._outputs))
             weights = np.zeros(len(self.topology.terms))
-        self.strategy = Strategy.around(weights, np.full(len(weights), self.params.spread))
-        self.age, self.next_change, self.ceiling = 0, FIRST_PERIOD, CEILINGS[0]
+        self.age, self.last_change, self.spread = 0, 0, self.params.spread * (WIDER if self.starts.ended % 2 else 1)
+        self.strategy = Strategy.around(weights, np.full(len(weights), self.spread))
         if self.params.hidden and not self._given:
             self._grow(self.params.hidden)
+
+    @property
+    def _period(self) -> int:
+        return max(FIRST_PERIOD, round(PERIOD_SHARE * self.last_change))
 
     def _sources(self, remembered: Ints) -> Ints:
         return self._inputs if self.setup.neat.feed_forward else np.append(self._inputs, remembered)
 
     def ask(self) -> Genes:
-        if self.age >= self.next_change:
-            self.next_change = self.age + max(FIRST_PERIOD, round(PERIOD_SHARE * self.age))
+        if self.starts.has_stalled(self.params.patience):
+            if best := self.starts.end(self._search(), self.params.patience):
+                self._go_on_with(best)
+            else:
+                self._begin()
+        if self.age >= self.last_change + self._period:
+            self.last_change = self.age
             self._prune()
             self._grow(self.params.grow)
         self._z = self.strategy.draw(self.population, self.params.mirrored, self.rng)
         weights = self.strategy.mean + self.strategy.steps(self._z)
-        if self._given and not self.age:  # So that a warm start begins no lower than its source.
+        if self._given:  # So that a warm start begins no lower than its source.
             self._z[0], weights[0] = 1e-9, self.strategy.mean
         return self.topology.genes(weights)
 
     def tell(self, scores: Scores) -> None:
-        strategy, self.age = self.strategy, self.age + 1
+        strategy, self.age, self._given = self.strategy, self.age + 1, None
         strategy.update(self._z, scores.fitness, self.params.mirrored)
-        if scores.luck is not None:
-            self.ceiling = float(np.clip(self.ceiling * math.exp(CEILING_RATE * (scores.luck - LUCK_SHARE)), *CEILINGS))
-        most = self.ceiling * self.params.spread
-        scales = strategy.scales * max(LEAST_STEP / np.median(strategy.scales), 1)
-        strategy.scales = np.minimum(scales, most) if np.ptp(scores.fitness) else np.minimum(2 * scales, 30)
+        self.starts.note(scores.fitness)
+        scales = strategy.scales * max(LEAST_STEP * self.spread / np.median(strategy.scales), 1)
+        is_flat = scores.fitness.min() == scores.fitness.max()  # Then only larger steps can help.
+        strategy.scales = np.minimum(2 * scales, 30) if is_flat else np.minimum(scales, LARGEST_STEP * self.spread)
 
     def _prune(self) -> None:
-        kept = np.abs(self.strategy.mean) >= self.params.prune * self.strategy.scales
+        least = np.minimum(self.params.prune * self.strategy.scales, LARGEST_PRUNED * self.params.spread)
+        kept = np.abs(self.strategy.mean) >= least
         kept = self.topology.in_use(kept, self.setup.outputs)
         if 1 < kept.sum() < len(kept):
             self.strategy.keep(kept)
@@ -130,16 +150,23 @@ class NeatCma(Algorithm):
         return self.topology.genes(self.strategy.mean[None])
 
     def statistics(self) -> Mapping[str, float]:
-        return {
-            "step_size": float(np.median(self.strategy.scales)),
-            "weights": len(self.strategy.mean),
-            "ceiling": self.ceiling * self.params.spread,
-        }
+        steps, weights = float(np.median(self.strategy.scales)), len(self.strategy.mean)
+        return {"step_size": steps, "weights": weights, "starts_ended": self.starts.ended}
 
-    def state(self) -> dict[str, Any]:
-        counters = {"age": self.age, "next_change": self.next_change, "ceiling": self.ceiling}
+    def task_changed(self) -> None:
+        self.starts = Starts(0)
+
+    def _search(self) -> dict[str, Any]:
+        counters = {name: getattr(self, name) for name in _COUNTERS}
         return {"topology": list(self.topology), "strategy": dict(vars(self.strategy)), **counters}
 
+    def _go_on_with(self, search: dict[str, Any]) -> None:
+        self.topology, self.strategy = Topology(*search["topology"]), Strategy(**search["strategy"])
+        vars(self).update({name: search[name] for name in _COUNTERS})
+
+    def state(self) -> dict[str, Any]:
+        return self._search() | {"starts": dict(vars(self.starts))}
+
     def restore(self, state: dict[str, Any]) -> None:
-        self.topology, self.strategy = Topology(*state["topology"]), Strategy(**state["strategy"])
-        self.age, self.next_change, self.ceiling = state["age"], state["next_change"], state["ceiling"]
+        self._go_on_with(state)
+        self.starts = Starts(**state["starts"])

@@ -81,7 +81,7 @@ class SwingUp(CompiledScenario):
 
     class Params(Settings):
         start: Literal["hard", "easy"] = "hard"
-        """`hard` starts anywhere on the track and at speed, so that many starts cannot be saved. `easy` hangs at rest."""
+        """`hard` starts anywhere and at speed, so that many starts cannot be saved. `easy` hangs at rest."""
 
     name = "swing-up"
     observations, actions = ("x", "velocity", "cosine", "sine", "spin"), ("force",)

@@ -42,7 +42,7 @@ class Dataset(OneStepScenario):
         split_seed: int = Field(0, ge=0)
         """Decides which rows go where. The run's `seed` does not, so that all runs meet the same test rows."""
         penalty: float = Field(1.0, ge=0, le=1e9)
-        """Against overfitting: half the sum of squared weights, times this, is added to the training rows' total loss."""
+        """Against overfitting: this times half the sum of squared weights is added to the rows' total loss."""
 
         @field_validator("file", "validation_file", "test_file", mode="before")
         @classmethod

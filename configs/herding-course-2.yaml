@@ -1,0 +1,6 @@
+algorithm: {use: neat-cma, population: 16, prune: 1, starts: 1}
+budget: 20000
+target: {penned: 0.995}
+candidates: 1
+scenarios:
+  herding: {params: {course: 2, inputs: rear, feelers: 8}, episodes: 8, validation_episodes: 64}

@@ -1,0 +1,3 @@
+algorithm: neat-cma
+budget: 500000
+scenarios: [slime]
