@@ -1,4 +1,4 @@
-# Every method on the five games. Each game's settings won a small grid on validation episodes: see reports/tuning.
+# Every method on the five games. Each game's settings won a small grid on validation episodes.
 algorithm: neat-python
 seeds: 5
 generations: 40

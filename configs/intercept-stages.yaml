@@ -4,6 +4,6 @@ budget: 2000000
 scenarios:
   intercept:
     stages:
-      - {params: {max_wind: 4}, until: {hit: 0.99}}
-      - {params: {max_wind: 8}, until: {hit: 0.95}}
+      - {params: {max_wind: 4}, until: {hit: 0.98}}
+      - {params: {max_wind: 8}, until: {hit: 0.92}}
       - {params: {max_wind: 12}}

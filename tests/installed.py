@@ -35,7 +35,7 @@ def test_the_main_commands_work_in_an_empty_folder(source, tmp_path):
             command = [program("setpriv"), "--bounding-set=-dac_override", "--inh-caps=-dac_override", *command]
     else:
         # Older pips refuse this form of URL without a host.
-        succeed(*pip, f"neuroevo[cluster,gym] @ git+{ROOT.as_uri().replace('file://', 'file://localhost')}")
+        succeed(*pip, f"neuroevo[cluster,gym,tune] @ git+{ROOT.as_uri().replace('file://', 'file://localhost')}")
     assert list(environment.rglob("neuroevo/py.typed"))
     assert list(environment.rglob("neuroevo/populations/pong.json"))
     Path("empty").mkdir()
@@ -50,6 +50,13 @@ def test_the_main_commands_work_in_an_empty_folder(source, tmp_path):
     ).exists()
     assert "backprop" in succeed(*command, "compare", "gunner", "--seeds", 2, "--set", "generations=2", **options)
     assert Path("empty/reports/gunner/report.html").exists()
+
+    assert "accuracy" in succeed(*command, "run", "wine", "--set", "generations=5", **options)
+    succeed(*command, "predict", "populations/wine", ROOT / "configs/wine.csv", "--out", "predicted.csv", **options)
+    succeed(*command, "run", "gunner-front", "--set", "generations=3", **options)
+    assert "gunner.npz#0" in succeed(*command, "archive", "populations/gunner-front", **options)
+    tuning = subprocess.run([*command, "tune", "xor", "--trials", "2"], capture_output=True, text=True, **options)
+    assert "needs the 'tune' extra" in tuning.stderr if "wheel" in source else "best of 2 trials" in tuning.stdout
 
     for extra, change in (("gym", "scenarios=[gym:CartPole-v1]"), ("cluster", "engine.backend=dask")):
         arguments = [

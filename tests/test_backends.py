@@ -142,7 +142,10 @@ def test_a_worker_with_other_versions_is_reported(tmp_path):
 
 
 def test_a_scheduler_with_another_version_is_reported(tmp_path):
-    Path("sitecustomize.py").write_text("import distributed; distributed.__version__ = '2020.1'")
+    Path("distributed-2020.1.dist-info").mkdir()
+    Path("distributed-2020.1.dist-info/METADATA").write_text(
+        "Metadata-Version: 2.1\nName: distributed\nVersion: 2020.1\n"
+    )
     cluster = Cluster(tmp_path, PYTHONPATH=str(tmp_path))
     try:
         with pytest.raises(neuroevo.NeuroevoError, match=r"scheduler differs.*distributed 2020.1 against"):

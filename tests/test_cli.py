@@ -46,7 +46,7 @@ def test_rows_can_be_written_into_a_pipe():
         ),
         (["evaluate", "nothing.json"], "No such file"),
         (["replay", "scripted:idle", "--scenario", "pong", "--out", "a.avi"], "ends in .gif"),
-        (["play", "gunner"], "Try pong or herding"),
+        (["play", "gunner"], "Try pong, herding"),
     ],
 )
 def test_mistakes_say_the_fix(arguments, message):

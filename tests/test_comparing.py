@@ -10,6 +10,9 @@ from playwright.sync_api import sync_playwright
 import neuroevo
 from neuroevo.algorithms.imitation.lookup import fill_table
 from neuroevo.engine.agent import Agent
+from neuroevo.studies.summary import ScenarioTrials, summarise
+from neuroevo.studies.trial import Trial
+from neuroevo.training.named import problem_named
 from tests.support import FEW, invoke, program, sample, small, start, wait_for, write_config
 
 NAMES = ["<b>bold</b>", "=1+1", "$x^{$"]
@@ -50,8 +53,21 @@ def test_on_intercept_lookup_is_its_teacher_and_backprop_fits_the_rows(compared)
     table, network = (neuroevo.load(results[method].controllers[0]) for method in ("lookup", "backprop"))
     for row in np.eye(17) * (np.arange(17) != 8):
         assert network(row) == pytest.approx(table(row), abs=0.001)
-    assert results["scripted"].winner == "scripted"
-    assert compared.verdict("intercept").startswith("NEAT is beaten by scripted")
+    assert results["scripted"].chance_neat_wins == 0
+    assert "3 seeds are too few" in compared.verdict("intercept")
+
+
+@pytest.mark.parametrize(("scenario", "winner"), [("intercept", "rival"), ("patrol", "ours")])
+def test_the_winner_is_the_better_one_whichever_way_the_metric_points(scenario, winner):
+    problem = problem_named(scenario, None)
+    trials = {
+        name: [
+            Trial("", {problem.scenario.headline: [level + seed / 100] * 2}, 0, False, curve=[(1, 0)])
+            for seed in range(5)
+        ]
+        for name, level in (("ours", 0), ("rival", 0.9))
+    }
+    assert summarise([ScenarioTrials(problem, None, trials, [])])[0][1].winner == winner
 
 
 def test_every_methods_controller_is_saved_as_data(compared):

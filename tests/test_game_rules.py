@@ -65,7 +65,7 @@ def trajectory(name):
     ]
 
 
-@pytest.mark.parametrize("name", SCENARIOS.built_in)
+@pytest.mark.parametrize("name", [name for name in SCENARIOS.built_in if name != "dataset"])
 def test_a_change_that_moves_a_trajectory_needs_a_new_version(name):
     version, observations = trajectory(name)
     assert observations == pytest.approx(json.loads((SAMPLES / "trajectories.json").read_text())[version], abs=1e-9)

@@ -22,9 +22,9 @@ def test_one_sweep_gives_verdicts_success_rates_a_figure_and_a_table():
     good, bad = sweep.arms
     assert [(arm.label, arm.verdict, arm.successes) for arm in sweep.arms] == [
         ("weight_max_value=30", "best on validation", 5),
-        ("weight_max_value=0", "worse", 0),
+        ("weight_max_value=0", "worse", 1),
     ]
-    assert (good.episodes_to_target, bad.episodes_to_target) == (pytest.approx(good.episodes), None)
+    assert (good.episodes_to_target, bad.episodes_to_target) == pytest.approx((good.episodes, 5 * bad.episodes))
     assert r"weight\_max\_value & steps {[}95\%{]} & on target" in (sweep.folder / "sweep.tex").read_text()
     assert sweep.to_frame().groupby("neat.weight_max_value")["steps"].mean()[30] == pytest.approx(good.score.mean)
     assert "<img" in sweep._repr_html_()

@@ -131,7 +131,7 @@ def _curve(route: list[Point], bulge: float) -> Floats:
 
 def _write_weight(axes: Axes, curve: Floats, weight: float, written: list[Floats]) -> None:
     """On the last stretch, which the link has to itself, and as far as can be from other numbers."""
-    spots = curve[-18:-5]
+    spots = curve[-16:-5]
     gaps = [min((np.abs((spot - other) / (0.07, 0.04)).max() for other in written), default=9) for spot in spots]
     best = int(np.argmax(np.minimum(gaps, 1.5)))
     if gaps[best] >= 1:

@@ -32,7 +32,7 @@ def draw_band(axes: Axes, curves: Sequence[tuple[Floats, Floats]], label: str, s
     axes.plot(*zip(*((used[-1], score[-1]) for used, score in curves), strict=True), "o", color=shade, markersize=3)
     if seeds > 1:
         half, before = stdtrit(seeds - 1, 0.975) * values.std(axis=0, ddof=1) / seeds**0.5, axes.dataLim.frozen()
-        axes.fill_between(x, mean - half, mean + half, color=shade, alpha=0.15, step="post", linewidth=0)
+        axes.fill_between(x, mean - half, mean + half, color=shade, alpha=0.1, step="post", linewidth=0)
         axes.dataLim.set(before)
         axes.update_datalim([(x[-1], np.nanmin(values)), (x[-1], np.nanmax(values))])
         axes.autoscale_view()

@@ -18,6 +18,7 @@ from neuroevo.studies.arms import Arm
 from neuroevo.studies.statistics import caution
 from neuroevo.studies.sweep import CONTROLLER, SweepRow
 from neuroevo.training.changes import labels_of, value_text
+from neuroevo.training.scoring import mean_interval
 
 SMALLEST_HEAT_MAP, FEWEST_ON_A_LINE, MOST_CURVES = 4, 3, 8
 
@@ -147,8 +148,18 @@ def _figure(arms: Sequence[Arm]) -> Figure:
 
 def _draw_rows(row: Sequence[Axes], arms: Sequence[Arm]) -> None:
     shades = [colour(index) for index in range(len(arms))]
-    draw_scores(row[-1], [(arm.label, arm.score, arm.per_seed) for arm in arms], shades)
-    row[-1].set(title=f"{arms[0].scenario}: final result", xlabel=f"{arms[0].metric}, on test episodes")
+    if all(arm.successes == len(arm.per_seed) for arm in arms):  # Then the scores only show where the target was.
+        costs = [np.array([curve[-1][0] for curve in arm.curves], float) for arm in arms]
+        draw_scores(
+            row[-1],
+            [(arm.label, mean_interval(one), one.tolist()) for arm, one in zip(arms, costs, strict=True)],
+            shades,
+        )
+        row[-1].set(title=f"{arms[0].scenario}: cost", xlabel="episodes to the target")
+        count_axis(row[-1])
+    else:
+        draw_scores(row[-1], [(arm.label, arm.score, arm.per_seed) for arm in arms], shades)
+        row[-1].set(title=f"{arms[0].scenario}: final result", xlabel=f"{arms[0].metric}, on test episodes")
     for axes in row[:-1]:
         for arm, shade in zip(arms, shades, strict=True):
             if arm.curves:

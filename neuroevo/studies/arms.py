@@ -99,7 +99,10 @@ def _verdicts(trials: Sequence[list[Trial]], resampled: Sequence[statistics.Resa
     if len(others) < 2:
         return {}
     pairs = len(others) * (len(others) - 1) // 2
-    best = max(others, key=lambda index: sign * float(np.mean([trial.curve[-1][1] for trial in trials[index]])))
+    merits = {
+        index: np.mean([(sign * one.curve[-1][1], -one.episodes) for one in trials[index]], axis=0) for index in others
+    }
+    best = max(others, key=lambda index: merits[index].tolist())
     others.remove(best)
     higher = statistics.winners(resampled[best], [resampled[index] for index in others], pairs)
     words = {1: WORSE, 0: CANNOT_TELL, -1: BETTER}

@@ -24,6 +24,7 @@ from neuroevo.networks.layered import parameter_count
 from neuroevo.networks.wiring import Wiring, generalist_wirings
 from neuroevo.scenarios.registry import (
     EVAL_GENOME,
+    GYM_PREFIX,
     is_outside_code,
     outside_wrappers,
 )
@@ -212,6 +213,12 @@ def _specialist(
     )
     config = config.model_copy(update={"scenarios": {label: settings}})
     problem = set_up_problem(raw, config, label, functions, (neat, size, own.formulas), algorithm.kind.chooses_episodes)
+    if (
+        algorithm.entry == RELEASE_1_ALGORITHM
+        and problem.scenario.name.startswith(GYM_PREFIX)
+        and not settings.wrappers
+    ):
+        problem = replace(problem, records_interface=False)  # A stored run goes on with the same bytes.
     inputs, outputs = list(problem.scenario.observations), list(problem.scenario.actions)
     spec = PopulationSpec(label, [problem], size, algorithm, neat, own, inputs, outputs)
     if not config.encoding:

@@ -18,7 +18,7 @@ from neuroevo.settings.plugins import describe
 from neuroevo.stopwatch import Stopwatch
 from neuroevo.training import lineage
 from neuroevo.training.champion import Entry, HallOfFame
-from neuroevo.training.config import Config
+from neuroevo.training.config import MAX_GENERATIONS, Config
 from neuroevo.training.evaluator import Evaluator, Results, finite_mean
 from neuroevo.training.experiment import PopulationSpec
 from neuroevo.training.normalisation import moments_of
@@ -133,13 +133,20 @@ class Population:
     def _validation_cost(self) -> int:
         return self._candidates * self.evaluator.cost(Split.VALIDATION)
 
+    @property
+    def _may_end_early(self) -> bool:
+        """Whether the run or a stage may end long before the budget, which sets the size of a validation."""
+        has_stages = any(problem.stages for problem in self.spec.problems)
+        return self._config.generations < MAX_GENERATIONS or bool(self._config.time_limit) or has_stages
+
     def validation_due(self) -> bool:
         """After each generation of the config's size. Smaller ones share a validation, unless it may end the run."""
         if not self.evaluator.repeatable or (self.results.on_target & self.results.valid).any():
             return True
         if self._is_noisy:
             training = self._unvalidated * self.evaluator.cost(Split.TRAIN)
-            return not self.best.entries or training * VALIDATION_SHARE >= self._validation_cost
+            has_doubled = self._may_end_early and 2 * self._unvalidated >= self._trained
+            return not self.best.entries or has_doubled or training * VALIDATION_SHARE >= self._validation_cost
         return self._unvalidated >= min(self.spec.size, VALIDATION_LAG * self._trained)
 
     def ranking(self) -> Ints:

@@ -36,6 +36,7 @@ class Problem:
     """A curriculum's scenarios. The last is `scenario`."""
     training_episodes: int = 0
     """What `episodes: auto` has come to."""
+    records_interface: bool = True
 
     @property
     def is_self_play(self) -> bool:
@@ -86,6 +87,6 @@ class Problem:
             "params": scenario.params.model_dump(mode="json"),
             "observations": list(scenario.observations),
             "actions": list(scenario.actions),
-            "interface": scenario.interface(),
+            "interface": scenario.interface() if self.records_interface else None,
             "wrappers": self.settings.wrappers,
         }

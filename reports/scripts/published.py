@@ -28,7 +28,7 @@ ROWS: dict[str, tuple[str, str, int, int, dict[str, Any], str]] = {
         "",
     ),
     "poles-cma": ("double-pole: shipped config", "double-pole", 100, 10, POLES, "683"),
-    "damping": ("damping: shipped config", "double-pole-damping", 20, 12, {}, "3,043"),
+    "damping": ("damping: shipped config", "double-pole-damping", 100, 12, {}, "3,043"),
     "novelty": ("hard maze: `novelty`", "maze", 40, 150, {}, "29,531"),
     "map-elites": ("hard maze: `map-elites`", "maze", 40, 150, {"algorithm": GRID}, ""),
     "maze-neat": ("hard maze: `neat`", "maze", 10, 150, {"algorithm": "neat"}, "never"),

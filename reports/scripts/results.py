@@ -25,10 +25,24 @@ def _row(config: str) -> list[Any]:
     sweep = trained(config)
     if config in CHAMPIONS:
         shutil.copy(middle_champion(sweep), f"populations/{config}.json")
-    steps, seconds = median(one.history.read()[-1]["steps"] for one in run_folders(sweep)), median(row.seconds for row in sweep.rows)
-    return [f"`{config}`", sweep.arms[0].metric, spread(headlines(sweep.rows)), len(sweep.rows), f"{steps:,.0f}", f"{seconds:.0f}"]
+    steps, seconds = (
+        median(one.history.read()[-1]["steps"] for one in run_folders(sweep)),
+        median(row.seconds for row in sweep.rows),
+    )
+    return [
+        f"`{config}`",
+        sweep.arms[0].metric,
+        spread(headlines(sweep.rows)),
+        len(sweep.rows),
+        f"{steps:,.0f}",
+        f"{seconds:.0f}",
+    ]
 
 
 def make() -> None:
     for name, configs in GROUPS.items():
-        publish("results", name, markdown(("config", "metric", "median (range)", "seeds", "steps", "seconds"), map(_row, configs)))
+        publish(
+            "results",
+            name,
+            markdown(("config", "metric", "median (range)", "seeds", "steps", "seconds"), map(_row, configs)),
+        )

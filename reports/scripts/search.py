@@ -29,6 +29,8 @@ METHODS = {
     **{f"cmaes {size}": CMAES | {"layers": [size] * bool(size)} for size in (0, 4, 16)},
 }
 SLOW_TASKS = ("pong", "patrol")
+SEEDS = ((10, 5), (5, 1))
+"""For the quick tasks and then the slow ones: of neat-cma, and of each rival."""
 PARTS = {
     "growth": {"grow": 0},
     "pruning": {"prune": 0},
@@ -41,12 +43,8 @@ ABLATED = {"gunner": 500_000, "pong": 200_000}
 def trained(task: str, method: str) -> Sweep:
     entry, budget = TASKS[task]
     config = {"scenarios": {task: entry | {"episodes": "auto"}}, "algorithm": METHODS[method], "budget": budget}
-    return seeds_of(
-        "search",
-        f"{task}-{method.replace(' ', '-')}",
-        config,
-        10 if method == "neat-cma" else 2 if task in SLOW_TASKS else 5,
-    )
+    seeds = SEEDS[task in SLOW_TASKS][method != "neat-cma"]
+    return seeds_of("search", f"{task}-{method.replace(' ', '-')}", config, seeds)
 
 
 def _weights(sweep: Sweep) -> float:

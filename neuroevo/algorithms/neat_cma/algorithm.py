@@ -18,7 +18,7 @@ from neuroevo.algorithms.neat_cma.topology import BIAS, Topology, between, new_n
 from neuroevo.networks.genes import Genes
 from neuroevo.networks.names import Aggregation
 from neuroevo.numerics.arrays import Ints
-from neuroevo.settings.model import Settings
+from neuroevo.settings.model import Settings, added
 
 FIRST_PERIOD, PERIOD_SHARE = 40, 0.25
 """The topology changes after so many generations, or after this share of all so far if that is more."""
@@ -39,6 +39,8 @@ class NeatCma(Algorithm):
         """Networks per generation. By default 32."""
         spread: float = Field(0.1, gt=0, le=1000)
         """The size of the first steps. Later ones are at most twice as large. Every second start triples it."""
+        least_step: float | None = added(gt=0, le=1000)
+        """Steps never get smaller. By default, a hundredth of the spread."""
         grow: int = Field(2, ge=0, le=100)
         """The hidden nodes that each change of the topology adds."""
         prune: float = Field(3.0, ge=0, le=100)
@@ -114,7 +116,9 @@ class NeatCma(Algorithm):
         strategy, self.age, self._given = self.strategy, self.age + 1, None
         strategy.update(self._z, scores.fitness, self.params.mirrored)
         self.starts.note(scores.fitness)
-        scales = strategy.scales * max(LEAST_STEP * self.spread / np.median(strategy.scales), 1)
+        scales = strategy.scales * max(
+            (self.params.least_step or LEAST_STEP * self.spread) / np.median(strategy.scales), 1
+        )
         is_flat = scores.fitness.min() == scores.fitness.max()  # Then only larger steps can help.
         strategy.scales = np.minimum(2 * scales, 30) if is_flat else np.minimum(scales, LARGEST_STEP * self.spread)
 

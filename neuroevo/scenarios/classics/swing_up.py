@@ -86,7 +86,7 @@ class SwingUp(CompiledScenario):
     name = "swing-up"
     observations, actions = ("x", "velocity", "cosine", "sine", "spin"), ("force",)
     metrics, bounds = ("reward", "steps"), {"steps": (1, MAX_STEPS)}
-    default_episodes = EpisodeCounts(16, 500, 10_000)
+    default_episodes = EpisodeCounts(4, 500, 10_000)
     max_steps = MAX_STEPS
     State, Constants = SwingUpState, SwingUpConstants
     reset, observe, step = reset, observe, step

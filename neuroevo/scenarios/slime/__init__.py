@@ -6,7 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from neuroevo.kernels import CompiledScenario, EpisodeCounts
+from pydantic import Field
+
+from neuroevo.kernels import CompiledScenario, EpisodeCounts, Settings
 from neuroevo.scenarios.slime import drawing, rules
 
 EARLY_END_REWARD = 3.0
@@ -19,6 +21,10 @@ def _baseline() -> dict[str, Any]:
 
 class Slime(CompiledScenario):
     """Play volleyball against another slime, for five lives or 3,000 steps."""
+
+    class Params(Settings):
+        rally_reward: float = Field(0, ge=0, le=1000)
+        """Added to the fitness of a match that lasts all its steps, and in proportion to a shorter one."""
 
     name = "slime"
     sides = 2
@@ -39,4 +45,6 @@ class Slime(CompiledScenario):
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
         """At first every match is lost five to nothing, so a slower loss counts as a smaller one."""
         time_left = 1 - metrics["steps"] / self.max_steps
-        return metrics["score"] * (1 + EARLY_END_REWARD / rules.LIVES * time_left)
+        return metrics["score"] * (1 + EARLY_END_REWARD / rules.LIVES * time_left) + self.params.rally_reward * (
+            1 - time_left
+        )
