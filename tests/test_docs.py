@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from docs import docstrings, reference
+from neuroevo.studies import task
 from neuroevo.training.config_file import RawConfig
 from tests.support import ROOT, invoke
 
@@ -37,6 +38,8 @@ def small_budget(monkeypatch):
 
     def shrunk(raw):
         validated(raw)
+        if raw.source == "Search":
+            return validated(raw)
         data = deepcopy(raw.data)
         data |= {
             "population": 6,
@@ -44,6 +47,8 @@ def small_budget(monkeypatch):
             "seeds": min(data.get("seeds", 2), 2),
         }
         data["generations"] = min(data["generations"], 4 if "gym:" in str(data["scenarios"]) else 30)
+        if data.get("budget"):
+            data["budget"] = min(data["budget"], 400)
         for entry in data["scenarios"].values():
             entry |= {"episodes": 2, "validation_episodes": 2, "test_episodes": 4, "population": None}
             if entry["use"] in ("herding", "patrol"):
@@ -51,6 +56,8 @@ def small_budget(monkeypatch):
         return validated(replace(raw, data=data))
 
     monkeypatch.setattr(RawConfig, "validated", shrunk)
+    demonstrate = task.demonstrate
+    monkeypatch.setattr(task, "demonstrate", lambda *given: demonstrate(*given[:3], given[3][:2], 50, given[5]))
     monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
     monkeypatch.setattr("neuroevo.reporting.replay.PICTURES_PER_SECOND", 2)
 

@@ -14,6 +14,8 @@ from neuroevo.storage.saved_controller import SavedController
 
 
 class GymAgent(Agent):
+    """A champion of a Gymnasium task."""
+
     def act(self, observation: Any) -> Any:
         """From the environment's observation to an action for `env.step`. Call `reset` before each episode."""
         if self.interface is None:
