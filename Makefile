@@ -10,6 +10,8 @@ quickstart: .venv/installed
 	$(BIN)/neuroevo run quickstart $(if $(wildcard populations/quickstart),--out populations/quickstart-$(shell date +%Y%m%d-%H%M%S))
 
 test: .venv/installed-dev
+	@# Many tests start a process, and PYTHONDONTWRITEBYTECODE would make each compile the source again.
+	$(BIN)/python -m compileall -q neuroevo
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed-dev

@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from importlib.metadata import distribution
 from pathlib import Path
 
 import psutil
@@ -142,10 +143,9 @@ def test_a_worker_with_other_versions_is_reported(tmp_path):
 
 
 def test_a_scheduler_with_another_version_is_reported(tmp_path):
-    Path("distributed-2020.1.dist-info").mkdir()
-    Path("distributed-2020.1.dist-info/METADATA").write_text(
-        "Metadata-Version: 2.1\nName: distributed\nVersion: 2020.1\n"
-    )
+    (record := Path("distributed-2020.1.dist-info")).mkdir()
+    (record / "METADATA").write_text("Metadata-Version: 2.1\nName: distributed\nVersion: 2020.1\n")
+    (record / "entry_points.txt").write_text(distribution("distributed").read_text("entry_points.txt"))
     cluster = Cluster(tmp_path, PYTHONPATH=str(tmp_path))
     try:
         with pytest.raises(neuroevo.NeuroevoError, match=r"scheduler differs.*distributed 2020.1 against"):

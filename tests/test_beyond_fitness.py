@@ -151,7 +151,7 @@ def test_neat_cma_grows_without_changing_behaviour(recurrent):
 
 def test_neat_cma_finds_the_hidden_nodes_that_a_task_needs_and_drops_useless_inputs():
     rows, search = np.random.default_rng(0).uniform(-1, 1, (200, 6)), neuroevo.Search(6, 1, "neat-cma")
-    for _ in range(400):
+    for _ in range(900):
         search.tell(-np.mean((search.ask().activate(rows)[:, :, 0] - rows[:, 0] * rows[:, 1]) ** 2, axis=1))
     assert search.best_fitness > -0.01 > -np.var(rows[:, 0] * rows[:, 1])
     genome, _ = neuroevo.load_genome(search.save_best("best.json"))

@@ -5,14 +5,15 @@ import pytest
 
 import neuroevo
 from neuroevo.scenarios.registry import SCENARIOS
-from tests.support import FEW, SAMPLES, command, history, invoke, sample, small
+from tests.support import ROOT, FEW, SAMPLES, command, history, invoke, sample, small
 
 
 @pytest.mark.parametrize(
     "name", [*SCENARIOS.built_in, sample("Guess"), sample("Count"), "gym:CartPole-v1", "gym:Pendulum-v1"]
 )
 def test_sound_scenarios_pass_the_check(name):
-    assert [finding.problem for finding in neuroevo.check(name)] == [None] * 5
+    params = {"file": str(ROOT / "configs/wine.csv"), "predict": "cultivar"} if name == "dataset" else {}
+    assert [finding.problem for finding in neuroevo.check(name, params=params)] == [None] * 5
 
 
 @pytest.mark.parametrize(

@@ -29,9 +29,8 @@ from tests.support import (
 @pytest.mark.parametrize("mode", ["specialists", "generalist"])
 @pytest.mark.parametrize("recurrent", [False, True])
 def test_workers_and_kills_change_nothing(mode, recurrent):
-    config = small(
-        mode=mode, generations=90, population=40, neat=RESTLESS | {"feed_forward": not recurrent, "max_stagnation": 6}
-    )
+    neat = RESTLESS | {"feed_forward": not recurrent, "max_stagnation": 6}
+    config = small(mode=mode, generations=90, population=40, neat=neat, page=False)
     neuroevo.run(config, out="one", workers=1)
     neuroevo.run(config, out="two", workers=2)
     assert promised("one") == promised("two")
