@@ -1,5 +1,6 @@
-algorithm: {use: neat-cma, hidden: 8, prune: 1.5, starts: 1}
+# It beats the baseline after about a tenth of this budget. Small steps would leave it at a draw, so they have a floor.
+algorithm: {use: neat-cma, hidden: 8, spread: 0.4, least_step: 0.1, grow: 1, prune: 0, starts: 1}
 precision: single
-budget: 600000
+budget: 3000000
 scenarios:
   slime: {validation_episodes: 1000}
