@@ -54,6 +54,8 @@ def test_a_file_as_people_save_it_gives_the_same_rows():
         "\n" + clean.replace("\n", "\n,,,,\n\n", 5),
     ):
         assert dataset(text, predict="KIND ").id == expected
+    accented = clean.replace("red", "dor\u00e9")
+    assert dataset(accented.replace("\u00e9", "e\u0301", 20)).id == dataset(accented).id != expected
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,9 @@ DATASET = """
 
 
 def encoded(column, cell):
-    text = "" if cell is None else str(cell).strip().casefold()
+    from unicodedata import normalize
+
+    text = "" if cell is None else normalize("NFC", str(cell).strip()).casefold()
     if "categories" in column:
         return [float(text == category) for category in column["categories"]]
     missing = text in ("", "na", "n/a", "nan", "null", "?", "#n/a")

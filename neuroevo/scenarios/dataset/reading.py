@@ -88,8 +88,8 @@ def column_named(table: pd.DataFrame, name: str, path: Path) -> str:
 
 
 def as_text(cells: pd.Series) -> pd.Series:
-    """Stripped, with nothing for each way of writing a missing value."""
-    stripped = cells.str.strip()
+    """Stripped, with one spelling of each accent, and nothing for each way of writing a missing value."""
+    stripped = cells.str.strip().str.normalize("NFC")
     return stripped.mask(stripped.str.lower().isin(MISSING), "")
 
 
