@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import dense, release, scale, speed
+from benchmarks import dense, own_problems, release, scale, speed
 
 BENCHMARKS = (
     dense.jax,
@@ -16,6 +16,8 @@ BENCHMARKS = (
     scale.population,
     scale.length,
     scale.startup,
+    own_problems.gymnasium,
+    own_problems.table,
 )
 
 if __name__ == "__main__":

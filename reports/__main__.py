@@ -6,6 +6,7 @@ from importlib import import_module
 REPORTS = (
     "search",
     "results",
+    "referee",
     "published",
     "tables",
     "coverage",

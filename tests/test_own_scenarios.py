@@ -5,7 +5,7 @@ import pytest
 
 import neuroevo
 from neuroevo.scenarios.registry import SCENARIOS
-from tests.support import ROOT, FEW, SAMPLES, command, history, invoke, sample, small
+from tests.support import FEW, ROOT, SAMPLES, command, history, invoke, sample, small
 
 
 @pytest.mark.parametrize(

@@ -80,9 +80,12 @@ class Agent:
                 raise ValueError(f"a scripted controller must return {len(self.actions)} actions, not {len(actions)}")
             return list(actions.tolist())
         policy, step = self._policies.get(agent) or self._policy(agent)
-        self._inputs[:] = (seen - self._mean) / self._deviation if self._normalises else seen
+        if self._normalises:
+            np.divide(seen - self._mean, self._deviation, self._inputs)
+        else:
+            self._inputs[:] = seen
         step(policy, self._lanes)
-        return list(self._outputs.tolist())
+        return self._outputs.tolist()  # type: ignore[no-any-return]
 
     def _policy(self, agent: int) -> tuple[Policy, Callable[..., None]]:
         policy = self._controller.policy(Layout(1))

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
+from numba._dispatcher import compute_fingerprint
 from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic, overload, overload_method, register_jitable
@@ -20,6 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without numba's runtime nothing is reference-counted, and an allocation fails to compile.
 _NO_ALLOCATION: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 INLINED = {"forceinline": True, **_NO_ALLOCATION}
+_specialised: dict[tuple[Any, bytes], Callable[..., Any]] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -44,10 +46,11 @@ def compiled(function: Function) -> Function:
 
 def specialised(function: Any, *examples: Any) -> Callable[..., Any]:
     """A compiled function for arguments like these, which spares each call the look at their types."""
-    signature = tuple(map(numba.typeof, examples))
-    if signature not in function.overloads:
-        function.compile(signature)
-    return cast(Callable[..., Any], function.overloads[signature].entry_point)
+    # `typeof` takes as long as ten steps of a Gymnasium environment. This is the key that numba's own calls use.
+    key = function, compute_fingerprint(examples)
+    if key not in _specialised:
+        _specialised[key] = function.compile(tuple(map(numba.typeof, examples)))
+    return _specialised[key]
 
 
 def by_precision(double: Callable[..., Any], single: Callable[..., Any]) -> Callable[..., Any]:

@@ -6,6 +6,7 @@ Exported controllers carry a copy of this file, so it imports nothing of ours.
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 import numpy
@@ -50,6 +51,9 @@ def _in_box(space: dict[str, Any], outputs: Iterator[float]) -> list[Any]:
 def to_action(space: dict[str, Any], outputs: Iterator[float]) -> Any:
     """Takes as many outputs as the space needs. Of several choices the largest output wins, before any clipping."""
     kind = space["kind"]
+    if kind == "Discrete":
+        group = list(islice(outputs, space["counts"][0]))
+        return space["start"][0] + group.index(max(group))
     if kind in ("Tuple", "Dict"):
         parts = [to_action(inner, outputs) for inner in space["parts"]]
         return tuple(parts) if kind == "Tuple" else dict(zip(space["keys"], parts, strict=True))
@@ -60,7 +64,4 @@ def to_action(space: dict[str, Any], outputs: Iterator[float]) -> Any:
     else:
         groups = [[next(outputs) for _ in range(count)] for count in space["counts"]]
         values = [start + group.index(max(group)) for start, group in zip(space["start"], groups, strict=True)]
-    if kind == "Discrete":
-        return values[0]
-
     return numpy.array(values, space["dtype"]).reshape(space["shape"])
