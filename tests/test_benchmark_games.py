@@ -47,6 +47,11 @@ def test_damping_is_tested_from_625_different_starts():
     assert np.unique(starts[1:, 0]) == pytest.approx(4.32 * np.array([0.05, 0.25, 0.5, 0.75, 0.95]) - 2.16)
 
 
+def test_the_start_that_is_at_rest_does_not_drown_the_others():
+    params = {"fitness": "damping", "velocities": False}
+    assert neuroevo.evaluate("scripted:idle", scenario="double-pole", params=params).metrics["damping"].mean < 1
+
+
 def test_slime_agrees_with_the_original_package_at_every_step():
     original = pytest.importorskip("slimevolleygym")
     scenario, env, rng = game("slime"), original.SlimeVolleyEnv(), np.random.default_rng(0)

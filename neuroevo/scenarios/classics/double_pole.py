@@ -23,6 +23,7 @@ from neuroevo.kernels import (
     floor,
     kernel,
     lane,
+    maximum,
     sin_cos,
     where,
 )
@@ -30,6 +31,8 @@ from neuroevo.scenarios.classics import drawing
 
 GRAVITY, CART_MASS, HINGE_FRICTION, FORCE = 9.8, 1.0, 0.000002, 10.0
 LONG_MASS, LONG_HALF, SHORT_MASS, SHORT_HALF = 0.1, 0.5, 0.01, 0.05
+LEAST_SWAY = 0.01
+"""One of the 625 starts is at rest, where a network without biases would get an infinite fitness."""
 SUBSTEP, SUBSTEPS, MAX_STEPS = 0.01, 2, 100_000
 HALF_TRACK, FAILING_ANGLE = 2.4, math.radians(36)
 VELOCITY_SCALE = 2.0
@@ -156,10 +159,10 @@ def _measure_damping(state: DoublePoleState, failed: Row) -> None:
     state.done = ending = failed | (state.steps >= state.last_step)
     state.lasted = ending & ~failed
     if any_lane(ending):
-        total: Row = 1e-300
+        total: Row = 0.0
         for index in range(SWAY_STEPS):
             total += state.sway[index]
-        steadiness = where(state.steps >= SWAY_STEPS, 0.75 / total, 0.0)
+        steadiness = where(state.steps >= SWAY_STEPS, 0.75 / maximum(total, LEAST_SWAY), 0.0)
         state.damping = 0.1 * state.steps / state.last_step + 0.9 * steadiness
 
 
