@@ -160,3 +160,8 @@ def tell(algorithm, fitness, **metrics):
 
 def same_genes(first, second):
     return all(np.array_equal(ours, theirs) for ours, theirs in zip(first, second, strict=True))
+
+
+def skip_without_box2d():
+    """It has no wheel for the newest Python. `make test` installs it, or fails."""
+    pytest.importorskip("Box2D")

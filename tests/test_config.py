@@ -7,7 +7,7 @@ import neuroevo
 from neuroevo.settings.yaml_file import dump_yaml, parse_yaml
 from neuroevo.training.config_file import read_config, shipped_names
 from neuroevo.training.experiment import prepare
-from tests.support import command
+from tests.support import command, skip_without_box2d
 
 PONG = "scenarios: [pong]\n"
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 8}]\n" for n in range(9))
@@ -127,6 +127,8 @@ def test_files_as_people_save_them_mean_the_same(content):
 
 @pytest.mark.parametrize("name", shipped_names())
 def test_a_resolved_config_resolves_to_itself(name):
+    if name in ("lander", "walker"):
+        skip_without_box2d()
     resolved = prepare(read_config(name)).data
     assert prepare(read_config(parse_yaml(dump_yaml(resolved), name))).data == resolved
 

@@ -76,7 +76,7 @@ def test_the_examples_run(page, small_budget, monkeypatch):
             Path(named[1]).write_text(text)
         elif language == "python":
             Path("example.py").write_text(text)
-            runpy.run_path("example.py", run_name="__main__")
+            runpy.run_path(str(Path("example.py").resolve()), run_name="__main__")
         else:
             for line in re.findall(r"^neuroevo (.*)", text, re.MULTILINE):
                 arguments, _, target = line.partition(" > ")

@@ -17,7 +17,7 @@ from PIL import Image
 import neuroevo
 from neuroevo.scenarios.gym_spaces import space_data
 from neuroevo.scenarios.gym_values import to_action, to_inputs
-from tests.support import FEW, game, history, promised
+from tests.support import FEW, game, history, promised, skip_without_box2d
 
 ACTIONS = [
     spaces.Discrete(3, start=-1),
@@ -67,6 +67,8 @@ def test_actions_lie_in_their_space_and_vary(space):
 
 @pytest.mark.parametrize("name", ["Pendulum-v1", "LunarLander-v3", "Hopper-v5"])
 def test_an_export_gets_the_rewards_of_evaluate_in_a_plain_loop(name):
+    if name == "LunarLander-v3":
+        skip_without_box2d()
     entry = {"use": f"gym:{name}", "normalize": True, "wrappers": [STACKED], "params": {"max_episode_steps": 60}}
     entry |= {"episodes": 1, "validation_episodes": 2, "test_episodes": 2}
     config = {"scenarios": {"env": entry}, "population": 8, "generations": 4, "neat": {"feed_forward": False}}
@@ -85,6 +87,7 @@ def test_an_export_gets_the_rewards_of_evaluate_in_a_plain_loop(name):
 
 
 def test_a_replay_shows_the_environments_own_picture(monkeypatch):
+    skip_without_box2d()
     monkeypatch.delenv("DISPLAY", raising=False)
     picture = np.array(Image.open(neuroevo.replay("scripted:idle", scenario="gym:LunarLander-v3", out="a.png")))
     assert (picture[:, :, :3].max(axis=2) == 0).mean() > 0.2  # Its sky is black.

@@ -28,22 +28,22 @@ METHODS = {
     "neat": "neat",
     **{f"cmaes {size}": CMAES | {"layers": [size] * bool(size)} for size in (0, 4, 16)},
 }
-SLOW_TASKS = ("pong", "patrol")
-SEEDS = ((10, 5), (5, 1))
-"""For the quick tasks and then the slow ones: of neat-cma, and of each rival."""
+SEEDS = {"gunner": (10, 3), "swing-up": (10, 3), "intercept": (5, 1), "pong": (3, 1), "patrol": (3, 1)}
+"""Of neat-cma, and of each rival. A run of pong or patrol takes minutes."""
 PARTS = {
     "growth": {"grow": 0},
     "pruning": {"prune": 0},
     "mirrored steps": {"mirrored": False},
     "several starts": {"starts": 1},
 }
-ABLATED = {"gunner": 500_000, "pong": 200_000}
+ABLATED = {"gunner": (500_000, 5), "pong": (200_000, 3)}
+"""The budget, and the seeds."""
 
 
 def trained(task: str, method: str) -> Sweep:
     entry, budget = TASKS[task]
     config = {"scenarios": {task: entry | {"episodes": "auto"}}, "algorithm": METHODS[method], "budget": budget}
-    seeds = SEEDS[task in SLOW_TASKS][method != "neat-cma"]
+    seeds = SEEDS[task][method != "neat-cma"]
     return seeds_of("search", f"{task}-{method.replace(' ', '-')}", config, seeds)
 
 
@@ -75,7 +75,7 @@ def _comparison() -> None:
             [task, f"`{method}`", spread(headlines(one.rows)), verdict, f"{_weights(one):.0f}"]
             for (method, one), verdict in zip(sweeps.items(), verdicts, strict=True)
         ]
-        if task in ("intercept", "pong", "patrol"):
+        if task in ("intercept", "pong"):
             shutil.copy(middle_champion(sweeps["neat-cma"]), f"populations/{task}.json")
     names = [method if " " not in method else f"cmaes, {method.split()[1]} hidden" for method in METHODS]
     publish("search", "medians", markdown(("task", "episodes", *names), medians))
@@ -85,8 +85,9 @@ def _comparison() -> None:
 def ablated(task: str, part: str) -> Sweep:
     algorithm: dict[str, Any] = {"use": "neat-cma", **PARTS.get(part, {})}
     entry = TASKS[task][0] | ({"episodes": 32} if part == "auto episodes" else {})
-    config = {"scenarios": {task: entry}, "algorithm": algorithm, "budget": ABLATED[task]}
-    return seeds_of("search", f"{task}-without-{part.replace(' ', '-')}", config, 3 if task in SLOW_TASKS else 5)
+    budget, seeds = ABLATED[task]
+    config = {"scenarios": {task: entry}, "algorithm": algorithm, "budget": budget}
+    return seeds_of("search", f"{task}-without-{part.replace(' ', '-')}", config, seeds)
 
 
 def _ablation() -> None:
@@ -94,7 +95,7 @@ def _ablation() -> None:
     for part in ("nothing", *PARTS, "auto episodes"):
         sweeps = [ablated(task, part) for task in ABLATED]
         rows.append([part, *(cell for one in sweeps for cell in (spread(headlines(one.rows)), f"{_weights(one):.0f}"))])
-    header = [cell for task, budget in ABLATED.items() for cell in (f"{task}, {budget:,} episodes", "weights")]
+    header = [cell for task, (budget, _) in ABLATED.items() for cell in (f"{task}, {budget:,} episodes", "weights")]
     publish("search", "ablation", markdown(("without", *header), rows))
 
 
