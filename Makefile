@@ -1,7 +1,9 @@
 # Each target sets up what it needs in .venv. Only Python 3.11 or later, and make, must be installed.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
+# Compiling every installed module takes pip longer than the rest of its work, so Python does it on first import.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: quickstart test lint wheel-test bench reports docs
 
@@ -10,8 +12,6 @@ quickstart: .venv/installed
 	$(BIN)/neuroevo run quickstart $(if $(wildcard populations/quickstart),--out populations/quickstart-$(shell date +%Y%m%d-%H%M%S))
 
 test: .venv/installed-dev
-	@# Many tests start a process, and PYTHONDONTWRITEBYTECODE would make each compile the source again.
-	$(BIN)/python -m compileall -q neuroevo
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed-dev
@@ -21,7 +21,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 wheel-test: .venv/installed-dev
-	$(BIN)/pytest tests/installed.py
+	$(BIN)/pytest --numprocesses 2 tests/installed.py
 
 bench: .venv/installed .venv/jax/installed
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -1,5 +1,6 @@
 # All five games on a small budget. Each game's own config goes further.
-generations: 30
+generations: 20
+page: false   # Its five replays would take as long as the evolution.
 population: 100
 scenarios:
   pong: {episodes: 16, validation_episodes: 256}
