@@ -35,7 +35,7 @@ docs: .venv/installed
 # The peer is no dependency of ours, so it has an environment of its own.
 .venv/jax/installed: | $(BIN)/python
 	$(PYTHON) -m venv .venv/jax
-	.venv/jax/bin/python -m pip install --quiet jax gymnax==0.0.9
+	.venv/jax/bin/python -m pip install --quiet jax gymnax==0.0.9 six
 	touch $@
 
 $(BIN)/python:

@@ -28,22 +28,28 @@ METHODS = {
     "neat": "neat",
     **{f"cmaes {size}": CMAES | {"layers": [size] * bool(size)} for size in (0, 4, 16)},
 }
-SEEDS = {"gunner": (10, 3), "swing-up": (10, 3), "intercept": (5, 1), "pong": (3, 1), "patrol": (3, 1)}
-"""Of neat-cma, and of each rival. A run of pong or patrol takes minutes."""
+SEEDS = {
+    "gunner": (10, 3, 3, 3, 3),
+    "swing-up": (10, 3, 3, 3, 3),
+    "intercept": (5, 1, 1, 1, 0),
+    "pong": (3, 0, 0, 0, 0),
+    "patrol": (3, 0, 0, 0, 0),
+}
+"""Of each method in turn. A run of pong or patrol takes minutes."""
 PARTS = {
     "growth": {"grow": 0},
     "pruning": {"prune": 0},
     "mirrored steps": {"mirrored": False},
     "several starts": {"starts": 1},
 }
-ABLATED = {"gunner": (500_000, 5), "pong": (200_000, 3)}
+ABLATED = {"gunner": (500_000, 5)}
 """The budget, and the seeds."""
 
 
 def trained(task: str, method: str) -> Sweep:
     entry, budget = TASKS[task]
     config = {"scenarios": {task: entry | {"episodes": "auto"}}, "algorithm": METHODS[method], "budget": budget}
-    seeds = SEEDS[task][method != "neat-cma"]
+    seeds = SEEDS[task][list(METHODS).index(method)]
     return seeds_of("search", f"{task}-{method.replace(' ', '-')}", config, seeds)
 
 
@@ -62,14 +68,15 @@ def _scores(sweep: Sweep) -> np.ndarray:
 def _comparison() -> None:
     medians, details = [], []
     for task, (_, budget) in TASKS.items():
-        sweeps = {method: trained(task, method) for method in METHODS}
+        sweeps = {method: trained(task, method) for method, seeds in zip(METHODS, SEEDS[task], strict=True) if seeds}
         ours, *rivals = statistics.resample(list(map(_scores, sweeps.values())), task, list(sweeps))
-        sign, metric = -1 if task == "patrol" else 1, sweeps["neat"].arms[0].metric
+        sign, metric = -1 if task == "patrol" else 1, sweeps["neat-cma"].arms[0].metric
         verdicts = [
             "",
             *({1: "worse", 0: "cannot tell", -1: "better"}[sign * one] for one in statistics.winners(ours, rivals)),
         ]
-        cells = (f"{number(median(headlines(one.rows)))} ({len(one.rows)})" for one in sweeps.values())
+        found = {method: f"{number(median(headlines(one.rows)))} ({len(one.rows)})" for method, one in sweeps.items()}
+        cells = (found.get(method, "not run") for method in METHODS)
         medians.append([f"{task}: `{metric}`", f"{budget:,}", *cells])
         details += [
             [task, f"`{method}`", spread(headlines(one.rows)), verdict, f"{_weights(one):.0f}"]
