@@ -79,15 +79,17 @@ def test_a_write_that_the_disk_refuses_loses_no_checkpoint():
     config = small("pong", generations=40, neat={"node_add_prob": 1, "node_delete_prob": 0})
     whole = RunFolder(neuroevo.run(config | {"checkpoints": {"keep": "all"}}, out="whole").folder)
     limit = whole.checkpoint(12).stat().st_size
+    # Which checkpoints a running writer skips depends on the clock, but a run that ends always leaves its last.
+    neuroevo.run(config | {"checkpoints": {"keep": 1}, "generations": 5}, out="cut")
     result = command(
-        *("run", write_config(config | {"checkpoints": {"keep": 1}}), "--out", "cut"),
+        *("resume", "cut", "--set", "generations=40"),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
     assert (result.returncode, "Traceback" in result.stderr) == (1, False)
     assert "File too large" in result.stderr
     assert "neuroevo resume cut" in result.stderr
     assert len(list(Path("cut/checkpoints").iterdir())) == 1
-    assert RunFolder(Path("cut")).newest_checkpoint()["generation"] > 3
+    assert RunFolder(Path("cut")).newest_checkpoint()["generation"] >= 4
     neuroevo.resume("cut")
     assert promised("cut") == promised("whole")
 
