@@ -88,10 +88,11 @@ def test_one_episode_has_no_interval_and_zeros_are_not_taken_for_a_yes_or_no():
 
 def test_a_methods_interval_does_not_depend_on_its_rivals(monkeypatch):
     monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
-    config = small("cartpole", generations=2, population=6)
+    # So few seeds and episodes give an interval that reaches past every score seen.
+    config = small(generations=2, population=6, seeds=2, scenarios={sample("Guess"): {"test_episodes": 2}})
     first, second = (
         neuroevo.compare(config | {"comparators": rivals}, out="out").results[0].score
-        for rivals in (["constant"], ["cmaes", "constant"])
+        for rivals in (["constant"], ["random", "constant"])
     )
     assert first == second
-    assert 1 <= first.low < first.mean < first.high <= 500
+    assert first.low < first.mean < 0 < first.high
