@@ -5,6 +5,8 @@ import pytest
 from scipy import stats
 
 import neuroevo
+from neuroevo.algorithms.contract import Scores
+from neuroevo.algorithms.neat_cma.algorithm import NeatCma
 from neuroevo.algorithms.neat_cma.starts import Starts
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.studies import statistics
@@ -17,6 +19,25 @@ def test_the_search_goes_on_with_its_best_start():
         starts.note(np.full(4, fitness))
         chosen = starts.end({"fitness": fitness}, patience=1)
     assert chosen == {"fitness": 3}
+
+
+@pytest.mark.parametrize(("luck", "held"), [(0.9, True), (0.1, False)])
+def test_steps_are_held_up_under_much_luck_and_then_let_go(luck, held):
+    search, steps = algorithm_of("neat-cma", inputs=1, outputs=1, params={"hidden": 0}), []
+    for _ in range(40):
+        genes = search.ask()
+        fitness = -(genes.links["weight"] ** 2) - genes.nodes["bias"] ** 2
+        search.tell(Scores(fitness, {}, np.ones(len(fitness), bool), luck))
+        steps.append(search.statistics()["step_size"])
+    assert (min(steps[:20]) > 0.079, steps[-1] < 0.02) == (held, True)
+
+
+@pytest.mark.parametrize(("episodes", "measured"), [("auto", True), (8, False)])
+def test_an_algorithm_is_told_the_luck_that_auto_episodes_measure(monkeypatch, episodes, measured):
+    told, original = [], NeatCma.tell
+    monkeypatch.setattr(NeatCma, "tell", lambda self, scores: (told.append(scores.luck), original(self, scores)))
+    neuroevo.run(small(algorithm="neat-cma", scenarios={"intercept": FEW | {"episodes": episodes}}))
+    assert (0 < max(told) <= 1) == measured
 
 
 def test_nsga2_breeds_more_from_better_ranks_and_copies_the_better_parent():

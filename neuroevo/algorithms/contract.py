@@ -41,17 +41,19 @@ Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=256)], ...], Field(max_le
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """How the genomes of one `ask` did. Every array has an item per genome.
+    """How the genomes of one `ask` did. Each array has an item per genome.
 
     Attributes:
         fitness: Finite, and higher is better.
         metrics: Each metric's mean over the episodes, and `nodes` and `links`. A generalist's are `scenario.metric`.
         valid: False for a genome that was culled or whose outputs overflowed. Its fitness is then the worst.
+        luck: With `episodes: auto`, the share of the variance of `fitness` that is due to the episodes. Otherwise 0.
     """
 
     fitness: Floats
     metrics: dict[str, Floats]
     valid: Bools
+    luck: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

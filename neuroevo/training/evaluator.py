@@ -70,6 +70,7 @@ class Results:
     built_as: Sequence[str | None] = ()
     wirings: Sequence[Wiring] = ()
     """How networks met each scenario."""
+    luck: float = 0.0
 
     def score(self, index: int) -> Score:
         fitness, headline = self.fitness[:, index].tolist(), self.headline[:, index].tolist()
@@ -79,7 +80,8 @@ class Results:
         """An algorithm's own copy, in which the culled rank below everyone else."""
         margin = np.maximum(np.abs(self.overall), 1) * 1e-9
         fitness = np.where(self.culled, np.maximum(self.overall, np.finfo(float).min + margin) - margin, self.overall)
-        return Scores(fitness, {name: values.copy() for name, values in self.metrics.items()}, self.valid.copy())
+        metrics = {name: values.copy() for name, values in self.metrics.items()}
+        return Scores(fitness, metrics, self.valid.copy(), self.luck)
 
 
 class Evaluator(ABC):
@@ -143,27 +145,30 @@ class Evaluator(ABC):
         return figures
 
     def evaluate(self, controllers: Controller, names: Names, split: Split, generation: int = 0) -> Results:
-        played, wired = [], [self.wired(controllers, index) for index in range(len(self.problems))]
+        played, luck, wired = [], 0.0, [self.wired(controllers, index) for index in range(len(self.problems))]
         for index, problem in enumerate(self.problems):
             _refuse_misfit(wired[index], problem)
             problem = self.in_training(index) if split is Split.TRAIN else problem
             played.append(self.play(problem, wired[index], names, split, generation))
             self.count(index, played[-1])
             if split is Split.TRAIN:
-                self._learn_from(index, played[-1])
+                luck = max(luck, self._learn_from(index, played[-1]))
         self._generation += split is Split.TRAIN
         wirings = [one.wiring for one in wired if hasattr(one, "wiring")]
-        return replace(self._results(played[0].edited or controllers, played), wirings=wirings)
+        return replace(self._results(played[0].edited or controllers, played), wirings=wirings, luck=luck)
 
     def count(self, index: int, played: Played) -> None:
         self.episodes[index] += played.fitness.size
         self.steps[index] += played.steps
 
-    def _learn_from(self, index: int, played: Played) -> None:
-        if self.problems[index].is_auto and (luck := luck_in(played.fitness, self.contenders)) is not None:
+    def _learn_from(self, index: int, played: Played) -> float:
+        """Returns the share of luck, where that is measured."""
+        luck = luck_in(played.fitness, self.contenders) if self.problems[index].is_auto else None
+        if luck is not None:
             self.counts[index] = adapted_count(self.counts[index], luck, self.episodes[index] / len(played.fitness))
         if played.moments is not None:
             self.moments[index] = self.moments[index] + played.moments
+        return luck or 0.0
 
     def _results(self, controllers: Controller, played: Sequence[Played]) -> Results:
         metrics = dict(zip(("nodes", "links"), (size.astype(float) for size in controllers.sizes()), strict=True))

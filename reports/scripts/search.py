@@ -28,18 +28,12 @@ METHODS = {
     "neat": "neat",
     **{f"cmaes {size}": CMAES | {"layers": [size] * bool(size)} for size in (0, 4, 16)},
 }
-SEEDS = {
-    "gunner": (10, 3, 3, 3, 3),
-    "swing-up": (10, 3, 3, 3, 3),
-    "intercept": (5, 1, 1, 1, 0),
-    "pong": (3, 0, 0, 0, 0),
-    "patrol": (3, 0, 0, 0, 0),
-}
-"""Of each method in turn. A run of pong or patrol takes minutes."""
+SEEDS = {task: {method: 10 if method == "neat-cma" else 5 for method in METHODS} for task in TASKS}
 PARTS = {
     "growth": {"grow": 0},
     "pruning": {"prune": 0},
     "mirrored steps": {"mirrored": False},
+    "held steps": {"least_step": 0.001},
     "several starts": {"starts": 1},
 }
 ABLATED = {"gunner": (500_000, 5)}
@@ -49,8 +43,7 @@ ABLATED = {"gunner": (500_000, 5)}
 def trained(task: str, method: str) -> Sweep:
     entry, budget = TASKS[task]
     config = {"scenarios": {task: entry | {"episodes": "auto"}}, "algorithm": METHODS[method], "budget": budget}
-    seeds = SEEDS[task][list(METHODS).index(method)]
-    return seeds_of("search", f"{task}-{method.replace(' ', '-')}", config, seeds)
+    return seeds_of("search", f"{task}-{method.replace(' ', '-')}", config, SEEDS[task][method])
 
 
 def _weights(sweep: Sweep) -> float:
@@ -68,7 +61,7 @@ def _scores(sweep: Sweep) -> np.ndarray:
 def _comparison() -> None:
     medians, details = [], []
     for task, (_, budget) in TASKS.items():
-        sweeps = {method: trained(task, method) for method, seeds in zip(METHODS, SEEDS[task], strict=True) if seeds}
+        sweeps = {method: trained(task, method) for method, seeds in SEEDS[task].items() if seeds}
         ours, *rivals = statistics.resample(list(map(_scores, sweeps.values())), task, list(sweeps))
         sign, metric = -1 if task == "patrol" else 1, sweeps["neat-cma"].arms[0].metric
         verdicts = [

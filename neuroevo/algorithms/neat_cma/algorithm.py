@@ -26,6 +26,8 @@ RETURNING_SHARE = 0.25
 """Of the links that the topology lacks, those that get another chance at each change."""
 LEAST_STEP, LARGEST_STEP, LARGEST_PRUNED = 0.01, 2.0, 4.0
 """In spreads. Larger steps drive the weights into saturation, where new nodes change nothing."""
+MUCH_LUCK, HELD_STEP, HELD_SHARE = 0.5, 0.8, 0.6
+"""With more luck than this, steps are held at so many spreads, for this share of the time between two changes."""
 WIDER = 3.0
 """Every second start has so many times the spread, which suits games whose luck would hide small differences."""
 _COUNTERS = ("age", "last_change", "spread")
@@ -40,7 +42,7 @@ class NeatCma(Algorithm):
         spread: float = Field(0.1, gt=0, le=1000)
         """The size of the first steps. Later ones are at most twice as large. Every second start triples it."""
         least_step: float | None = added(gt=0, le=1000)
-        """Steps never get smaller. By default, a hundredth of the spread."""
+        """Steps never get smaller. By default, a hundredth of the spread, and at times more in a noisy game."""
         grow: int = Field(2, ge=0, le=100)
         """The hidden nodes that each change of the topology adds."""
         prune: float = Field(3.0, ge=0, le=100)
@@ -116,11 +118,16 @@ class NeatCma(Algorithm):
         strategy, self.age, self._given = self.strategy, self.age + 1, None
         strategy.update(self._z, scores.fitness, self.params.mirrored)
         self.starts.note(scores.fitness)
-        scales = strategy.scales * max(
-            (self.params.least_step or LEAST_STEP * self.spread) / np.median(strategy.scales), 1
-        )
+        scales = strategy.scales * max(self._least_step(scores.luck) / np.median(strategy.scales), 1)
         is_flat = scores.fitness.min() == scores.fitness.max()  # Then only larger steps can help.
         strategy.scales = np.minimum(2 * scales, 30) if is_flat else np.minimum(scales, LARGEST_STEP * self.spread)
+
+    def _least_step(self, luck: float) -> float:
+        """Under much luck, steps shrink until the search stops. So they are held up, and let go for fine tuning."""
+        if self.params.least_step:
+            return self.params.least_step
+        is_held = luck > MUCH_LUCK and self.age - self.last_change < HELD_SHARE * self._period
+        return HELD_STEP * self.params.spread if is_held else LEAST_STEP * self.spread
 
     def _prune(self) -> None:
         least = np.minimum(self.params.prune * self.strategy.scales, LARGEST_PRUNED * self.params.spread)
