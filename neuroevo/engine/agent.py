@@ -8,10 +8,33 @@ import numpy as np
 
 from neuroevo.engine.scripts import opponents_in
 from neuroevo.networks.batch import outputs_for
-from neuroevo.networks.controller import Controller, Layout, Policy, admit_all, decide, empty_lanes
+from neuroevo.networks.controller import Controller, Lanes, Layout, Policy, admit_all, empty_lanes
 from neuroevo.numerics.arrays import Floats
-from neuroevo.numerics.compiler import specialised
+from neuroevo.numerics.compiler import compiled, specialised
 from neuroevo.scenarios.contract import Scenario
+
+SEEN, MEAN, DEVIATION, SUM, SQUARES = range(5)
+
+
+@compiled
+def _step(policy: Policy, lanes: Lanes, inputs: Floats, limit: float) -> bool:
+    """All of a call's arithmetic, which in numpy would take a quarter of the time of a cheap environment's step.
+
+    `inputs` is [SEEN to SQUARES, observation]. Returns whether the observation is finite and the actions need no care.
+    """
+    for index in range(inputs.shape[1]):
+        if not math.isfinite(inputs[SEEN, index]):
+            return False
+    for index in range(inputs.shape[1]):
+        seen = inputs[SEEN, index]
+        inputs[SUM, index] += seen
+        inputs[SQUARES, index] += seen * seen
+        lanes.observations[0, index, 0] = (seen - inputs[MEAN, index]) / inputs[DEVIATION, index]
+    policy.decide(lanes, 1)
+    plain = True
+    for index in range(lanes.actions.shape[1]):
+        plain &= math.isfinite(lanes.actions[0, index, 0]) and abs(lanes.actions[0, index, 0]) <= limit
+    return plain
 
 
 class Agent:
@@ -36,30 +59,33 @@ class Agent:
         self.observations, self.actions = tuple(observations), tuple(actions)
         self._controller, self._script, self._limit = controller, script, 1.0 if clipped else math.inf
         self._lanes = empty_lanes(1, 0, len(observations), len(actions))
-        self._inputs, self._outputs = self._lanes.observations[0, :, 0], self._lanes.actions[0, :, 0]
-        self._policies: dict[int, tuple[Policy, Callable[..., None]]] = {}
+        self._inputs = np.zeros((SQUARES + 1, len(observations)))
+        self._inputs[[MEAN, DEVIATION]] = controller.normalisation(len(observations))
+        self._seen, self._outputs = self._inputs[SEEN], self._lanes.actions[0, :, 0]
+        self._policies: dict[int, tuple[Policy, Callable[..., bool]]] = {}
         self._calls = self._overflows = 0
-        self._mean, self._deviation = normalisation = controller.normalisation(len(observations))
-        self._normalises = bool((normalisation != [[0], [1]]).any())
 
     def reset(self) -> None:
         """Starts a new episode."""
         for policy, _ in self._policies.values():
             admit_all(policy, self._lanes)
-        self._calls = self._overflows = 0
+        self._calls = self._overflows = self._inputs[SUM:] = 0
 
     def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> Any:
         seen, limit = np.asarray(observation, float), self._limit
-        if seen.shape != self._inputs.shape:
-            if seen.shape[1:] == self._inputs.shape and not isinstance(self, Player):
+        if seen.shape != self._seen.shape:
+            if seen.shape[1:] == self._seen.shape and not isinstance(self, Player):
                 return self._batch(seen)
             raise ValueError(f"an observation must hold {len(self.observations)} numbers, but has shape {seen.shape}")
+        self._calls += 1
+        if not self._script:
+            policy, step = self._policies.get(agent) or self._policy(agent)
+            self._seen[:] = seen
+            if step(policy, self._lanes, self._inputs, limit):
+                return self._outputs.tolist()
         if not all(map(math.isfinite, seen.tolist())):
             raise ValueError(f"an observation is not finite: {seen.tolist()}")
-        self._calls += 1
-        actions = self._decide(seen, agent)
-        if math.isfinite(sum(actions)) and -limit <= min(actions) and max(actions) <= limit:
-            return actions
+        actions = self._scripted(self._script, seen) if self._script else self._outputs.tolist()
         self._overflows += not all(map(math.isfinite, actions))
         return [min(max(action, -limit), limit) if math.isfinite(action) else 0.0 for action in actions]
 
@@ -73,23 +99,17 @@ class Agent:
         outputs = outputs_for(self._controller, rows, len(self.actions))[0]
         return np.clip(np.nan_to_num(outputs, posinf=0, neginf=0), -self._limit, self._limit)
 
-    def _decide(self, seen: Floats, agent: int) -> list[float]:
-        if self._script:
-            actions = np.ravel(self._script(seen)).astype(float)
-            if len(actions) != len(self.actions):
-                raise ValueError(f"a scripted controller must return {len(self.actions)} actions, not {len(actions)}")
-            return list(actions.tolist())
-        policy, step = self._policies.get(agent) or self._policy(agent)
-        if self._normalises:
-            np.divide(seen - self._mean, self._deviation, self._inputs)
-        else:
-            self._inputs[:] = seen
-        step(policy, self._lanes)
-        return self._outputs.tolist()  # type: ignore[no-any-return]
+    def _scripted(self, script: Callable[[Floats], Any], seen: Floats) -> list[float]:
+        self._inputs[SUM:] += seen, seen * seen
+        actions = np.ravel(script(seen)).astype(float)
+        if len(actions) != len(self.actions):
+            raise ValueError(f"a scripted controller must return {len(self.actions)} actions, not {len(actions)}")
+        return list(actions.tolist())
 
-    def _policy(self, agent: int) -> tuple[Policy, Callable[..., None]]:
+    def _policy(self, agent: int) -> tuple[Policy, Callable[..., bool]]:
         policy = self._controller.policy(Layout(1))
-        return self._policies.setdefault(agent, (policy, specialised(decide, policy, self._lanes)))
+        step = specialised(_step, policy, self._lanes, self._inputs, self._limit)
+        return self._policies.setdefault(agent, (policy, step))
 
     def __getstate__(self) -> tuple[Any, ...]:
         """Compiled code, and the spare memory that it relies on, cannot be copied. What a network remembers is."""
@@ -110,26 +130,19 @@ class Player(Agent):
 
     def __init__(self, scenario: Scenario, controller: Controller, moments: bool = False, side: int = 0) -> None:
         script = controller.function(scenario)
-        self._seen: list[float] | None = [] if moments else None
+        self._reports_moments = moments
         self.opponent: Any = next((Player(scenario, one, side=1) for one in opponents_in(scenario) if not side), None)
         super().__init__(controller, scenario.observations, scenario.actions, scenario.clips_actions, script)
 
     def reset(self) -> None:
         super().reset()
-        self._seen = None if self._seen is None else []
         if self.opponent:
             self.opponent.reset()
-
-    def _decide(self, seen: Floats, agent: int) -> list[float]:
-        if self._seen is not None:
-            self._seen += seen.tolist()
-        return super()._decide(seen, agent)
 
     @property
     def moments(self) -> list[float]:
         """If they were asked for: each observation's sum over the episode, and then its sum of squares."""
-        seen = np.reshape(self._seen or [], (-1, len(self.observations)))
-        return [] if self._seen is None else [*seen.sum(axis=0), *np.square(seen).sum(axis=0)]
+        return list(self._inputs[SUM:].flat) if self._reports_moments else []
 
     @property
     def bookkeeping(self) -> tuple[int, int, int]:

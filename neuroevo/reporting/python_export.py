@@ -85,9 +85,7 @@ DATASET = """
 
 
 def encoded(column, cell):
-    from unicodedata import normalize
-
-    text = "" if cell is None else normalize("NFC", str(cell).strip()).casefold()
+    text = "" if cell is None else unicodedata.normalize("NFC", str(cell).strip()).casefold()
     if "categories" in column:
         return [float(text == category) for category in column["categories"]]
     missing = text in ("", "na", "n/a", "nan", "null", "?", "#n/a")
@@ -143,7 +141,9 @@ def python_source(saved: SavedController, label: str, interface: dict[str, Any])
         body += GYMNASIUM.format(**data, functions=_source_of("gym_values.py"))
     if "columns" in interface:
         body += DATASET.format(columns=pformat(interface["columns"], compact=True, sort_dicts=False))
-    imports = "\n".join(f"import {module}" for module in ("bisect", "math", "statistics") if f"{module}." in body)
+    imports = "\n".join(
+        f"import {module}" for module in ("bisect", "math", "statistics", "unicodedata") if f"{module}." in body
+    )
     names = {key: pformat(getattr(binding, key), compact=True) for key in ("observations", "actions")}
     limits = "each in [-1, 1]" if binding.clipped else "as the raw outputs that were scored"
     usage = "".join(USAGE.get(key, "") for key in interface) or USAGE["numbers"].format(range=limits)

@@ -48,12 +48,16 @@ def _in_box(space: dict[str, Any], outputs: Iterator[float]) -> list[Any]:
     return values
 
 
+def _chosen(start: int, count: int, outputs: Iterator[float]) -> int:
+    group = list(islice(outputs, count))
+    return start + group.index(max(group))
+
+
 def to_action(space: dict[str, Any], outputs: Iterator[float]) -> Any:
     """Takes as many outputs as the space needs. Of several choices the largest output wins, before any clipping."""
     kind = space["kind"]
     if kind == "Discrete":
-        group = list(islice(outputs, space["counts"][0]))
-        return space["start"][0] + group.index(max(group))
+        return _chosen(space["start"][0], space["counts"][0], outputs)
     if kind in ("Tuple", "Dict"):
         parts = [to_action(inner, outputs) for inner in space["parts"]]
         return tuple(parts) if kind == "Tuple" else dict(zip(space["keys"], parts, strict=True))
@@ -62,6 +66,5 @@ def to_action(space: dict[str, Any], outputs: Iterator[float]) -> Any:
     elif kind == "MultiBinary":
         values = [int(next(outputs) > 0) for _ in range(math.prod(space["shape"]))]
     else:
-        groups = [[next(outputs) for _ in range(count)] for count in space["counts"]]
-        values = [start + group.index(max(group)) for start, group in zip(space["start"], groups, strict=True)]
+        values = [_chosen(start, count, outputs) for start, count in zip(space["start"], space["counts"], strict=True)]
     return numpy.array(values, space["dtype"]).reshape(space["shape"])
