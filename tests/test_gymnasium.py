@@ -14,7 +14,7 @@ from gymnasium.utils.env_checker import check_env
 import neuroevo
 import neuroevo.gym
 from neuroevo.engine.agent import Player
-from tests.support import game, small, write_config
+from tests.support import game, history, small, write_config
 
 ONCE = {"episodes": 1, "validation_episodes": 2, "test_episodes": 2}
 MINE = """
@@ -140,3 +140,17 @@ def test_an_environments_rewards_add_up_to_the_fitness():
         observation, reward, terminated, truncated, metrics = env.step(np.sign(observation[5:]))
         rewards, ended = [*rewards, reward], terminated or truncated
     assert sum(rewards) == 5 * metrics["won"] + 0.5 * metrics["returns"] - 0.5 * metrics["lost"] > 0
+
+
+def test_a_stages_wrappers_shape_its_training_alone():
+    Path("shaping.py").write_text(
+        "import gymnasium\n\nclass Flat(gymnasium.RewardWrapper):\n    def reward(self, reward):\n        return 0.0\n"
+    )
+    stages = [{"wrappers": "shaping.py:Flat", "until": {"generation": 2}}, {}]
+    config = {"generations": 3, "population": 8, "scenarios": {"gym:CartPole-v1": ONCE | {"stages": stages}}}
+    folder = neuroevo.run(config, workers=1).folder
+    assert [(row["best"] > 0, row["validation"] > 0) for row in history(folder)] == [(0, 1), (0, 1), (1, 1)]
+    assert "shaping.py" in next(folder.glob("*/code.json")).read_text()
+    stages[1]["wrappers"] = "shaping.py:Flat"
+    with pytest.raises(neuroevo.InputError, match="the last stage is the task itself"):
+        neuroevo.run(config)

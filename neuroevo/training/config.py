@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.engine.settings import EngineSettings
@@ -21,9 +21,19 @@ Population = Annotated[int, Field(ge=2, le=MAX_POPULATION)]
 Episodes = Annotated[int, Field(ge=1, le=MAX_EPISODES)]
 
 
+def _in_long_form(wrappers: Any) -> Any:
+    listed = wrappers if isinstance(wrappers, list | tuple) else [wrappers] if wrappers else []
+    return [{"use": one} if isinstance(one, str) else one for one in listed]
+
+
+Wrappers = Annotated[list[dict[str, Any]], BeforeValidator(_in_long_form), Field(max_length=20)]
+
+
 class Stage(Settings):
     params: dict[str, Any] = {}
     """The parameters that differ from the scenario's `params`."""
+    wrappers: Wrappers = []
+    """For Gymnasium: more wrappers, around the scenario's own. They can shape the reward of early training."""
     until: float | dict[str, float] | None = None
     """When the next stage begins: a fitness or a headline on validation, as `{hit: 0.99}`, or `{generation: 50}`.
     Of several, the first that is reached."""
@@ -59,7 +69,7 @@ class ScenarioSettings(Settings):
     """Overrides `algorithm` for this scenario's specialists."""
     normalise: bool = added(False)
     """Scales each observation by its mean and standard deviation in the training episodes so far."""
-    wrappers: list[dict[str, Any]] = added([], max_length=20)
+    wrappers: Wrappers = added([])
     """For Gymnasium: each a `{use: module:Class}` with its arguments, the innermost first."""
     opponent: str | None = added()
     """In a match: `self`, `scripted:NAME` or a saved controller. By default, the first scripted controller."""
@@ -68,18 +78,14 @@ class ScenarioSettings(Settings):
     comparators: dict[str, dict[str, Any]] = {}
     """Overrides comparators' settings for this scenario."""
 
-    @field_validator("wrappers", mode="before")
-    @classmethod
-    def _in_long_form(cls, wrappers: Any) -> Any:
-        listed = wrappers if isinstance(wrappers, list | tuple) else [wrappers] if wrappers else []
-        return [{"use": one} if isinstance(one, str) else one for one in listed]
-
     @field_validator("stages")
     @classmethod
     def _each_ends(cls, stages: list[Stage]) -> list[Stage]:
         for number, stage in enumerate(stages, 1):
             if (stage.until in (None, {})) != (number == len(stages)):
                 raise ValueError("every stage needs an `until`, except the last, which lasts as long as the run")
+        if stages and stages[-1].wrappers:
+            raise ValueError("the last stage is the task itself, so its wrappers go under the scenario's `wrappers`")
         return stages
 
     @field_validator("scale")

@@ -129,7 +129,7 @@ def outside_code(config: Config) -> list[str]:
     entries = config.scenarios.values()
     named = (
         [entry.use for entry in entries if is_outside_code(entry.use)]
-        + [use for entry in entries for use in outside_wrappers(entry.wrappers)]
+        + [use for entry in entries for one in (entry, *entry.stages) for use in outside_wrappers(one.wrappers)]
         + [entry.fitness or "" for entry in entries]
     )
     algorithms = [str((one or {}).get("use", "neat")) for one in (config.algorithm, *(e.algorithm for e in entries))]
@@ -187,7 +187,8 @@ def _given_genomes(raw: RawConfig, config: Config) -> tuple[Any, ...]:
 
 def _provenance(spec: PopulationSpec) -> Provenance:
     (problem,) = spec.problems
-    found = problem.scenario.provenance | spec.algorithm.provenance | spec.own.provenance
+    found = reduce(or_, (game.provenance for game in (problem.scenario, *problem.stages)))
+    found |= spec.algorithm.provenance | spec.own.provenance
     if problem.settings.fitness:
         return found | provenance_of(problem.settings.fitness)
     return found | provenance_of_object(problem.function) if problem.function else found

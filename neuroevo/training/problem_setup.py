@@ -95,23 +95,29 @@ def _episodes(settings: ScenarioSettings, scenario: Signature, auto: bool, budge
 
 def _games(raw: RawConfig, settings: ScenarioSettings, label: str, use: str) -> tuple[ScenarioSettings, list[Scenario]]:
     """A scenario for each stage, and the settings as they then stand."""
-    at, games = ("scenarios", label), []
-    wrappers = [one | {"use": locate(str(one.get("use", "")), raw.folder)} for one in settings.wrappers]
+    at, games, wrappers = ("scenarios", label), [], _located(settings.wrappers, raw.folder)
     for number, stage in enumerate(settings.stages or [Stage()]):
         place = (*at, "stages", str(number), "params") if stage.params else (*at, "params")
-        games.append(load_scenario(use, settings.params | stage.params, raw.source_of, place, raw.folder, wrappers))
+        params, around = settings.params | stage.params, wrappers + _located(stage.wrappers, raw.folder)
+        games.append(load_scenario(use, params, raw.source_of, place, raw.folder, around))
         if (games[-1].observations, games[-1].actions) != (games[0].observations, games[0].actions):
             raise InputError(f"stages: stage {number + 1} has other observations or actions than the first.")
         allowed = (games[-1].headline, FITNESS, GENERATION)
         for name in stage.until.keys() - allowed if isinstance(stage.until, dict) else ():
             raise InputError(f"stages: `until` takes {', '.join(allowed)}, not '{name}'.")
     stages = [
-        stage.model_copy(update={"params": game.params.model_dump(mode="json")})
+        stage.model_copy(
+            update={"params": game.params.model_dump(mode="json"), "wrappers": _located(stage.wrappers, raw.folder)}
+        )
         for stage, game in zip(settings.stages, games, strict=False)
     ]
     with raw.reporting_at(f"scenarios.{label}.opponent"):
         opponent = settings.opponent and _seat_opponent(games, settings.opponent, raw.folder)
     return settings.model_copy(update={"wrappers": wrappers, "stages": stages, "opponent": opponent}), games
+
+
+def _located(wrappers: list[dict[str, Any]], folder: Path) -> list[dict[str, Any]]:
+    return [one | {"use": locate(str(one.get("use", "")), folder)} for one in wrappers]
 
 
 def _seat_opponent(games: list[Scenario], reference: str, folder: Path) -> str:
