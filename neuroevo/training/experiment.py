@@ -129,7 +129,8 @@ def outside_code(config: Config) -> list[str]:
     entries = config.scenarios.values()
     named = (
         [entry.use for entry in entries if is_outside_code(entry.use)]
-        + [use for entry in entries for one in (entry, *entry.stages) for use in outside_wrappers(one.wrappers)]
+        + [use for entry in entries for use in outside_wrappers(entry.wrappers)]
+        + [use for entry in entries for stage in entry.stages for use in outside_wrappers(stage.wrappers)]
         + [entry.fitness or "" for entry in entries]
     )
     algorithms = [str((one or {}).get("use", "neat")) for one in (config.algorithm, *(e.algorithm for e in entries))]

@@ -124,10 +124,9 @@ class NeatCma(Algorithm):
 
     def _least_step(self, luck: float) -> float:
         """Under much luck, steps shrink until the search stops. So they are held up, and let go for fine tuning."""
-        if self.params.least_step:
-            return self.params.least_step
         is_held = luck > MUCH_LUCK and self.age - self.last_change < HELD_SHARE * self._period
-        return HELD_STEP * self.params.spread if is_held else LEAST_STEP * self.spread
+        least = HELD_STEP * self.params.spread if is_held else LEAST_STEP * self.spread
+        return float(self.params.least_step or least)
 
     def _prune(self) -> None:
         least = np.minimum(self.params.prune * self.strategy.scales, LARGEST_PRUNED * self.params.spread)
