@@ -2,7 +2,7 @@
 algorithm: {use: neat-cma, population: 24, spread: 0.05, least_step: 0.025, hidden: 0, grow: 0, prune: 0, starts: 1}
 population: 360   # Here this only sets how many networks are trained between two validations.
 candidates: 1
-budget: 7500
+budget: 8500
 target: 300
 scenarios:
   walker:

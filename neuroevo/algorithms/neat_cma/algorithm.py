@@ -45,7 +45,7 @@ class NeatCma(Algorithm):
         """Steps never get smaller. By default, a hundredth of the spread, and at times more in a noisy game."""
         grow: int = Field(2, ge=0, le=100)
         """The hidden nodes that each change of the topology adds."""
-        prune: float = Field(3.0, ge=0, le=100)
+        prune: float = Field(1.5, ge=0, le=100)
         """A change removes the weights that lie within so many steps of 0."""
         hidden: int = Field(4, ge=0, le=1000)
         """The hidden nodes to start with."""
