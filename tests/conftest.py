@@ -30,6 +30,12 @@ def _pages_only_where_asked():
         yield
 
 
+@pytest.fixture
+def without_final_plot(monkeypatch):
+    """For tests that make many runs and look only at their numbers."""
+    monkeypatch.setattr(running, "_final_plot", lambda folder: folder.path)
+
+
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
     """A short run of pong and intercept. Tests that change it work on a copy."""

@@ -35,7 +35,7 @@ RESTLESS = {"node_add_prob": 0.5, "conn_add_prob": 0.8}
 
 def small(*scenarios, **settings):
     entries = {name: dict(FEW) for name in scenarios or ("pong", "intercept")}
-    return {"generations": 6, "population": 20, "scenarios": entries, "neat": dict(RESTLESS)} | settings
+    return {"generations": 6, "population": 20, "scenarios": entries, "neat": dict(RESTLESS), "page": False} | settings
 
 
 def sample(name):
@@ -67,7 +67,7 @@ def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.003)
+        time.sleep(0.01)
 
 
 def wait_for_generation(run, generation):

@@ -36,7 +36,7 @@ def test_it_improves_within_its_budget(algorithm):
 
 
 @every_algorithm
-def test_kills_branches_and_back_ends_change_no_byte(algorithm, cluster):
+def test_kills_branches_and_back_ends_change_no_byte(algorithm, cluster, without_final_plot):
     config = cartpole(algorithm, generations=12, checkpoints={"keep_every": 4})
     config["scenarios"]["cartpole"]["fitness"] = sample("waits_if_asked")
     whole = promised(neuroevo.run(config, out="threads", workers=2).folder)

@@ -27,6 +27,8 @@ from tests.support import (
     write_config,
 )
 
+pytestmark = pytest.mark.usefixtures("without_final_plot")
+
 
 def faulty(name, **engine):
     entry = FEW | {"use": sample(name), "params": {"switch": str(Path("switch").resolve())}}

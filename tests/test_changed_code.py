@@ -9,6 +9,7 @@ import pytest
 import neuroevo
 from tests.support import FEW, command, small, write_config
 
+pytestmark = pytest.mark.usefixtures("without_final_plot")
 GAME = """
 import neuroevo
 {imports}

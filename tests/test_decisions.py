@@ -12,6 +12,8 @@ from neuroevo.storage.run_folder import RunFolder
 from neuroevo.studies import statistics
 from tests.support import FEW, algorithm_of, history, promised, small, tell
 
+pytestmark = pytest.mark.usefixtures("without_final_plot")
+
 
 def test_the_search_goes_on_with_its_best_start():
     starts = Starts(left=2)

@@ -12,6 +12,7 @@ import neuroevo
 from neuroevo.storage.checkpoint import encode, read_checkpoint
 from tests.support import SAMPLES, history
 
+pytestmark = pytest.mark.usefixtures("without_final_plot")
 VERSION_1 = SAMPLES / "version-1"
 
 

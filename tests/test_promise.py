@@ -25,18 +25,21 @@ from tests.support import (
     write_config,
 )
 
+pytestmark = pytest.mark.usefixtures("without_final_plot")
+
 
 @pytest.mark.parametrize("mode", ["specialists", "generalist"])
 @pytest.mark.parametrize("recurrent", [False, True])
 def test_workers_and_kills_change_nothing(mode, recurrent):
     neat = RESTLESS | {"feed_forward": not recurrent, "max_stagnation": 6}
-    config = small(mode=mode, generations=90, population=40, neat=neat, page=False)
+    # Keeping so many makes it write every checkpoint, so that a slow disk cannot delay a kill past the end.
+    config = small(mode=mode, generations=60, population=40, neat=neat, checkpoints={"keep": 11})
     neuroevo.run(config, out="one", workers=1)
     neuroevo.run(config, out="two", workers=2)
     assert promised("one") == promised("two")
 
     arguments = ["run", write_config(config), "--out", "killed"]
-    for generation, delay in ((None, 0), (5, 0.004), (25, 0.011)):
+    for generation, delay in ((None, 0), (5, 0.004), (15, 0.011)):
         process = start(*arguments)
         if generation is None:
             wait_for(Path("killed/config.yaml").exists)
@@ -46,7 +49,7 @@ def test_workers_and_kills_change_nothing(mode, recurrent):
         process.kill()
         process.communicate()
         arguments = ["resume", "killed", "--workers", 1 + (generation is None)]
-    assert history("killed")[-1]["generation"] < 89
+    assert history("killed")[-1]["generation"] < 59
     neuroevo.resume("killed")
     assert promised("killed") == promised("one")
 

@@ -15,6 +15,8 @@ from neuroevo.storage.run_folder import RunFolder
 from tests.samples.games import eval_genome
 from tests.support import FEW, ROOT, history, invoke, promised, sample, small
 
+pytestmark = pytest.mark.usefixtures("without_final_plot")
+
 
 def test_a_callback_sees_genomes_metrics_species_and_parents():
     seen = []
