@@ -28,7 +28,14 @@ METHODS = {
     "neat": "neat",
     **{f"cmaes {size}": CMAES | {"layers": [size] * bool(size)} for size in (0, 4, 16)},
 }
-SEEDS = {task: {method: 10 if method == "neat-cma" else 5 for method in METHODS} for task in TASKS}
+SEEDS = {
+    "gunner": {"neat-cma": 10, "neat": 3, "cmaes 0": 5, "cmaes 4": 5, "cmaes 16": 3},
+    "swing-up": {"neat-cma": 10, "neat": 3, "cmaes 0": 5, "cmaes 4": 5, "cmaes 16": 3},
+    "intercept": {"neat-cma": 5, "neat": 1, "cmaes 0": 1, "cmaes 4": 1},
+    "pong": {"neat-cma": 5},
+    "patrol": {"neat-cma": 3},
+}
+"""A run of pong or patrol takes minutes."""
 PARTS = {
     "growth": {"grow": 0},
     "pruning": {"prune": 0},
@@ -61,7 +68,7 @@ def _scores(sweep: Sweep) -> np.ndarray:
 def _comparison() -> None:
     medians, details = [], []
     for task, (_, budget) in TASKS.items():
-        sweeps = {method: trained(task, method) for method, seeds in SEEDS[task].items() if seeds}
+        sweeps = {method: trained(task, method) for method in SEEDS[task]}
         ours, *rivals = statistics.resample(list(map(_scores, sweeps.values())), task, list(sweeps))
         sign, metric = -1 if task == "patrol" else 1, sweeps["neat-cma"].arms[0].metric
         verdicts = [
