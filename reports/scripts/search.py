@@ -29,11 +29,11 @@ METHODS = {
     **{f"cmaes {size}": CMAES | {"layers": [size] * bool(size)} for size in (0, 4, 16)},
 }
 SEEDS = {
-    "gunner": {"neat-cma": 10, "neat": 3, "cmaes 0": 5, "cmaes 4": 5, "cmaes 16": 3},
-    "swing-up": {"neat-cma": 10, "neat": 3, "cmaes 0": 5, "cmaes 4": 5, "cmaes 16": 3},
-    "intercept": {"neat-cma": 5, "neat": 1, "cmaes 0": 1, "cmaes 4": 1},
-    "pong": {"neat-cma": 5},
-    "patrol": {"neat-cma": 3},
+    "gunner": {"neat-cma": 10, "neat": 5, "cmaes 0": 5, "cmaes 4": 5, "cmaes 16": 5},
+    "swing-up": {"neat-cma": 10, "neat": 5, "cmaes 0": 5, "cmaes 4": 5, "cmaes 16": 5},
+    "intercept": {"neat-cma": 10, "cmaes 4": 5},
+    "pong": {"neat-cma": 10},
+    "patrol": {"neat-cma": 10},
 }
 """A run of pong or patrol takes minutes."""
 PARTS = {
