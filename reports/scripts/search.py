@@ -28,14 +28,7 @@ METHODS = {
     "neat": "neat",
     **{f"cmaes {size}": CMAES | {"layers": [size] * bool(size)} for size in (0, 4, 16)},
 }
-SEEDS = {
-    "gunner": {"neat-cma": 10, "neat": 5, "cmaes 0": 5, "cmaes 4": 5, "cmaes 16": 5},
-    "swing-up": {"neat-cma": 10, "neat": 5, "cmaes 0": 5, "cmaes 4": 5, "cmaes 16": 5},
-    "intercept": {"neat-cma": 10, "cmaes 4": 5},
-    "pong": {"neat-cma": 10},
-    "patrol": {"neat-cma": 10},
-}
-"""A run of pong or patrol takes minutes."""
+SEEDS = dict.fromkeys(METHODS, 5) | {"neat-cma": 10}
 PARTS = {
     "growth": {"grow": 0},
     "pruning": {"prune": 0},
@@ -43,14 +36,14 @@ PARTS = {
     "held steps": {"least_step": 0.001},
     "several starts": {"starts": 1},
 }
-ABLATED = {"gunner": (500_000, 5)}
+ABLATED = {"gunner": (2_000_000, 5)}
 """The budget, and the seeds."""
 
 
 def trained(task: str, method: str) -> Sweep:
     entry, budget = TASKS[task]
     config = {"scenarios": {task: entry | {"episodes": "auto"}}, "algorithm": METHODS[method], "budget": budget}
-    return seeds_of("search", f"{task}-{method.replace(' ', '-')}", config, SEEDS[task][method])
+    return seeds_of("search", f"{task}-{method.replace(' ', '-')}", config, SEEDS[method])
 
 
 def _weights(sweep: Sweep) -> float:
@@ -68,15 +61,14 @@ def _scores(sweep: Sweep) -> np.ndarray:
 def _comparison() -> None:
     medians, details = [], []
     for task, (_, budget) in TASKS.items():
-        sweeps = {method: trained(task, method) for method in SEEDS[task]}
+        sweeps = {method: trained(task, method) for method in METHODS}
         ours, *rivals = statistics.resample(list(map(_scores, sweeps.values())), task, list(sweeps))
         sign, metric = -1 if task == "patrol" else 1, sweeps["neat-cma"].arms[0].metric
         verdicts = [
             "",
             *({1: "worse", 0: "cannot tell", -1: "better"}[sign * one] for one in statistics.winners(ours, rivals)),
         ]
-        found = {method: f"{number(median(headlines(one.rows)))} ({len(one.rows)})" for method, one in sweeps.items()}
-        cells = (found.get(method, "not run") for method in METHODS)
+        cells = (f"{number(median(headlines(one.rows)))} ({len(one.rows)})" for one in sweeps.values())
         medians.append([f"{task}: `{metric}`", f"{budget:,}", *cells])
         details += [
             [task, f"`{method}`", spread(headlines(one.rows)), verdict, f"{_weights(one):.0f}"]
