@@ -14,14 +14,14 @@ from typing import Any
 
 from benchmarks.baseline import EPISODES, POPULATION
 from neuroevo.algorithms.neat.topologies import genes_in
+from neuroevo.config.experiment import prepare
+from neuroevo.config.raw_config import read_config
 from neuroevo.engine.engine import Engine
 from neuroevo.networks.genes import Genes
+from neuroevo.runs.generation import OnGeneration
+from neuroevo.runs.run import started
 from neuroevo.storage.checkpoint import read_checkpoint
 from neuroevo.storage.run_folder import RunFolder
-from neuroevo.training.config_file import read_config
-from neuroevo.training.experiment import prepare
-from neuroevo.training.generation import OnGeneration
-from neuroevo.training.runs import started
 
 REPEATS = 3
 _scratch = tempfile.TemporaryDirectory()

@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks.common import evolve, genomes_at, in_new_process, peak_megabytes, print_table, timed
-from neuroevo.training.generation import Generation
+from neuroevo.runs.generation import Generation
 
 MILESTONES = (100, 500, 1000, 2000)
 NEUROEVO = Path(sys.executable).with_name("neuroevo")

@@ -8,9 +8,9 @@ from typing import Any
 import neuroevo
 
 RETURNED = {
-    "training.scoring": ("Evaluation", "Interval"),
-    "training.best": ("RankedGenome", "Ancestor", "Member"),
-    "training.checks": ("Finding",),
+    "search.evaluation": ("Evaluation", "Interval"),
+    "runs.best": ("RankedGenome", "Ancestor", "Member"),
+    "search.checks": ("Finding",),
     "reporting.comparison": ("Comparison",),
     "reporting.sweep": ("Sweep",),
     "studies.summary": ("MethodResult", "Overall"),
@@ -21,7 +21,7 @@ RETURNED = {
     "api.agents": ("GymAgent", "Predictor"),
     "engine.agent": ("Agent",),
     "networks.batch": ("NetworkBatch",),
-    "interop.ini_import": ("Imported",),
+    "compat.ini_import": ("Imported",),
 }
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from docs import docstrings
 from neuroevo.algorithms.comparator import COMPARATORS
 from neuroevo.algorithms.neat.settings import NUMBER_DEFAULTS, NUMBER_KEYS, NeatSettings
+from neuroevo.config.schema import CheckpointSettings, Config, ScenarioSettings, Stage
+from neuroevo.config.substrate_settings import HyperNeatSettings
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.scenarios.registry import SCENARIOS
 from neuroevo.settings.model import Settings
-from neuroevo.training.config import CheckpointSettings, Config, ScenarioSettings, Stage
-from neuroevo.training.substrate_settings import HyperNeatSettings
 from reports.scripts.pages import filled, markdown
 
 DOCS = Path(__file__).parent

@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from neuroevo.api.importing import import_neat
     from neuroevo.api.running import RunResult, ancestors, archive, best, plot, resume, run
     from neuroevo.api.search import Search
+    from neuroevo.compat.population import Population
     from neuroevo.errors import InputError, NeuroevoError, ScenarioError
-    from neuroevo.interop.population import Population
     from neuroevo.networks.layered import layered
+    from neuroevo.runs.generation import Generation
     from neuroevo.scenarios.contract import CompiledScenario, PythonScenario
     from neuroevo.settings.model import Settings
-    from neuroevo.training.generation import Generation
 
 _HOMES = {
     "api.comparing": ("compare", "sweep", "tune"),
@@ -31,10 +31,10 @@ _HOMES = {
     "api.running": ("RunResult", "ancestors", "archive", "best", "plot", "resume", "run"),
     "algorithms.comparator": ("Comparator", "Task"),
     "errors": ("InputError", "NeuroevoError", "ScenarioError"),
-    "training.generation": ("Generation",),
+    "runs.generation": ("Generation",),
     "algorithms.contract": ("Algorithm", "Scores"),
     "api.search": ("Search",),
-    "interop.population": ("Population",),
+    "compat.population": ("Population",),
     "networks.layered": ("layered",),
     "scenarios.contract": ("CompiledScenario", "PythonScenario"),
     "settings.model": ("Settings",),

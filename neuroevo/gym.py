@@ -11,7 +11,7 @@ from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import Split, episode_seeds
 from neuroevo.scenarios.contract import CompiledScenario
 from neuroevo.scenarios.registry import SCENARIOS, load_scenario
-from neuroevo.training.checks import LARGEST_OBSERVATION
+from neuroevo.search.checks import LARGEST_OBSERVATION
 
 try:
     import gymnasium

@@ -9,8 +9,8 @@ import pytest
 import neuroevo
 from neuroevo.algorithms.nsga2 import by_merit, pareto_ranks
 from neuroevo.engine.agent import Agent
+from neuroevo.search.parts.episode_count import adapted_count, luck_in
 from neuroevo.storage.run_folder import RunFolder
-from neuroevo.training.auto_episodes import adapted_count, luck_in
 from tests.support import FEW, algorithm_of, history, invoke, promised, sample, tell
 
 GRID = {"use": "map-elites", "behaviour": ["x", "y"], "cells": 16}

@@ -9,10 +9,10 @@ from playwright.sync_api import sync_playwright
 
 import neuroevo
 from neuroevo.algorithms.imitation.lookup import fill_table
+from neuroevo.config.named import problem_named
 from neuroevo.engine.agent import Agent
 from neuroevo.studies.summary import ScenarioTrials, summarise
 from neuroevo.studies.trial import Trial
-from neuroevo.training.named import problem_named
 from tests.support import FEW, invoke, program, sample, small, start, wait_for, write_config
 
 NAMES = ["<b>bold</b>", "=1+1", "$x^{$"]

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 import neuroevo
+from neuroevo.config.experiment import prepare
+from neuroevo.config.raw_config import read_config, shipped_names
 from neuroevo.settings.yaml_file import dump_yaml, parse_yaml
-from neuroevo.training.config_file import read_config, shipped_names
-from neuroevo.training.experiment import prepare
 from tests.support import command, skip_without_box2d
 
 PONG = "scenarios: [pong]\n"

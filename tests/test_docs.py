@@ -16,8 +16,8 @@ from pathlib import Path
 import pytest
 
 from docs import docstrings, reference
+from neuroevo.config.raw_config import RawConfig
 from neuroevo.studies import task
-from neuroevo.training.config_file import RawConfig
 from tests.support import ROOT, invoke
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -15,8 +15,8 @@ from gymnasium import spaces
 from PIL import Image
 
 import neuroevo
-from neuroevo.scenarios.gym_spaces import space_data
-from neuroevo.scenarios.gym_values import to_action, to_inputs
+from neuroevo.scenarios.gym.spaces import space_data
+from neuroevo.scenarios.gym.values import to_action, to_inputs
 from tests.support import FEW, game, history, promised, skip_without_box2d
 
 ACTIONS = [

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 import neuroevo
+from neuroevo.search.evaluation import mean_interval
 from neuroevo.studies import statistics
-from neuroevo.training.scoring import mean_interval
 from tests.support import sample, small
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from neuroevo.engine.agent import Agent
 from neuroevo.errors import InputError
-from neuroevo.scenarios.gym_values import to_action, to_inputs
+from neuroevo.scenarios.gym.values import to_action, to_inputs
 from neuroevo.settings.model import validate
 from neuroevo.storage.saved_controller import SavedController
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from neuroevo.config.raw_config import RawConfig, read_config
 from neuroevo.errors import InputError
-from neuroevo.training.config_file import RawConfig, read_config
 
 ConfigSource: TypeAlias = str | Path | Mapping[str, Any]
 """A YAML file, the name of a shipped config, or a dict of the same shape."""

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from neuroevo.api.arguments import ConfigSource, as_paths, folder_name, raw_config_of, with_flags
 from neuroevo.api.running import REPORTS
+from neuroevo.config.raw_config import is_config
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.errors import InputError
 from neuroevo.reporting.progress import notebook_meter
 from neuroevo.storage.run_folder import RunFolder, locked
-from neuroevo.training.config_file import is_config
 
 if TYPE_CHECKING:
     from neuroevo.reporting.comparison import Comparison

@@ -8,6 +8,7 @@ from typing import Any
 from neuroevo.algorithms.neat_python.conversion import neat_json, to_neat
 from neuroevo.api.agents import Predictor, agent_of
 from neuroevo.api.arguments import stop_if_starting_a_worker
+from neuroevo.config.named import label_in, named_controllers, problem_named
 from neuroevo.engine.agent import Agent
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.settings import EngineSettings
@@ -16,11 +17,10 @@ from neuroevo.numerics.seeds import Split
 from neuroevo.reporting.python_export import python_source
 from neuroevo.reporting.tables import lookup_rows
 from neuroevo.scenarios.registry import GYM_PREFIX, is_outside_code
+from neuroevo.search.evaluation import Evaluation, evaluate_one
 from neuroevo.settings.model import validate
 from neuroevo.storage.files import csv_text, json_text, write_atomically
 from neuroevo.storage.saved_controller import SavedController, read_controller
-from neuroevo.training.named import label_in, named_controllers, problem_named
-from neuroevo.training.scoring import Evaluation, evaluate_one
 
 
 def evaluate(

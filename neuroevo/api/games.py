@@ -9,6 +9,9 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from neuroevo.api.arguments import as_paths
+from neuroevo.config.named import NamedController, named_controllers, problem_named
+from neuroevo.config.raw_config import shipped
+from neuroevo.config.schema import MAX_EPISODES
 from neuroevo.engine.batch import Batch
 from neuroevo.engine.recording import record
 from neuroevo.engine.scripts import IDLE, Script, script_names
@@ -17,11 +20,8 @@ from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import CompiledScenario
 from neuroevo.scenarios.registry import SCENARIOS
+from neuroevo.search.checks import Finding, check_problem
 from neuroevo.storage.files import write_atomically
-from neuroevo.training.checks import Finding, check_problem
-from neuroevo.training.config import MAX_EPISODES
-from neuroevo.training.config_file import shipped
-from neuroevo.training.named import NamedController, named_controllers, problem_named
 
 
 @dataclass(frozen=True)

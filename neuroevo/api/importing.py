@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from neuroevo.interop.ini_import import Imported, import_ini
+from neuroevo.compat.ini_import import Imported, import_ini
 
 log = logging.getLogger(__name__)
 

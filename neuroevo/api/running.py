@@ -25,10 +25,10 @@ from neuroevo.reporting.tables import TextTable, score_table
 from neuroevo.storage.run_folder import RUNS, RunFolder
 
 if TYPE_CHECKING:
-    from neuroevo.training.best import Ancestor, Member, RankedGenome
-    from neuroevo.training.generation import OnGeneration
-    from neuroevo.training.runs import Run
-    from neuroevo.training.scoring import Evaluation
+    from neuroevo.runs.best import Ancestor, Member, RankedGenome
+    from neuroevo.runs.generation import OnGeneration
+    from neuroevo.runs.run import Run
+    from neuroevo.search.evaluation import Evaluation
 
 log = logging.getLogger(__name__)
 REPORTS = Path("reports")
@@ -98,10 +98,10 @@ def run(
     raw = raw_config_of(config, with_flags(settings, seed=seed, workers=workers))
     folder = RunFolder(Path(out) if out else RUNS / folder_name(raw))
 
-    from neuroevo.training.limits import prepare_to_run
-    from neuroevo.training.problem_setup import Functions
-    from neuroevo.training.runs import started
-    from neuroevo.training.warm_start import warm_genomes
+    from neuroevo.config.limits import prepare_to_run
+    from neuroevo.config.problem_setup import Functions
+    from neuroevo.runs.run import started
+    from neuroevo.runs.warm_start import warm_genomes
 
     functions = Functions(eval_genome, eval_genomes)
     experiment = prepare_to_run(raw, functions)
@@ -136,8 +136,8 @@ def resume(
     if from_generation is not None and out is None:
         raise InputError("--from makes a branch, and keeps the original. Name the branch's folder with --out.")
 
-    from neuroevo.training.problem_setup import Functions
-    from neuroevo.training.runs import branched, resumed
+    from neuroevo.config.problem_setup import Functions
+    from neuroevo.runs.run import branched, resumed
 
     functions = Functions(eval_genome, eval_genomes)
     if out is None:
@@ -150,7 +150,7 @@ def resume(
 
 def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | None, function: str) -> RunResult:
     from neuroevo.engine.engine import Engine
-    from neuroevo.training.scoring import evaluate_run
+    from neuroevo.search.evaluation import evaluate_run
 
     with opened as held:
         folder, experiment = held.folder, held.experiment
@@ -204,7 +204,7 @@ def best(run: str | Path, count: int | None = None, *, population: str | None = 
         count: The most to return. A run keeps its config's `keep_best`.
         population: A scenario's label, where the run has several populations.
     """
-    from neuroevo.training.best import read_best
+    from neuroevo.runs.best import read_best
 
     if count is not None and count < 1:
         raise InputError(f"The count must be at least 1, not {count}.")
@@ -221,7 +221,7 @@ def ancestors(run: str | Path, *, population: str | None = None, rank: int = 1) 
         population: A scenario's label, where the run has several populations.
         rank: Another of the `best` genomes, instead of the champion.
     """
-    from neuroevo.training.best import read_ancestors
+    from neuroevo.runs.best import read_ancestors
 
     return read_ancestors(RunFolder.open(run), population, rank)
 
@@ -233,7 +233,7 @@ def archive(run: str | Path, *, population: str | None = None) -> list[Member]:
         run: The run's folder.
         population: A scenario's label, where the run has several archives.
     """
-    from neuroevo.training.best import read_members
+    from neuroevo.runs.best import read_members
 
     return read_members(RunFolder.open(run), population)
 

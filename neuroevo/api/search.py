@@ -11,6 +11,11 @@ from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from neuroevo.api.arguments import raw_config_of
+from neuroevo.config.changes import refuse_breaking_changes
+from neuroevo.config.experiment import outside_code
+from neuroevo.config.limits import prepare_to_run
+from neuroevo.config.problem_setup import Functions
+from neuroevo.config.raw_config import RawConfig
 from neuroevo.engine.agent import Agent
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.environment import differences
@@ -19,20 +24,15 @@ from neuroevo.networks.batch import NetworkBatch
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import Split
+from neuroevo.runs.loop import play_generation
+from neuroevo.runs.run import new_population, run_environment
+from neuroevo.runs.warm_start import warm_genomes
 from neuroevo.scenarios.registry import EVAL_GENOMES
+from neuroevo.search.problem import Problem
+from neuroevo.search.task import Evaluator, Names, Played
 from neuroevo.stopwatch import Stopwatch
 from neuroevo.storage.checkpoint import DamagedCheckpoint, encode, read_checkpoint
 from neuroevo.storage.files import write_atomically
-from neuroevo.training.changes import refuse_breaking_changes
-from neuroevo.training.config_file import RawConfig
-from neuroevo.training.evaluator import Evaluator, Names, Played
-from neuroevo.training.experiment import outside_code
-from neuroevo.training.limits import prepare_to_run
-from neuroevo.training.loop import play_generation
-from neuroevo.training.problem import Problem
-from neuroevo.training.problem_setup import Functions
-from neuroevo.training.runs import new_population, run_environment
-from neuroevo.training.warm_start import warm_genomes
 
 log = logging.getLogger(__name__)
 LABEL = "search"

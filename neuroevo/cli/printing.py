@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from neuroevo.api.games import ScenarioInfo
     from neuroevo.reporting.comparison import Comparison
     from neuroevo.reporting.sweep import Sweep
+    from neuroevo.runs.best import Member, RankedGenome
+    from neuroevo.search.evaluation import Evaluation
     from neuroevo.studies.tuning import Tuning
-    from neuroevo.training.best import Member, RankedGenome
-    from neuroevo.training.scoring import Evaluation
 
 
 def print_table(table: TextTable) -> None:

@@ -9,13 +9,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from neuroevo.config.raw_config import read_config
 from neuroevo.numerics.arrays import Floats
+from neuroevo.runs.best import population_state
 from neuroevo.scenarios.registry import load_scenario
+from neuroevo.search.problem import SELF
 from neuroevo.storage.archive import StoredArchive, read_archive
 from neuroevo.storage.run_folder import RunFolder
-from neuroevo.training.best import population_state
-from neuroevo.training.config_file import read_config
-from neuroevo.training.problem import SELF
 
 Statistics = dict[str, dict[str, Floats]]
 GROWTH = {"coverage": "share of cells filled", "qd_score": "QD score", "hypervolume": "hypervolume"}

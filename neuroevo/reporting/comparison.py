@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from neuroevo.config.named import controller_for
 from neuroevo.reporting.figures import colour, house_style, image, panels, shared_legend
 from neuroevo.reporting.notebook import as_html, data_frame, embedded
 from neuroevo.reporting.pages import exhibits, page
@@ -16,7 +17,6 @@ from neuroevo.storage.files import csv_text, json_text, write_atomically
 from neuroevo.storage.saved_controller import read_controller
 from neuroevo.studies.statistics import caution
 from neuroevo.studies.summary import CANNOT_TELL, MethodResult, Overall, ScenarioTrials
-from neuroevo.training.named import controller_for
 
 REPLAY_PICTURES = 50
 NO_TEACHER = "needs a teacher, and this scenario has none"

@@ -12,19 +12,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from neuroevo.config.changes import flattened, labels_of
+from neuroevo.config.experiment import GENERALIST
+from neuroevo.config.raw_config import read_config
+from neuroevo.config.schema import deciding_settings
 from neuroevo.errors import InputError
 from neuroevo.numerics.arrays import Floats
 from neuroevo.reporting.archive_plots import extra_panels, read_statistics
 from neuroevo.reporting.figures import colour, in_legend, panels, shared_legend
 from neuroevo.reporting.seed_plots import MOST_POINTS, count_axis, draw_band, explain_seeds, held
+from neuroevo.runs.best import read_ancestors, read_best
+from neuroevo.search.baselines import Baselines, stored_baselines
 from neuroevo.storage.ledger import TEXT_COLUMNS
 from neuroevo.storage.run_folder import RunFolder
-from neuroevo.training.baselines import Baselines, stored_baselines
-from neuroevo.training.best import read_ancestors, read_best
-from neuroevo.training.changes import flattened, labels_of
-from neuroevo.training.config import deciding_settings
-from neuroevo.training.config_file import read_config
-from neuroevo.training.experiment import GENERALIST
 
 log = logging.getLogger(__name__)
 COMBINED = "all games, on the common scale"

@@ -8,6 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
+from neuroevo.config.experiment import Experiment
 from neuroevo.engine.recording import record
 from neuroevo.errors import ScenarioError
 from neuroevo.networks.controller import Controller
@@ -19,11 +20,10 @@ from neuroevo.reporting.notebook import embedded
 from neuroevo.reporting.replay import Recording, render
 from neuroevo.reporting.tables import TextTable
 from neuroevo.scenarios.contract import OneStepScenario, Scenario
+from neuroevo.search.problem import Problem
 from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import SavedController, read_controller
-from neuroevo.training.experiment import Experiment
-from neuroevo.training.problem import Problem
 
 log = logging.getLogger(__name__)
 REPLAY_PICTURES = 40

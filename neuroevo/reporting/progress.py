@@ -11,7 +11,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Self
 
 if TYPE_CHECKING:
-    from neuroevo.training.generation import Generation, OnGeneration
+    from neuroevo.runs.generation import Generation, OnGeneration
 
 
 class Meter:

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from neuroevo.numerics.arrays import Floats
 from neuroevo.reporting.figures import in_legend
-from neuroevo.training.scoring import Interval
+from neuroevo.search.evaluation import Interval
 
 MOST_POINTS, GREY = 500, "#555555"
 

@@ -9,16 +9,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from neuroevo.config.changes import labels_of, value_text
 from neuroevo.reporting.figures import colour, house_style, in_legend, panels, save, shared_legend
 from neuroevo.reporting.notebook import as_html, data_frame
 from neuroevo.reporting.seed_plots import count_axis, draw_band, draw_scores, explain_seeds
 from neuroevo.reporting.tables import TextTable, latex, success_columns, with_interval
+from neuroevo.search.evaluation import mean_interval
 from neuroevo.storage.files import csv_text, write_atomically
 from neuroevo.studies.arms import Arm
 from neuroevo.studies.statistics import caution
 from neuroevo.studies.sweep import CONTROLLER, SweepRow
-from neuroevo.training.changes import labels_of, value_text
-from neuroevo.training.scoring import mean_interval
 
 SMALLEST_HEAT_MAP, FEWEST_ON_A_LINE, MOST_CURVES = 4, 3, 8
 

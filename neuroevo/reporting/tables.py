@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from neuroevo.training.scoring import Evaluation, Interval
+    from neuroevo.search.evaluation import Evaluation, Interval
 
 
 _LATEX_NAMES = ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar")

@@ -71,7 +71,7 @@ def load_scenario(
     if reference in FUNCTIONS:
         raise InputError("Only its own eval_genome can judge this network. `neuroevo.load` and `export` work with it.")
     if reference.startswith(GYM_PREFIX):
-        from neuroevo.scenarios.gym_scenario import GymScenario
+        from neuroevo.scenarios.gym.scenario import GymScenario
 
         return GymScenario(reference, params, wrappers)
     if wrappers:

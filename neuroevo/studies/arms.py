@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from neuroevo.config.changes import labels_of
+from neuroevo.search.evaluation import Interval, mean_interval
+from neuroevo.search.problem import Problem
 from neuroevo.studies import statistics
 from neuroevo.studies.summary import CANNOT_TELL, success_of
 from neuroevo.studies.trial import Trial
-from neuroevo.training.changes import labels_of
-from neuroevo.training.problem import Problem
-from neuroevo.training.scoring import Interval, mean_interval
 
 BEST, WORSE, BETTER = "best on validation", "worse", "better"
 

@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 
 from neuroevo.algorithms.comparator import COMPARATORS
+from neuroevo.config.changes import changed_settings
+from neuroevo.config.experiment import Experiment, outside_code, prepare
+from neuroevo.config.limits import prepare_to_run
+from neuroevo.config.raw_config import RawConfig, read_config
+from neuroevo.config.schema import RELEASE_1_ALGORITHM, deciding_settings
 from neuroevo.errors import InputError
+from neuroevo.runs.code_record import warn_of_changed_code
+from neuroevo.runs.migration import words_that_were_true
+from neuroevo.runs.run import announce_outside_code
+from neuroevo.runs.warm_start import warm_genomes
+from neuroevo.search.baselines import stored_baselines
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.studies.rivals import Rival, load_rivals, main_method
 from neuroevo.studies.runner import FinishedRun, TrialRunner
 from neuroevo.studies.summary import ScenarioTrials
 from neuroevo.studies.trial import TrialStore
-from neuroevo.training.baselines import stored_baselines
-from neuroevo.training.changes import changed_settings
-from neuroevo.training.code_record import warn_of_changed_code
-from neuroevo.training.config import RELEASE_1_ALGORITHM, deciding_settings
-from neuroevo.training.config_file import RawConfig, read_config
-from neuroevo.training.experiment import Experiment, outside_code, prepare
-from neuroevo.training.limits import prepare_to_run
-from neuroevo.training.migration import words_that_were_true
-from neuroevo.training.runs import announce_outside_code
-from neuroevo.training.warm_start import warm_genomes
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,17 @@ from typing import Any
 
 from neuroevo.algorithms.comparator import COMPARATORS, DEFAULT_COMPARATORS, Comparator
 from neuroevo.algorithms.contract import Algorithm
+from neuroevo.config.choices import AlgorithmChoice
+from neuroevo.config.experiment import Experiment, PopulationSpec
+from neuroevo.config.limits import refuse_oversized
+from neuroevo.config.named import SCRIPTED, controller_for
+from neuroevo.config.raw_config import RawConfig
 from neuroevo.errors import InputError, suggest
 from neuroevo.memory import refuse_beyond_memory
 from neuroevo.networks.controller import Controller
+from neuroevo.search.problem import Problem
 from neuroevo.settings.model import validate
 from neuroevo.settings.plugins import provenance_of
-from neuroevo.training.choices import AlgorithmChoice
-from neuroevo.training.config_file import RawConfig
-from neuroevo.training.experiment import Experiment, PopulationSpec
-from neuroevo.training.limits import refuse_oversized
-from neuroevo.training.named import SCRIPTED, controller_for
-from neuroevo.training.problem import Problem
 
 CHAMPION, BEST_SCRIPT = "neat", "scripted"
 """As teachers: the main algorithm's champion, whichever algorithm that is, and the best scripted controller."""

@@ -12,6 +12,8 @@ from typing import Any
 from neuroevo.algorithms.imitation.backprop import Backprop
 from neuroevo.algorithms.imitation.dagger import LABELS
 from neuroevo.algorithms.imitation.lookup import Lookup
+from neuroevo.config.experiment import Experiment, PopulationSpec
+from neuroevo.config.schema import deciding_settings
 from neuroevo.engine.backends import Result
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.environment import differences
@@ -20,6 +22,12 @@ from neuroevo.engine.settings import EngineSettings
 from neuroevo.errors import NOTICE, InputError
 from neuroevo.networks.controller import Controller
 from neuroevo.networks.genes import Genes
+from neuroevo.runs.code_record import recorded_code
+from neuroevo.runs.run import resumed, run_environment, started
+from neuroevo.runs.warm_start import warm_genomes
+from neuroevo.search.baselines import stored_baselines
+from neuroevo.search.objective import Objective
+from neuroevo.search.problem import Problem
 from neuroevo.settings.plugins import Provenance
 from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import LOCK, RunFolder
@@ -27,14 +35,6 @@ from neuroevo.storage.saved_controller import read_controller
 from neuroevo.studies.rivals import BEST_SCRIPT, CHAMPION, Rival, specialist_of
 from neuroevo.studies.task import RivalJob
 from neuroevo.studies.trial import Trial, TrialStore, tested, trial_name
-from neuroevo.training.baselines import stored_baselines
-from neuroevo.training.code_record import recorded_code
-from neuroevo.training.config import deciding_settings
-from neuroevo.training.experiment import Experiment, PopulationSpec
-from neuroevo.training.objective import Objective
-from neuroevo.training.problem import Problem
-from neuroevo.training.runs import resumed, run_environment, started
-from neuroevo.training.warm_start import warm_genomes
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from scipy.stats import trim_mean
 
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import derive_seed
-from neuroevo.training.scoring import NORMAL_95, Interval
+from neuroevo.search.evaluation import NORMAL_95, Interval
 
 REPLICATES, FALSE_WINNERS, FEWEST_SEEDS = 2000, 0.05, 3
 ENOUGH_SEEDS = 10

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from neuroevo.search.evaluation import Interval
+from neuroevo.search.problem import Problem
 from neuroevo.studies import statistics
 from neuroevo.studies.statistics import Resampled
 from neuroevo.studies.trial import Trial
-from neuroevo.training.problem import Problem
-from neuroevo.training.scoring import Interval
 
 CANNOT_TELL = "cannot tell"
 

@@ -9,18 +9,18 @@ from statistics import fmean
 from typing import Any
 
 from neuroevo.algorithms.contract import ALGORITHMS
+from neuroevo.config.experiment import Experiment
+from neuroevo.config.limits import prepare_to_run
+from neuroevo.config.named import SCRIPTED, controller_for
+from neuroevo.config.raw_config import RawConfig
 from neuroevo.errors import InputError, suggest
 from neuroevo.networks.controller import Controller
+from neuroevo.search.problem import Problem
 from neuroevo.studies.arms import Arm, Tried, arms_of
 from neuroevo.studies.compare import separate_runs
 from neuroevo.studies.rivals import Rival, comparator_entries, load_rivals, main_method
 from neuroevo.studies.runner import TrialRunner
 from neuroevo.studies.trial import Trial
-from neuroevo.training.config_file import RawConfig
-from neuroevo.training.experiment import Experiment
-from neuroevo.training.limits import prepare_to_run
-from neuroevo.training.named import SCRIPTED, controller_for
-from neuroevo.training.problem import Problem
 
 log = logging.getLogger(__name__)
 CONTROLLER = "controller"

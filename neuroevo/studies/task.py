@@ -7,24 +7,24 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from neuroevo.algorithms.comparator import Comparator
+from neuroevo.config.choices import AlgorithmChoice
+from neuroevo.config.experiment import PopulationSpec
+from neuroevo.config.schema import Config
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.recording import demonstrate
 from neuroevo.errors import USER_FAULTS, NeuroevoError
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.numerics.seeds import Split, derive_seed
+from neuroevo.runs.loop import play_generation
+from neuroevo.search.hall_of_fame import HallOfFame
+from neuroevo.search.objective import Objective
+from neuroevo.search.task import Evaluator, Results
+from neuroevo.search.trainer import Population, affords
 from neuroevo.settings.plugins import describe
 from neuroevo.stopwatch import Stopwatch
 from neuroevo.storage.saved_controller import SavedController
 from neuroevo.studies.trial import Trial, tested
-from neuroevo.training.champion import HallOfFame
-from neuroevo.training.choices import AlgorithmChoice
-from neuroevo.training.config import Config
-from neuroevo.training.evaluator import Evaluator, Results
-from neuroevo.training.experiment import PopulationSpec
-from neuroevo.training.loop import play_generation
-from neuroevo.training.objective import Objective
-from neuroevo.training.population import Population, affords
 
 Curve = list[tuple[int, float]]
 

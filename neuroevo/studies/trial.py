@@ -12,11 +12,11 @@ from pydantic import TypeAdapter
 
 from neuroevo.engine.engine import Engine
 from neuroevo.networks.controller import Controller
+from neuroevo.search.evaluation import evaluate_one
+from neuroevo.search.problem import Problem
 from neuroevo.storage.files import refuse_newer, write_atomically
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import SavedController
-from neuroevo.training.problem import Problem
-from neuroevo.training.scoring import evaluate_one
 
 VERSION = 1
 

@@ -11,24 +11,24 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from neuroevo.config.changes import flattened
+from neuroevo.config.experiment import Experiment
+from neuroevo.config.limits import prepare_to_run
+from neuroevo.config.raw_config import RawConfig
+from neuroevo.config.schema import MAX_GENERATIONS, Span
 from neuroevo.engine.engine import Engine
 from neuroevo.errors import InputError, missing_extra
 from neuroevo.numerics.seeds import Split, derive_seed
+from neuroevo.runs.loop import play_generation
+from neuroevo.runs.run import new_population
+from neuroevo.runs.warm_start import warm_genomes
+from neuroevo.search.baselines import measure_baselines
+from neuroevo.search.trainer import Population
 from neuroevo.settings.yaml_file import dump_yaml
 from neuroevo.stopwatch import Stopwatch
 from neuroevo.storage.files import csv_text, json_text, write_atomically
 from neuroevo.studies.runner import OnProgress, identity_of
 from neuroevo.studies.trial import trial_name
-from neuroevo.training.baselines import measure_baselines
-from neuroevo.training.changes import flattened
-from neuroevo.training.config import MAX_GENERATIONS, Span
-from neuroevo.training.config_file import RawConfig
-from neuroevo.training.experiment import Experiment
-from neuroevo.training.limits import prepare_to_run
-from neuroevo.training.loop import play_generation
-from neuroevo.training.population import Population
-from neuroevo.training.runs import new_population
-from neuroevo.training.warm_start import warm_genomes
 
 try:
     import optuna

@@ -5,7 +5,7 @@ import numpy as np
 import neuroevo
 from neuroevo.reporting.figures import colour, house_style, in_legend, panels, save, shared_legend
 from neuroevo.reporting.tables import with_interval
-from neuroevo.training.scoring import Evaluation
+from neuroevo.search.evaluation import Evaluation
 from reports.scripts.pages import REPORTS, markdown, pivot, publish
 
 FOLDER, RUNS = REPORTS / "study-patrol", 500

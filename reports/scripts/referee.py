@@ -9,7 +9,7 @@ from slimevolleygym import SlimeVolleyEnv
 
 import neuroevo
 from neuroevo.reporting.tables import with_interval
-from neuroevo.training.scoring import mean_interval
+from neuroevo.search.evaluation import mean_interval
 from reports.scripts.pages import markdown, publish
 
 MATCHES = 1000

@@ -1,0 +1,222 @@
+"""neat-python's INI configs, from 0.92 to 2.1, as ours."""
+
+import configparser
+import json
+import math
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from neuroevo.algorithms.neat.settings import CHOICES, OPERATORS, NeatSettings
+from neuroevo.config.raw_config import read_config
+from neuroevo.errors import InputError, suggest
+from neuroevo.settings.model import validate
+from neuroevo.settings.yaml_file import dump_yaml, read_bytes
+
+NEAT_PYTHON_DEFAULTS = {
+    "initial_connection": "unconnected",
+    "elitism": 0,
+    "survival_threshold": 0.2,
+    "min_species_size": 1,
+    "species_fitness_func": "mean",
+    "max_stagnation": 15,
+    "species_elitism": 0,
+    "target_species": None,
+    "population_elitism": 0,
+}
+"""What neat-python does where a file is silent, and where it lacks one of our features."""
+ADVICE = "Add `fitness: script.py:eval_genome` beside `params` to name your function, or use --scenario."
+RENAMED = {"target_num_species": "target_species"}
+"""Keys of neat-python 2.1, and ours for the same thing."""
+OPTIONAL_IN_NEAT_PYTHON = ("_init_type", "_add", "structural_mutation_surer", "single_structural_mutation")
+STANDARD_SECTIONS = ("neat", "defaultgenome", "defaultspeciesset", "defaultstagnation", "defaultreproduction")
+CRITERIA = ("max", "min", "mean", "median")
+OLD_SECTIONS = {"phenotype", "genetic", "types"}
+BOOLEAN_KEYS = (
+    "feed_forward",
+    "single_structural_mutation",
+    "structural_mutation_surer",
+    "enabled_default",
+    "no_fitness_termination",
+    "reset_on_extinction",
+)
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What `import_neat` returns.
+
+    Attributes:
+        config: What `run` takes.
+        notes: What could not be carried over, or works differently.
+    """
+
+    config: dict[str, Any]
+    notes: list[str]
+
+    @property
+    def yaml(self) -> str:
+        """The config as text."""
+        return dump_yaml(self.config)
+
+
+def import_ini(path: Path, scenario: str | None) -> Imported:
+    notes: list[str] = []
+    values = _read(path, notes)
+    config: dict[str, Any] = {"name": path.stem[:100]}
+    config |= {
+        ours: values.pop(theirs) for theirs, ours in (("pop_size", "population"), ("seed", "seed")) if theirs in values
+    }
+    config |= _target(values, path, scenario, notes)
+    shape = {key: values.pop(key) for key in ("num_inputs", "num_outputs") if key in values}
+    if scenario:
+        notes.append(f"num_inputs and num_outputs are not carried over: {scenario} sets them.")
+    elif len(shape) < 2:
+        raise InputError(f"{path}: num_inputs and num_outputs are missing. Add them, or choose a game with --scenario.")
+    else:
+        notes.append(ADVICE)
+    config["scenarios"] = [scenario] if scenario else {"eval-genome": {"params": shape}}
+    if not values.pop("reset_on_extinction", True):
+        notes.append(
+            "reset_on_extinction = False is not carried over: extinction always restarts, and keeps the champion."
+        )
+    config["neat"] = _neat_section(values, path, notes)
+    replace(read_config(config), source=str(path)).validated()
+    return Imported(config, notes)
+
+
+def _read(path: Path, notes: list[str]) -> dict[str, Any]:
+    content = read_bytes(path)
+    # Accents appear only in comments, so one in a legacy encoding can safely be replaced.
+    text = content.decode(json.detect_encoding(content), "replace")
+    parser = configparser.ConfigParser(interpolation=None)
+    try:
+        parser.read_string("\n".join(re.split("[#;]", line)[0].strip() for line in text.splitlines()), str(path))
+    except configparser.Error as error:
+        raise InputError(f"{path} is not an INI file that neat-python could read: {error.message}") from None
+    sections = {name.strip().lower() for name in parser.sections()}
+    if "neat" not in sections:
+        if sections & OLD_SECTIONS:
+            raise InputError(
+                f"{path} has the older layout of neat-python, from before its [NEAT] section, and cannot be converted. "
+                "Write a new config, with its rates under `neat`."
+            )
+        raise InputError(f"{path} has no [NEAT] section, so it is not a neat-python config.")
+    values: dict[str, Any] = {}
+    for name in parser.sections():
+        if name.strip().lower() == "izgenome":
+            notes.append(
+                f"[{name}] is neat-python's genome for spiking networks, which is not supported. "
+                "With this config, ordinary networks would be evolved instead."
+            )
+        elif name.strip().lower() not in STANDARD_SECTIONS:
+            notes.append(f"[{name}] configures a class of your own, which is not carried over. Its standard keys are.")
+        section = {
+            RENAMED.get(key, key): _typed(key, value.strip("\"'")) for key, value in parser[name].items() if value
+        }
+        notes += [f"{key} has no value, so it is not carried over." for key, value in parser[name].items() if not value]
+        for key in [key for key in section if values.get(key, section[key]) != section[key]]:
+            if name.strip().lower() not in STANDARD_SECTIONS:
+                section[key] = values[key]
+            notes.append(f"{key} has different values in two sections. {section[key]} is the one that is carried over.")
+        values |= section
+    return {key: value for key, value in values.items() if not (key == "seed" and str(value).lower() == "none")}
+
+
+def _typed(key: str, text: str) -> Any:
+    if key in BOOLEAN_KEYS and text.lower() in configparser.ConfigParser.BOOLEAN_STATES:
+        return configparser.ConfigParser.BOOLEAN_STATES[text.lower()]
+    if key in RENAMED and text.lower() == "none":
+        return None
+    if key.endswith("_default") and text.lower() == "none":
+        return "random"
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return text
+
+
+def _target(values: dict[str, Any], path: Path, scenario: str | None, notes: list[str]) -> dict[str, Any]:
+    criterion, threshold = (
+        str(values.pop("fitness_criterion", "max")).lower(),
+        values.pop("fitness_threshold", math.inf),
+    )
+    if criterion not in CRITERIA:
+        raise InputError(f"{path}: fitness_criterion: unknown choice '{criterion}'. {suggest(criterion, CRITERIA)}")
+    if isinstance(threshold, str):
+        raise InputError(f"{path}: fitness_threshold: must be a number, not '{threshold}'.")
+    if criterion == "min":
+        notes.append(
+            "fitness_criterion = min is not carried over: fitness is always maximised here. neat-python 2.1 minimises "
+            "with it, so return the negative of your fitness. Up to 2.0 it only chose which genome had to reach the "
+            "threshold, and your function can stay as it is."
+        )
+    if values.pop("no_fitness_termination", False) or threshold == math.inf:
+        return {}
+    if scenario or criterion != "max":
+        reason = (
+            f"{scenario} has a fitness of its own"
+            if scenario
+            else f"`target` applies to the champion, not to the {criterion}"
+        )
+        notes.append(f"fitness_threshold is not carried over: {reason}.")
+        return {}
+    return {"target": threshold}
+
+
+def _neat_section(values: dict[str, Any], path: Path, notes: list[str]) -> dict[str, Any]:
+    section: dict[str, Any] = dict(NEAT_PYTHON_DEFAULTS)
+    for key, value in values.items():
+        if key not in NeatSettings.model_fields:
+            notes.append(f"{key} is not carried over: there is no such setting here.")
+        elif (
+            key.endswith(("_prob", "_rate", "_add", "survival_threshold"))
+            and isinstance(value, int | float)
+            and not 0 <= value <= 1
+        ):
+            section[key] = min(max(value, 0), 1)
+            notes.append(f"{key} = {value} is a probability, so it becomes {section[key]}.")
+        else:
+            section[key] = value
+    if "single_structural_mutation" not in values:
+        notes.append(
+            "single_structural_mutation is left out, so it is off, as documented. neat-python 2.0.0 takes it as on."
+        )
+    given = set(section)
+    for attribute in CHOICES:
+        _keep_known_choices(section, attribute, notes)
+    for key in ("min_species_size", "max_stagnation"):
+        if section[key] == 0:
+            section[key] = 1
+            notes.append(f"{key} = 0 is below the least that works here, so it becomes 1.")
+    if missing := [key for key in _needed_keys() if key not in given]:
+        notes.append(f"These are left out, so they get our defaults: {', '.join(missing)}.")
+    settings = validate(NeatSettings, section, str(path)).model_dump(mode="json")
+    return {key: settings[key] for key in section}
+
+
+def _needed_keys() -> list[str]:
+    """Those for which neat-python has no default, or another than ours."""
+    ours = ("crossover", "speciation", "output_activation", *OPERATORS)
+    keys = (key for key in NeatSettings.model_fields if key not in ours and not key.startswith("time_constant"))
+    return [
+        key for key in keys if not key.endswith((*OPTIONAL_IN_NEAT_PYTHON, "activation_default", "aggregation_default"))
+    ]
+
+
+def _keep_known_choices(section: dict[str, Any], attribute: str, notes: list[str]) -> None:
+    options = str(section.pop(f"{attribute}_options", "")).lower().replace(",", " ").split()
+    default = str(section.pop(f"{attribute}_default", "random")).lower()
+    known = CHOICES[attribute].__members__
+    for name in dict.fromkeys([*options, default]):
+        if name not in (*known, "random"):
+            notes.append(
+                f"The {attribute} '{name}' is not carried over, since the file holds only its name. "
+                "neuroevo.Population keeps the functions that a script adds to its config."
+            )
+    if options := [name for name in options if name in known]:
+        section[f"{attribute}_options"] = options
+    if default in known or options:
+        section[f"{attribute}_default"] = default if default in known else "random"

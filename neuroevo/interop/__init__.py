@@ -1,1 +1,0 @@
-"""neat-python's files and its `Population`."""

@@ -1,0 +1,1 @@
+"""Run folders in use: the loop, recording, stopping and resuming."""

@@ -1,0 +1,88 @@
+"""What a run's callback sees."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from neuroevo.algorithms.neat_python.conversion import to_genomes
+from neuroevo.config.schema import Config
+from neuroevo.networks.controller import Controller
+from neuroevo.numerics.arrays import Floats, Ints
+from neuroevo.search.trainer import Population
+
+
+class GenomeList(Sequence[Any]):
+    """A generation as `neat.DefaultGenome`s with their keys and fitness. Each is a copy, made when it is looked at."""
+
+    def __init__(self, networks: Controller, keys: Ints, fitness: Floats) -> None:
+        self._networks, self._keys, self._fitness = networks, keys, fitness
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return [self[one] for one in chosen]
+        network = self._networks.take([chosen]).genomes()
+        assert network
+        (genome,) = to_genomes(network.genes, [int(self._keys[chosen])])
+        genome.fitness = float(self._fitness[chosen])
+        return genome
+
+
+@dataclass(frozen=True)
+class Generation:
+    """What a run's callback sees. The dicts are by population, and leave out those that have stopped.
+
+    Attributes:
+        number: Counts from 0.
+        total: The number of generations in all. Under a budget it is an estimate.
+        seconds: Spent on the run so far.
+        time_limit: The config's.
+        fitness: Every genome's, on the training episodes.
+        validation: The champion's fitness on the validation episodes.
+        genomes: Every genome, as a `neat.DefaultGenome`.
+        metrics: By name, every genome's mean of each metric, and its `nodes` and `links`.
+        keys: Every genome's number. An elite keeps its own.
+        species: Every genome's species. An algorithm without species and parents is left out.
+        parents: Every genome's two parents' keys, the fitter first, or 0 for none.
+        statistics: The algorithm's own figures, by name.
+    """
+
+    number: int
+    total: int
+    seconds: float
+    time_limit: float | None
+    fitness: dict[str, Floats]
+    validation: dict[str, float]
+    genomes: dict[str, Sequence[Any]] = field(default_factory=dict, repr=False)
+    metrics: dict[str, dict[str, Floats]] = field(default_factory=dict, repr=False)
+    keys: dict[str, Ints] = field(default_factory=dict, repr=False)
+    species: dict[str, Ints] = field(default_factory=dict, repr=False)
+    parents: dict[str, Ints] = field(default_factory=dict, repr=False)
+    statistics: dict[str, dict[str, float]] = field(default_factory=dict, repr=False)
+
+
+OnGeneration = Callable[[Generation], bool | None]
+"""Return True to stop the run."""
+
+
+def report(number: int, played: Sequence[Population], config: Config, seconds: float) -> Generation:
+    total = config.generations
+    if config.budget:
+        total = min(total, max((number + 1) * config.budget // sum(one.evaluator.episodes) for one in played))
+    generation = Generation(number, max(total, number + 1), seconds, config.time_limit, {}, {})
+    for population in played:
+        name, results, told = population.name, population.results, population.told
+        generation.fitness[name] = results.overall.copy()
+        generation.validation[name] = population.best.champion.score.overall
+        generation.genomes[name] = GenomeList(results.controllers, told.keys, results.overall)
+        generation.metrics[name], generation.keys[name] = results.metrics, told.keys.copy()
+        generation.statistics[name] = {row["name"]: row["value"] for row in population.statistics()}
+        if told.genealogy:
+            generation.species[name], generation.parents[name] = (
+                told.genealogy.species.copy(),
+                told.genealogy.parents.copy(),
+            )
+    return generation

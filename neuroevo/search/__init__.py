@@ -1,0 +1,1 @@
+"""The trainer, the selector, and the task with its parts."""

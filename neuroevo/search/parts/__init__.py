@@ -1,0 +1,1 @@
+"""Features that change how a task is played. Each owns its state and its statistics."""

@@ -1,1 +1,0 @@
-"""One run: its config, the loop, evaluators, the champion and resuming."""
