@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -43,6 +46,12 @@ def finished(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(home)
         return neuroevo.run(small(checkpoints={"keep": "all"}), out=home / "run")
+
+
+@pytest.fixture
+def run(finished):
+    """A copy of the finished run's folder, for a test to change."""
+    return Path(shutil.copytree(finished.folder, "copy"))
 
 
 @pytest.fixture(scope="session")

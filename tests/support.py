@@ -1,6 +1,7 @@
 """What the tests share."""
 
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import psutil
 import pytest
 from typer.testing import CliRunner
 
+import neuroevo
 from neuroevo.algorithms.contract import ALGORITHMS, Scores, Setup
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.algorithms.neat_python.neat_config import drawing_from, neat_config
@@ -165,3 +167,17 @@ def same_genes(first, second):
 def skip_without_box2d():
     """It has no wheel for the newest Python. `make test` installs it, or fails."""
     pytest.importorskip("Box2D")
+
+
+def limited(kind, limit):
+    return {"preexec_fn": lambda: resource.setrlimit(kind, (limit, limit))}
+
+
+def resumes_exactly(config):
+    whole = neuroevo.run(config | {"checkpoints": {"keep_every": 5}}, out="whole", workers=2)
+    assert promised(neuroevo.resume("whole", from_generation=5, out="branch", workers=1).folder) == promised("whole")
+    return whole
+
+
+def statistic(run, name):
+    return [row["value"] for row in RunFolder(run.folder).statistics.read() if row["name"] == name]
