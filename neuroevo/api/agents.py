@@ -1,4 +1,4 @@
-"""What `load` returns for a champion whose task has values of its own."""
+"""The agents that `load` returns. Those of Gymnasium tasks and of tables take and give their task's own values."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,17 +17,22 @@ class GymAgent(Agent):
     """A champion of a Gymnasium task."""
 
     def act(self, observation: Any) -> Any:
-        """From the environment's observation to an action for `env.step`. Call `reset` before each episode."""
+        """Returns the action for `env.step`, given the environment's observation.
+
+        Call `reset` before each episode.
+        """
         if self.interface is None:
             raise InputError("This champion does not record its spaces. Load it with scenario='gym:module:Id'.")
-        return to_action(self.interface["action"], iter(self(to_inputs(self.interface["observation"], observation))))
+        inputs = to_inputs(self.interface["observation"], observation)
+        outputs = self(inputs)
+        return to_action(self.interface["action"], iter(outputs))
 
 
 class Predictor(Agent):
     """A champion of `dataset`. Calling it, `act` and `predict` are the same."""
 
     def predict(self, rows: Any, agent: int = 0) -> Any:
-        """Classes, as the text that the file had for them, or numbers in the target's own units.
+        """Predicts classes, spelt as in the training file, or numbers in the target's own units.
 
         Args:
             rows: A CSV file, a DataFrame, dicts by column, or an array with the training file's columns in order,
@@ -39,31 +44,60 @@ class Predictor(Agent):
 
         if isinstance(rows, str | Path):
             return self.predictions(read_table(Path(rows)), Path(rows))
-        rows = dict(rows) if isinstance(rows, pd.Series) else rows
-        cells = list(rows.values() if isinstance(rows, Mapping) else [] if isinstance(rows, pd.DataFrame) else rows[:1])
-        is_one = bool(cells) and not isinstance(cells[0], Mapping) and not np.ndim(cells[0])
-        table, names = pd.DataFrame([rows] if is_one else rows), [one.name for one in self.interface.features]
-        if isinstance(table.columns, pd.RangeIndex):
+        if isinstance(rows, pd.Series):
+            rows = dict(rows)
+        is_single_row = _is_single_row(rows)
+        table = pd.DataFrame([rows] if is_single_row else rows)
+
+        names = [feature.name for feature in self.interface.features]
+        columns_are_unnamed = isinstance(table.columns, pd.RangeIndex)
+        if columns_are_unnamed:
             if len(table.columns) != len(names):
                 raise InputError(f"A row needs {len(names)} values, not {len(table.columns)}: {', '.join(names)}.")
             table.columns = pd.Index(names)
-        text = table.astype(object).where(table.notna(), "").map(str).rename(columns=str)
+
+        # Cells become text, as if read from a CSV file, in which a missing value is an empty cell.
+        filled = table.astype(object).where(table.notna(), "")
+        text = filled.map(str).rename(columns=str)
         predictions = self.predictions(text, Path("the table"))
-        return predictions[0] if is_one else predictions
+        return predictions[0] if is_single_row else predictions
 
     __call__ = predict  # type: ignore[assignment]
 
     def predictions(self, table: Any, source: Path) -> Any:
-        return np.array(self.interface.predictions(self._batch(self.interface.encoded(table, source))))
+        inputs = self.interface.encoded(table, source)
+        outputs = self._batch(inputs)
+        return np.array(self.interface.predictions(outputs))
+
+
+def _is_single_row(rows: Any) -> bool:
+    """Whether `rows` holds the cells of one row, as opposed to several rows or columns."""
+    import pandas as pd
+
+    if isinstance(rows, pd.DataFrame):
+        return False
+    items = list(rows.values() if isinstance(rows, Mapping) else rows[:1])
+    if not items:
+        return False
+    return not isinstance(items[0], Mapping) and np.ndim(items[0]) == 0
 
 
 def agent_of(saved: SavedController, label: str, interface: Mapping[str, Any]) -> Agent:
+    """Builds the kind of agent that suits the controller's scenario `label`."""
     binding = saved.scenarios[label]
-    kind = Predictor if "columns" in interface else GymAgent if binding.name.startswith("gym:") else Agent
+    kind: type[Agent]
+    if "columns" in interface:
+        kind = Predictor
+    elif binding.name.startswith("gym:"):
+        kind = GymAgent
+    else:
+        kind = Agent
     agent = kind(saved.controller(label), binding.observations, binding.actions, binding.clipped)
-    agent.interface = interface.get("spaces")
+
     if "columns" in interface:
         from neuroevo.scenarios.dataset.columns import Columns
 
         agent.interface = validate(Columns, interface["columns"], "the champion's columns")
+    else:
+        agent.interface = interface.get("spaces")
     return agent

@@ -1,4 +1,4 @@
-"""compare, sweep and tune."""
+"""The public functions that run many trials: compare, sweep and tune."""
 
 from __future__ import annotations
 
@@ -25,12 +25,15 @@ if TYPE_CHECKING:
 
 @contextmanager
 def _runner(folder: Path, settings: EngineSettings, on_progress: OnProgress | None) -> Iterator[TrialRunner]:
+    """Locks a study's folder and starts an engine, for as long as the study runs."""
     from neuroevo.engine.engine import Engine
     from neuroevo.studies.runner import TrialRunner
 
     with locked(folder / "trials"), Engine(settings) as engine, notebook_meter() as meter:
+        if meter and not on_progress:
+            on_progress = meter.stage
         try:
-            yield TrialRunner(folder, engine, on_progress or (meter.stage if meter else None))
+            yield TrialRunner(folder, engine, on_progress)
         except BaseException as error:
             if not isinstance(error, InputError | MemoryError):
                 error.add_note("Finished work is kept. The same command continues from there.")
@@ -46,7 +49,7 @@ def compare(
     settings: Mapping[str, Any] | None = None,
     on_progress: OnProgress | None = None,
 ) -> Comparison:
-    """A config's algorithm against its comparators. Given finished runs instead, those stand for the algorithm.
+    """Compares a config's algorithm with its comparators. Finished runs can stand in for the algorithm.
 
     Args:
         config: A YAML file, a shipped config's name or a dict. Or a list of finished runs' folders.
@@ -54,24 +57,30 @@ def compare(
         out: The folder for report.html, results.csv, results.json and results.tex. By default, reports/NAME.
         workers: By default, one per core.
         settings: Overrides dotted keys of the config.
-        on_progress: Is told the stage, how many of its pieces are finished, and how many there are.
+        on_progress: Is called with the stage, how many of its pieces are finished, and how many there are.
     """
     changes = with_flags(settings, seeds=seeds, workers=workers)
     sources: list[Any] = [config] if isinstance(config, Mapping) else as_paths(config)
-    raw = raw_config_of(sources[0], changes) if len(sources) == 1 and is_config(sources[0]) else None
+    raw = None
+    if len(sources) == 1 and is_config(sources[0]):
+        raw = raw_config_of(sources[0], changes)
 
     from neuroevo.reporting.comparison import Comparison, write_report
     from neuroevo.studies.compare import as_stored, plan_from_config, plan_from_runs, run_trials
     from neuroevo.studies.summary import summarise
 
-    runs = [] if raw else [RunFolder.open(source) for source in sources]
-    folder = Path(out) if out else REPORTS / (folder_name(raw) if raw else runs[0].name)
-    plan = plan_from_config(as_stored(raw, folder)) if raw else plan_from_runs(runs, changes)
+    if raw:
+        folder = Path(out) if out else REPORTS / folder_name(raw)
+        plan = plan_from_config(as_stored(raw, folder))
+    else:
+        runs = [RunFolder.open(source) for source in sources]
+        folder = Path(out) if out else REPORTS / runs[0].name
+        plan = plan_from_runs(runs, changes)
+
     with _runner(folder, plan.experiment.config.engine, on_progress) as runner:
         by_scenario = run_trials(plan, runner)
-        comparison = Comparison(
-            *summarise(by_scenario), {one.problem.label: one.untaught for one in by_scenario}, folder
-        )
+        untaught = {scenario.problem.label: scenario.untaught for scenario in by_scenario}
+        comparison = Comparison(*summarise(by_scenario), untaught, folder)
         write_report(plan.experiment.config.name, comparison, by_scenario)
     return comparison
 
@@ -90,15 +99,16 @@ def sweep(
 
     Args:
         config: A YAML file, a shipped config's name or a dict.
-        vary: Adds to its `sweep` section: dotted keys, or `controller`, each with a list of values.
+        vary: Adds to the config's `sweep` section: dotted keys, or `controller`, each with a list of values.
         seeds: How many seeds to run.
         out: The folder for the tables and the figure. By default, reports/NAME.
         workers: By default, one per core.
         settings: Overrides dotted keys of the config.
-        on_progress: Is told the stage, how many of its pieces are finished, and how many there are.
+        on_progress: Is called with the stage, how many of its pieces are finished, and how many there are.
     """
     raw = raw_config_of(config, with_flags(settings, seeds=seeds, workers=workers))
-    raw = replace(raw, data=raw.data | {"sweep": raw.validated().sweep | dict(vary or {})})
+    grid = raw.validated().sweep | dict(vary or {})
+    raw = replace(raw, data=raw.data | {"sweep": grid})
 
     from neuroevo.reporting.sweep import Sweep, write_sweep
     from neuroevo.studies.compare import as_stored
@@ -108,7 +118,8 @@ def sweep(
     points = plan_points(as_stored(raw, folder))
     with _runner(folder, raw.validated().engine, on_progress) as runner:
         rows, arms = run_points(points, runner)
-        write_sweep(result := Sweep(rows, folder, arms))
+        result = Sweep(rows, folder, arms)
+        write_sweep(result)
     return result
 
 
@@ -127,17 +138,19 @@ def tune(
     Args:
         config: A YAML file, a shipped config's name or a dict.
         trials: How many settings to try in all. The first is the config's own.
-        ranges: Adds to its `tune` section: dotted keys, each with `{low, high}` or a list of choices.
+        ranges: Adds to the config's `tune` section: dotted keys, each with `{low, high}` or a list of choices.
         out: The folder for best.yaml and trials.csv. By default, reports/NAME-tuning.
         workers: By default, one per core.
         settings: Overrides dotted keys of the config.
-        on_progress: Is told the stage, how many trials are finished, and how many there are.
+        on_progress: Is called with the stage, how many trials are finished, and how many there are.
     """
     raw = raw_config_of(config, with_flags(settings, workers=workers))
-    raw = replace(raw, data=raw.data | {"tune": (raw.data.get("tune") or {}) | dict(ranges or {})})
+    searched = (raw.data.get("tune") or {}) | dict(ranges or {})
+    raw = replace(raw, data=raw.data | {"tune": searched})
 
     from neuroevo.studies.tuning import Tuner
 
-    folder, tuner = Path(out) if out else REPORTS / f"{folder_name(raw)}-tuning", Tuner(raw, trials)
+    folder = Path(out) if out else REPORTS / f"{folder_name(raw)}-tuning"
+    tuner = Tuner(raw, trials)
     with _runner(folder, raw.validated().engine, on_progress) as runner:
         return tuner.run(folder, runner.engine, runner.report)

@@ -1,4 +1,4 @@
-"""evaluate, load, predict and export: using a saved or scripted controller."""
+"""The public functions that use a saved or scripted controller: evaluate, load, load_genome, predict and export."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -20,7 +20,7 @@ from neuroevo.scenarios.registry import GYM_PREFIX, is_outside_code
 from neuroevo.search.evaluation import Evaluation, evaluate_one
 from neuroevo.settings.model import validate
 from neuroevo.storage.files import csv_text, json_text, write_atomically
-from neuroevo.storage.saved_controller import SavedController, read_controller
+from neuroevo.storage.saved_controller import SavedController, SavedNetwork, read_controller
 
 
 def evaluate(
@@ -46,7 +46,8 @@ def evaluate(
     """
     stop_if_starting_a_worker()
     ((problem, name, player),) = named_controllers([controller], scenario, params, episodes, opponent)
-    with Engine(validate(EngineSettings, {} if workers is None else {"workers": workers}, "the arguments")) as engine:
+    engine_changes = {} if workers is None else {"workers": workers}
+    with Engine(validate(EngineSettings, engine_changes, "the arguments")) as engine:
         result = evaluate_one(problem, name, player, engine)
     if csv:
         columns = {name: values.tolist() for name, values in result.per_episode.items()}
@@ -57,6 +58,7 @@ def evaluate(
 
 
 def _learned(path: str | Path, scenario: str | None) -> tuple[SavedController, str]:
+    """Reads a saved controller that is not a script. Returns it with the label of the scenario that is meant."""
     saved = read_controller(Path(path))
     if saved.script:
         raise InputError(f"{path} names a scripted controller, which works only inside its game.")
@@ -64,18 +66,27 @@ def _learned(path: str | Path, scenario: str | None) -> tuple[SavedController, s
 
 
 def _interface(saved: SavedController, label: str, scenario: str | None) -> dict[str, Any]:
-    """Release 1 recorded no spaces, so they come from the environment if that can be had."""
+    """Returns the spaces or columns of a controller's scenario, or {} if they are unknown.
+
+    Release 1 recorded no spaces, so they are read from the Gymnasium environment if that can be built.
+    """
     binding = saved.scenarios[label]
-    if not binding.interface and binding.name.startswith(GYM_PREFIX):
-        named = scenario if scenario and scenario.startswith(GYM_PREFIX) else None
-        if named or not (binding.outside_code or is_outside_code(binding.name)):
-            with suppress(InputError):
-                return problem_named(named or binding.name, None, base=binding.params).scenario.interface() or {}
-    return binding.interface or {}
+    if binding.interface or not binding.name.startswith(GYM_PREFIX):
+        return binding.interface or {}
+
+    if scenario and scenario.startswith(GYM_PREFIX):
+        environment = scenario
+    elif binding.outside_code or is_outside_code(binding.name):
+        return {}  # Only the caller may name code to import, never a controller's file.
+    else:
+        environment = binding.name
+    with suppress(InputError):
+        return problem_named(environment, None, base=binding.params).scenario.interface() or {}
+    return {}
 
 
 def load(path: str | Path, *, scenario: str | None = None) -> Agent:
-    """A saved controller as a function from an observation to actions.
+    """Loads a saved controller as a function from an observation to actions.
 
     A Gymnasium champion's `act` takes and gives the environment's own values, and a table's champion has `predict`.
 
@@ -92,7 +103,7 @@ def predict(champion: str | Path, file: str | Path, *, out: str | Path) -> Path:
     """Copies a CSV file, with a champion's predictions added in a column `prediction`.
 
     Args:
-        champion: One that the scenario `dataset` has evolved.
+        champion: A champion that the scenario `dataset` has evolved.
         file: Rows with the columns that it was trained on, in any order. The predicted column may be absent.
         out: The CSV file to write.
     """
@@ -112,7 +123,7 @@ def predict(champion: str | Path, file: str | Path, *, out: str | Path) -> Path:
 
 
 def load_genome(path: str | Path) -> tuple[Any, Any]:
-    """A saved network as a `neat.DefaultGenome`, and a `neat.Config` to build its network with.
+    """Loads a saved network as a `neat.DefaultGenome`. Returns it with a `neat.Config` to build its network with.
 
     Args:
         path: A saved controller's file. For HyperNEAT, the genome is the CPPN.
@@ -121,13 +132,10 @@ def load_genome(path: str | Path) -> tuple[Any, Any]:
     if saved.network is None:
         raise InputError(f"{path} holds no network.")
     network = saved.network
+    key = int(saved.origin.get("genome", 0))
+    recurrent = network.recurrent or network.built_as == "recurrent"
     genome, config = to_neat(
-        network.genes(),
-        int(saved.origin.get("genome", 0)),
-        len(network.inputs),
-        len(network.outputs),
-        network.recurrent or network.built_as == "recurrent",
-        network.activations or {},
+        network.genes(), key, len(network.inputs), len(network.outputs), recurrent, network.activations or {}
     )
     genome.fitness = saved.origin.get("validation")
     return genome, config
@@ -145,25 +153,39 @@ def export(controller: str | Path, *, out: str | Path, scenario: str | None = No
     from neuroevo.reporting.controller_drawing import controller_figure
     from neuroevo.reporting.figures import STILL_FORMATS, checked_suffix, house_style, image
 
-    (saved, label), path = _learned(controller, scenario), Path(out)
-    binding, network = saved.scenarios[label], saved.network
-    suffix = checked_suffix(path, (".py", ".json", *STILL_FORMATS) if network else (".py", ".csv"))
+    saved, label = _learned(controller, scenario)
+    binding = saved.scenarios[label]
+    network = saved.network
+    path = Path(out)
+
+    formats = (".py", ".json", *STILL_FORMATS) if network else (".py", ".csv")
+    suffix = checked_suffix(path, formats)
     if suffix == ".json" and path.exists() and b'"neuroevo-controller"' in path.read_bytes():
         raise InputError(f"{path} is a saved controller, which the export would replace. Choose another file.")
     if suffix in (".py", ".json"):
         saved.refuse_irreproducible(controller)
+
     content: str | bytes
     if suffix == ".py":
         content = python_source(saved, label, _interface(saved, label, scenario))
     elif network is None:
         content = csv_text(lookup_rows(saved.table, binding.observations, binding.actions))
     elif suffix == ".json":
-        if saved.substrate or network.time_step:
-            raise InputError("neat-python's JSON would lose this network's substrate or time step. Export a .py file.")
-        raw = {"mapping": ["raw"] * len(binding.mapping)} if binding.is_function else {}
-        content = json_text(neat_json(*load_genome(controller), {"neuroevo": binding.model_dump(mode="json") | raw}))
+        content = _neat_python_json(controller, saved, network, label)
     else:
         with house_style():
             content = image(controller_figure(saved, label), suffix)
     write_atomically(path, content)
     return path
+
+
+def _neat_python_json(controller: str | Path, saved: SavedController, network: SavedNetwork, label: str) -> str:
+    """Returns a network in neat-python's JSON format, with the scenario that it plays as metadata."""
+    if saved.substrate or network.time_step:
+        raise InputError("neat-python's JSON would lose this network's substrate or time step. Export a .py file.")
+    binding = saved.scenarios[label]
+    scenario = binding.model_dump(mode="json")
+    if binding.is_function:
+        scenario["mapping"] = ["raw"] * len(binding.mapping)
+    genome, config = load_genome(controller)
+    return json_text(neat_json(genome, config, {"neuroevo": scenario}))

@@ -1,4 +1,4 @@
-"""list_scenarios, check, replay and play."""
+"""The public functions about scenarios: list_scenarios, check, replay and play."""
 
 import inspect
 from collections.abc import Mapping, Sequence
@@ -29,13 +29,13 @@ class ScenarioInfo:
     """A scenario with its default parameters.
 
     Attributes:
-        name: As a config names it.
-        id: With its version, as in `pong-v1`.
-        summary: What it is, in one line.
+        name: The name that a config uses.
+        id: The name with its version, as in `pong-v1`.
+        summary: What the scenario is, in one line.
         observations: The names of a controller's inputs.
-        actions: The names of its outputs.
+        actions: The names of a controller's outputs.
         metrics: What an episode reports, the headline metric first.
-        higher_is_better: Of the headline metric.
+        higher_is_better: Whether a higher headline metric is better.
         scripted: The names of its scripted controllers.
         params: Each parameter's default and meaning.
     """
@@ -52,18 +52,21 @@ class ScenarioInfo:
 
 
 def list_scenarios(name: str | None = None) -> list[ScenarioInfo]:
-    """The built-in and installed scenarios.
+    """Lists the built-in and installed scenarios.
 
     Args:
-        name: Only this one, which may also be `gym:Id` or `file.py:Object`.
+        name: Lists only this scenario, which may also be `gym:Id` or `file.py:Object`.
     """
     return [_describe(reference) for reference in ([name] if name else SCENARIOS.names())]
 
 
 def _describe(reference: str) -> ScenarioInfo:
-    is_table = reference.lower() == "dataset"  # It has no shape until it is given a file, so it describes a sample.
-    sample = {"file": str(shipped("configs") / "wine.csv"), "predict": "cultivar"} if is_table else {}
+    sample = {}
+    if reference.lower() == "dataset":
+        # This scenario has no observations or actions until it is given a file, so a shipped one serves as a sample.
+        sample = {"file": str(shipped("configs") / "wine.csv"), "predict": "cultivar"}
     scenario = problem_named(reference, sample).game
+    # The sample's values are no defaults, so they are shown as None.
     defaults = to_jsonable_python(dict(scenario.params)) | dict.fromkeys(sample)
     fields = type(scenario.params).model_fields
     return ScenarioInfo(
@@ -84,15 +87,18 @@ def check(scenario: str, *, params: Mapping[str, Any] | None = None) -> list[Fin
 
     Args:
         scenario: A name, `gym:Id`, `module:Object` or `file.py:Object`.
-        params: Its parameters.
+        params: The scenario's parameters.
     """
     return check_problem(problem_named(scenario, params))
 
 
 def _test_episode(named: Sequence[NamedController], episode: int) -> Floats:
-    if not 0 <= episode < (most := min(MAX_EPISODES, named[0].problem.scenario.most_episodes(Split.TEST))):
+    """Returns the seeds of one test episode, as a batch of one."""
+    scenario = named[0].problem.scenario
+    most = min(MAX_EPISODES, scenario.most_episodes(Split.TEST))
+    if not 0 <= episode < most:
         raise InputError(f"The episode must be from 0 to {most - 1:,}, not {episode}.")
-    return named[0].problem.scenario.seeds(Split.TEST, episode + 1)[-1:]
+    return scenario.seeds(Split.TEST, episode + 1)[-1:]
 
 
 def replay(
@@ -118,8 +124,10 @@ def replay(
     """
     from neuroevo.reporting.replay import Recording, render, replay_format
 
-    suffix, named = replay_format(Path(out)), named_controllers(as_paths(controllers), scenario, params, None, opponent)
-    game, (seed,) = named[0].problem.game, _test_episode(named, episode)
+    suffix = replay_format(Path(out))
+    named = named_controllers(as_paths(controllers), scenario, params, opponent=opponent)
+    game = named[0].problem.game
+    (seed,) = _test_episode(named, episode)
     recordings = [Recording(name, controller, record(game, controller, seed)) for _, name, controller in named]
     write_atomically(Path(out), render(game, recordings, suffix, network))
     return Path(out)
@@ -137,7 +145,7 @@ def play(
 
     Args:
         scenario: `pong`, `herding`, `slime` or `pong-duel`.
-        champion: One to play beside you. By default, the shipped one.
+        champion: A champion to play beside you. By default, the shipped one.
         params: Changes to the scenario's parameters.
         episode: Which test episode, from 0.
         opponent: In a match, the controller that you play against. By default, the first scripted one.
@@ -149,15 +157,18 @@ def play(
     if not (isinstance(game, CompiledScenario) and hasattr(game, "towards")):
         raise InputError(f"{game.name} cannot be played with a mouse. Try pong, herding, slime or pong-duel.")
     require_display()
+
     script = f"scripted:{script_names(game)[0]}"
     champion = champion or shipped("populations") / f"{game.name}.json"
-    named = named_controllers([script, champion], scenario, params, None, opponent)
-    game, seeds = named[0].problem.game, _test_episode(named, episode)
+    named = named_controllers([script, champion], scenario, params, opponent=opponent)
+    game = named[0].problem.game
+    seeds = _test_episode(named, episode)
     assert isinstance(game, CompiledScenario) and hasattr(game, "towards")
     rivals = [
         Recording(name, one.controller, record(game, one.controller, seeds[0]))
         for name, one in zip((script, "champion"), named, strict=True)
     ]
+
     person = Batch(game, seeds, Script(IDLE))
     play_in_window(person, game.towards, rivals)
     scores = {rival.title: float(getattr(rival.frames[-1], game.headline)) for rival in rivals}

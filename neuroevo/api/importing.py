@@ -1,4 +1,4 @@
-"""import_neat."""
+"""The public function that converts a neat-python config: import_neat."""
 
 import logging
 from pathlib import Path
@@ -20,7 +20,7 @@ def import_neat(file: str | Path, *, scenario: str | None = None) -> Imported:
     if scenario:
         from neuroevo.scenarios.registry import resolve_scenario
 
-        resolve_scenario(scenario)
+        resolve_scenario(scenario)  # Raises if the name is unknown.
     imported = import_ini(Path(file), scenario)
     for note in imported.notes:
         log.warning("%s", note)

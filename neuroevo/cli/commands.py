@@ -34,7 +34,8 @@ Opponent = Annotated[str | None, typer.Option(help="In a match: a saved controll
 ReportFolder = Annotated[Path | None, typer.Option(help="The folder to write to. By default, reports/NAME.")]
 
 
-def _assignments(texts: list[str] | None, form: str = "{}") -> dict[str, Any]:
+def _assignments(texts: list[str] | None, *, as_lists: bool = False) -> dict[str, Any]:
+    """Parses KEY=VALUE arguments, whose values are YAML. With `as_lists`, A,B,C is a list without its brackets."""
     from neuroevo.settings.yaml_file import parse_yaml
 
     values = {}
@@ -42,8 +43,17 @@ def _assignments(texts: list[str] | None, form: str = "{}") -> dict[str, Any]:
         key, equals, value = text.partition("=")
         if not (key.strip() and equals):
             raise InputError(f"'{text}' sets nothing. Write KEY=VALUE.")
-        values[key.strip()] = parse_yaml(form.format(value), f"'{text}'")
+        if as_lists:
+            value = f"[{value}]"
+        values[key.strip()] = parse_yaml(value, f"'{text}'")
     return values
+
+
+def _search_ranges(texts: list[str]) -> dict[str, Any]:
+    """Parses --range arguments: KEY=LOW..HIGH becomes {low, high}, and KEY=A,B,C a list of choices."""
+    spans = [re.sub(r"=(.+?)\.\.(.+)", r"={low: \1, high: \2}", text) for text in texts if ".." in text]
+    choices = [text for text in texts if ".." not in text]
+    return _assignments(spans) | _assignments(choices, as_lists=True)
 
 
 def _print_version(asked: bool) -> None:
@@ -138,7 +148,10 @@ def best(
     from neuroevo.cli import printing
 
     ranked = neuroevo.best(run, population=population)
-    printing.print_best(ranked, [one.save(out / f"{one.rank}.json") for one in ranked] if out else [])
+    files = []
+    if out:
+        files = [genome.save(out / f"{genome.rank}.json") for genome in ranked]
+    printing.print_best(ranked, files)
 
 
 @app.command()
@@ -204,8 +217,12 @@ def check(
     """Test that a scenario keeps the contract."""
     findings = neuroevo.check(scenario, params=_assignments(params))
     for finding in findings:
-        print(f"FAILED  {finding.check}: {finding.problem}" if finding.problem else f"ok      {finding.check}")
-    raise typer.Exit(any(finding.problem for finding in findings))
+        if finding.problem:
+            print(f"FAILED  {finding.check}: {finding.problem}")
+        else:
+            print(f"ok      {finding.check}")
+    failed = any(finding.problem for finding in findings)
+    raise typer.Exit(1 if failed else 0)
 
 
 @app.command()
@@ -219,17 +236,16 @@ def replay(
     opponent: Opponent = None,
 ) -> None:
     """Draw controllers side by side on one episode."""
-    print(
-        neuroevo.replay(
-            controllers,
-            out=out,
-            scenario=scenario,
-            params=_assignments(params),
-            episode=episode,
-            network=network,
-            opponent=opponent,
-        )
+    file = neuroevo.replay(
+        controllers,
+        out=out,
+        scenario=scenario,
+        params=_assignments(params),
+        episode=episode,
+        network=network,
+        opponent=opponent,
     )
+    print(file)
 
 
 @app.command()
@@ -241,9 +257,8 @@ def play(
     opponent: Opponent = None,
 ) -> None:
     """Play with the mouse, beside a script and a champion."""
-    for player, score in neuroevo.play(
-        scenario, champion=champion, params=_assignments(params), episode=episode, opponent=opponent
-    ).items():
+    scores = neuroevo.play(scenario, champion=champion, params=_assignments(params), episode=episode, opponent=opponent)
+    for player, score in scores.items():
         print(f"{player}: {score:g}")
 
 
@@ -285,7 +300,8 @@ def sweep(
     from neuroevo.cli import printing, progress
 
     with progress.Meter() as meter:
-        grid, changes = _assignments(vary, "[{}]"), _assignments(settings)
+        grid = _assignments(vary, as_lists=True)
+        changes = _assignments(settings)
         result = neuroevo.sweep(
             config,
             vary=grid,
@@ -313,8 +329,7 @@ def tune(
     """Search for the settings that validate best, and print that config."""
     from neuroevo.cli import printing, progress
 
-    spans = [re.sub(r"=(.+?)\.\.(.+)", r"={low: \1, high: \2}", text) for text in ranges or [] if ".." in text]
-    searched = _assignments(spans) | _assignments([text for text in ranges or [] if ".." not in text], "[{}]")
+    searched = _search_ranges(ranges or [])
     with progress.Meter() as meter:
         changes = _assignments(settings)
         result = neuroevo.tune(

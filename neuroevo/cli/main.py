@@ -9,10 +9,13 @@ from neuroevo.cli import interruption
 from neuroevo.cli.commands import app
 from neuroevo.errors import InputError, NeuroevoError
 
-EXIT_FAILURE, EXIT_MISTAKE, EXIT_INTERRUPTED = 1, 2, 130
+EXIT_FAILURE = 1
+EXIT_MISTAKE = 2
+EXIT_INTERRUPTED = 130
 
 
 def main() -> None:
+    """Runs the command, and turns each expected error into a message and an exit code."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interruption.handle)
     try:
@@ -32,23 +35,25 @@ def main() -> None:
                 EXIT_FAILURE,
             )
         if isinstance(error, OSError):
-            wrong_path = isinstance(error, IsADirectoryError | NotADirectoryError | FileExistsError | PermissionError)
-            place = f"{error.filename2 or error.filename}: " if error.filename else ""
-            _exit(
-                f"Error: {place}{error.strerror or error}.",
-                error,
-                EXIT_MISTAKE if wrong_path else EXIT_FAILURE,
-            )
+            _exit_for_os_error(error)
         raise
 
 
+def _exit_for_os_error(error: OSError) -> NoReturn:
+    is_wrong_path = isinstance(error, IsADirectoryError | NotADirectoryError | FileExistsError | PermissionError)
+    code = EXIT_MISTAKE if is_wrong_path else EXIT_FAILURE
+    place = f"{error.filename2 or error.filename}: " if error.filename else ""
+    _exit(f"Error: {place}{error.strerror or error}.", error, code)
+
+
 def _notes(error: BaseException | None) -> Iterator[str]:
-    """Also those of earlier exceptions, since typer wraps an interruption in an exit."""
+    """Yields the notes of an exception and of those before it, since typer wraps an interruption in an exit."""
     while error is not None:
         yield from getattr(error, "__notes__", [])
         error = error.__context__
 
 
 def _exit(message: str, error: BaseException, code: int) -> NoReturn:
-    print(message, *dict.fromkeys(_notes(error)), sep="\n", file=sys.stderr)
+    distinct_notes = dict.fromkeys(_notes(error))
+    print(message, *distinct_notes, sep="\n", file=sys.stderr)
     sys.exit(code)

@@ -1,4 +1,4 @@
-"""Results on stdout."""
+"""Prints the results of commands on stdout."""
 
 from __future__ import annotations
 
@@ -24,53 +24,64 @@ if TYPE_CHECKING:
     from neuroevo.search.evaluation import Evaluation
     from neuroevo.studies.tuning import Tuning
 
+PIPE_WIDTH = 250
+"""The width of output that does not go to a terminal. It is enough for whole lines."""
+NARROW_TERMINAL = 100
+MANY_COLUMNS = 5
+
 
 def print_table(table: TextTable) -> None:
-    """Without markup, since cells hold users' names. A pipe gets whole lines."""
-    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 250)
-    roomy = console.width >= 100 or len(table.header) < 5
+    """Prints a table. Markup is off, because cells hold names that users chose."""
+    width = None if sys.stdout.isatty() else PIPE_WIDTH
+    console = Console(markup=False, emoji=False, highlight=False, width=width)
+    is_cramped = console.width < NARROW_TERMINAL and len(table.header) >= MANY_COLUMNS
+    side_padding = 0 if is_cramped else 1
     shown = Table(
         title=table.title,
         title_justify="left",
         title_style="bold",
         box=box.SIMPLE_HEAD,
         show_edge=False,
-        padding=(0, int(roomy)),
+        padding=(0, side_padding),
         min_width=len(table.title),
     )
     for heading in table.header:
         shown.add_column(heading, overflow="fold")
     for row in table.rows:
         shown.add_row(*row)
+
     with console.capture() as capture:
         console.print(shown)
-    print(*map(str.rstrip, capture.get().splitlines()), "", sep="\n")
+    lines = [line.rstrip() for line in capture.get().splitlines()]
+    print(*lines, "", sep="\n")
 
 
 def print_run(result: RunResult) -> None:
     print_table(result.table())
     print(f"Run:  {result.folder}\nPlot: {result.plot}")
-    if (page := result.folder / "report.html").exists():
+    page = result.folder / "report.html"
+    if page.exists():
         print(f"Page: {page}")
 
 
 def print_members(members: Sequence[Member]) -> None:
-    names = [name for name in members[0].values if name not in ("fitness", "links")] if members else []
-    rows = [
-        (one.controller, number(one.fitness), *(number(one.values[name]) for name in names), str(one.links))
-        for one in members
-    ]
+    names = []
+    if members:
+        names = [name for name in members[0].values if name not in ("fitness", "links")]
+    rows = []
+    for member in members:
+        values = [number(member.values[name]) for name in names]
+        rows.append((member.controller, number(member.fitness), *values, str(member.links)))
     print_table(TextTable("Members, on training episodes", ("controller", "fitness", *names, "links"), rows))
 
 
 def print_best(ranked: Sequence[RankedGenome], files: Sequence[Path]) -> None:
-    rows = [
-        tuple(map(str, (one.rank, number(one.validation), one.generation, one.key, one.nodes, one.links)))
-        for one in ranked
-    ]
-    print_table(
-        TextTable("The best on validation", ("rank", "fitness", "generation", "genome", "nodes", "links"), rows)
-    )
+    header = ("rank", "fitness", "generation", "genome", "nodes", "links")
+    rows = []
+    for genome in ranked:
+        cells = (genome.rank, number(genome.validation), genome.generation, genome.key, genome.nodes, genome.links)
+        rows.append(tuple(str(cell) for cell in cells))
+    print_table(TextTable("The best on validation", header, rows))
     for file in files:
         print(file)
 
@@ -81,52 +92,54 @@ def print_evaluation(evaluation: Evaluation, as_json: bool) -> None:
         print(json.dumps({"scenario": evaluation.scenario, "episodes": evaluation.episodes, "metrics": metrics}))
         return
     title = f"{name_of(evaluation)} on {evaluation.scenario}, {evaluation.episodes:,} test episodes"
-    print_table(
-        TextTable(
-            title,
-            ("metric", "mean [95%]"),
-            [(name, with_interval(one)) for name, one in evaluation.metrics.items()],
-        )
-    )
+    rows = [(name, with_interval(interval)) for name, interval in evaluation.metrics.items()]
+    print_table(TextTable(title, ("metric", "mean [95%]"), rows))
 
 
 def print_scenarios(scenarios: Sequence[ScenarioInfo], in_detail: bool) -> None:
-    rows = [
-        (
-            one.name,
-            one.summary,
-            f"{one.metrics[0]} ({'higher' if one.higher_is_better else 'lower'})",
-            ", ".join(one.scripted),
-        )
-        for one in scenarios
-    ]
+    """Prints a table of scenarios. With `in_detail` there is only one, and its details follow."""
+    rows = []
+    for scenario in scenarios:
+        direction = "higher" if scenario.higher_is_better else "lower"
+        headline = f"{scenario.metrics[0]} ({direction})"
+        rows.append((scenario.name, scenario.summary, headline, ", ".join(scenario.scripted)))
     print_table(TextTable("Scenarios", ("name", "game", "headline metric", "scripted controllers"), rows))
-    if not in_detail:
+    if in_detail:
+        (scenario,) = scenarios
+        _print_details(scenario)
+    else:
         print("`neuroevo scenarios NAME` shows one's parameters.")
-        return
-    (one,) = scenarios
-    print(
-        f"Version: {one.id}",
-        *(f"{key.title()}: {', '.join(getattr(one, key))}" for key in ("observations", "actions", "metrics")),
-        "",
-        sep="\n",
-    )
-    if one.params:
-        params = [(key, json.dumps(default), meaning) for key, (default, meaning) in one.params.items()]
+
+
+def _print_details(scenario: ScenarioInfo) -> None:
+    print(f"Version: {scenario.id}")
+    print(f"Observations: {', '.join(scenario.observations)}")
+    print(f"Actions: {', '.join(scenario.actions)}")
+    print(f"Metrics: {', '.join(scenario.metrics)}")
+    print()
+    if scenario.params:
+        params = [(key, json.dumps(default), meaning) for key, (default, meaning) in scenario.params.items()]
         print_table(TextTable("Parameters", ("name", "default", "meaning"), params))
 
 
 def print_comparison(comparison: Comparison) -> None:
-    """Remarks go under their table, which would not fit a terminal with them."""
     for table in comparison.tables():
-        if table.title not in comparison.untaught:
+        is_scenario_table = table.title in comparison.untaught
+        if is_scenario_table:
+            _print_with_remarks_below(table)
+            print(comparison.verdict(table.title))
+            print()
+        else:
             print_table(table)
-            continue
-        print_table(TextTable(table.title, table.header[:-1], [row[:-1] for row in table.rows]))
-        print(
-            *(f"  {row[0]}: {row[-1]}" for row in table.rows if row[-1]), comparison.verdict(table.title), "", sep="\n"
-        )
     print(f"Report: {comparison.folder / 'report.html'}")
+
+
+def _print_with_remarks_below(table: TextTable) -> None:
+    """Prints a table whose last column holds remarks. They go below it, or it would not fit a terminal."""
+    print_table(TextTable(table.title, table.header[:-1], [row[:-1] for row in table.rows]))
+    for method, *_, remark in table.rows:
+        if remark:
+            print(f"  {method}: {remark}")
 
 
 def print_sweep(sweep: Sweep) -> None:
@@ -135,13 +148,12 @@ def print_sweep(sweep: Sweep) -> None:
     for table in sweep.tables():
         print_table(table)
     print(f"{sweep.tables()[0].note} {caution_for(sweep)}".strip())
-    print(
-        *(f"{kind}: {sweep.folder}/sweep.{end}" for kind, end in (("Data", "csv"), ("Plot", "png"), ("LaTeX", "tex"))),
-        sep="\n",
-    )
+    print(f"Data: {sweep.folder}/sweep.csv")
+    print(f"Plot: {sweep.folder}/sweep.png")
+    print(f"LaTeX: {sweep.folder}/sweep.tex")
 
 
 def print_tuning(tuning: Tuning) -> None:
-    """The whole of stdout is a config."""
+    """Prints the best config. The summary is a YAML comment, so that stdout can be saved as a config file."""
     print(f"# The best of {len(tuning.trials)} trials, with {number(tuning.validation)} on validation: {tuning.config}")
     print(tuning.config.read_text("utf-8"), end="")

@@ -1,4 +1,4 @@
-"""Progress and warnings on stderr."""
+"""Prints progress and warnings on stderr."""
 
 import logging
 import math
@@ -11,11 +11,13 @@ from neuroevo.reporting import progress
 
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        # Looked up each time, because a progress bar replaces stderr to keep its place.
-        print(f"{'Note' if record.levelno == NOTICE else 'Warning'}: {record.getMessage()}", file=sys.stderr)
+        kind = "Note" if record.levelno == NOTICE else "Warning"
+        # sys.stderr is looked up each time, because a progress bar replaces it to keep its own place on the screen.
+        print(f"{kind}: {record.getMessage()}", file=sys.stderr)
 
 
 def print_warnings() -> None:
+    """Sends the package's notes and warnings to stderr from now on."""
     logger = logging.getLogger("neuroevo")
     if not any(isinstance(handler, _Warnings) for handler in logger.handlers):
         logger.addHandler(_Warnings(NOTICE))
@@ -23,6 +25,8 @@ def print_warnings() -> None:
 
 
 class Meter(progress.Meter):
+    """A progress meter that also stops the command if it was interrupted."""
+
     def stage(self, name: str, finished: int, total: int, detail: str = "", most_left: float = math.inf) -> None:
         interruption.check()
         super().stage(name, finished, total, detail, most_left)

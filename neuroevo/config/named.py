@@ -1,4 +1,4 @@
-"""From a controller named on the command line to the game that it plays."""
+"""Finds the controllers and scenarios that a command names, and checks that they fit each other."""
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -33,6 +33,8 @@ SCRIPTED = "scripted:"
 
 
 class NamedController(NamedTuple):
+    """A controller, with the name that the user gave for it and the problem that it plays."""
+
     problem: Problem
     name: str
     controller: Controller
@@ -45,8 +47,9 @@ def problem_named(
     base: Mapping[str, Any] | None = None,
     wrappers: Sequence[Mapping[str, Any]] = (),
 ) -> Problem:
-    """A scenario with its `base` parameters, and changes to them at dotted keys."""
-    use, params = resolve_scenario(scenario), deepcopy(dict(base or {}))
+    """Builds the problem of a named scenario. Its parameters are `base`, with `changes` applied at dotted keys."""
+    use = resolve_scenario(scenario)
+    params = deepcopy(dict(base or {}))
     for key, value in (changes or {}).items():
         set_at(params, key.removeprefix("params."), value)
     settings = validate(ScenarioSettings, {"use": use, "episodes": episodes}, "the arguments")
@@ -55,7 +58,7 @@ def problem_named(
 
 
 def label_in(saved: SavedController, scenario: str | None, source: object) -> str:
-    """Which of a controller's scenarios is meant. It imports nothing."""
+    """Returns the label of the controller's scenario that the user means. No scenario's code is imported."""
     if scenario is None and len(saved.scenarios) > 1:
         raise InputError(f"{source} plays several scenarios. Choose one with --scenario: {', '.join(saved.scenarios)}.")
     for label, binding in saved.scenarios.items():
@@ -71,7 +74,7 @@ def named_controllers(
     episodes: int | None = None,
     opponent: str | Path | None = None,
 ) -> list[NamedController]:
-    """All on one scenario, whose parameters start from those of the first saved controller."""
+    """Loads controllers for one scenario, whose parameters start from those of the first saved controller."""
     files = [Path(name) for name in controllers if not str(name).lower().startswith(SCRIPTED)]
     if files:
         problem = _problem_of(read_controller(files[0]), files[0], scenario, changes, episodes)
@@ -80,8 +83,9 @@ def named_controllers(
     else:
         raise InputError("A scripted controller needs a scenario. Add one, as in --scenario pong.")
     if opponent:
-        own = str(opponent).lower() == SELF
-        problem.game.opponent = opponent_named(problem.game, str(controllers[0] if own else opponent))
+        if str(opponent).lower() == SELF:
+            opponent = controllers[0]
+        problem.game.opponent = opponent_named(problem.game, str(opponent))
     return [NamedController(problem, str(name), controller_for(problem, str(name), scenario)) for name in controllers]
 
 
@@ -92,8 +96,8 @@ def _problem_of(
     changes: Mapping[str, Any] | None,
     episodes: int | None,
 ) -> Problem:
-    labels = [label for label in saved.scenarios if scenario is None or label.lower() == scenario.lower()]
-    if labels:
+    """Builds the problem that a saved controller is to play. Outside code is imported only if the user names it."""
+    if scenario is None or any(label.lower() == scenario.lower() for label in saved.scenarios):
         binding = saved.scenarios[label_in(saved, scenario, file)]
         if not (binding.outside_code or is_outside_code(binding.name, binding.wrappers)):
             return problem_named(binding.name, changes, episodes, binding.params, binding.wrappers)
@@ -102,18 +106,24 @@ def _problem_of(
                 f"{file} plays '{binding.name}', which is outside code, and a controller's file never imports any. "
                 "Name that code with --scenario, as in --scenario game.py:Game."
             )
+
+    # The user has named the scenario itself. If the controller was made for it, the saved parameters still apply.
     assert scenario is not None
     name = _name_of(scenario)
-    for binding in (one for one in saved.scenarios.values() if one.name == name):
-        if outside := outside_wrappers(binding.wrappers):
-            _refuse_unnamed(outside, changes, file)
-        changes = {key: value for key, value in (changes or {}).items() if key != "wrappers"}
-        return problem_named(scenario, changes, episodes, binding.params, binding.wrappers)
-    return problem_named(scenario, changes, episodes)
+    same_game = [binding for binding in saved.scenarios.values() if binding.name == name]
+    if not same_game:
+        return problem_named(scenario, changes, episodes)
+    binding = same_game[0]
+    if outside := outside_wrappers(binding.wrappers):
+        _refuse_unnamed(outside, changes, file)
+    changes = {key: value for key, value in (changes or {}).items() if key != "wrappers"}
+    return problem_named(scenario, changes, episodes, binding.params, binding.wrappers)
 
 
 def _refuse_unnamed(wrappers: list[str], changes: Mapping[str, Any] | None, file: Path) -> None:
-    named = [locate(str(use), Path()) for use in np.ravel((changes or {}).get("wrappers", []))]
+    """Raises unless the user's changes name exactly these wrappers, which are outside code."""
+    given = np.ravel((changes or {}).get("wrappers", []))  # One name or a list.
+    named = [locate(str(use), Path()) for use in given]
     if named != wrappers:
         raise InputError(
             f"{file} uses wrappers that are outside code, and a controller's file never imports any. "
@@ -122,7 +132,7 @@ def _refuse_unnamed(wrappers: list[str], changes: Mapping[str, Any] | None, file
 
 
 def _name_of(scenario: str) -> str:
-    """A scenario's own name, found without building it, which might need its parameters."""
+    """Returns a scenario's own name. It does not build the scenario, because that might need parameters."""
     use = resolve_scenario(scenario)
     if use in FUNCTIONS:
         return use
@@ -135,57 +145,79 @@ def _name_of(scenario: str) -> str:
 
 
 def opponent_named(game: Scenario, reference: str | None) -> Controller | None:
+    """Loads the opponent for a match, or returns None if none is named."""
     if game.sides < 2:
         raise InputError(f"{game.name} has only one side, so it takes no opponent. Matches are slime and pong-duel.")
-    if reference and not reference.lower().startswith(SCRIPTED) and not Path(reference.partition("#")[0]).exists():
+    if not reference:
+        return None
+    file, _, _member = reference.partition("#")
+    if not reference.lower().startswith(SCRIPTED) and not Path(file).exists():
         raise InputError(f"the opponent '{reference}' is no file. Give self, scripted:NAME or a saved controller.")
     problem = Problem(game.name, game, ScenarioSettings(use=game.name), GameEvaluator)
-    return controller_for(problem, reference) if reference else None
+    return controller_for(problem, reference)
 
 
 def controller_for(problem: Problem, reference: str, label: str | None = None) -> Controller:
-    """`scripted:NAME` or a saved file, checked against the problem's scenario."""
+    """Loads `scripted:NAME` or a saved controller, and checks it against the problem's scenario."""
     scenario = problem.scenario
     if reference.lower().startswith(SCRIPTED):
         return script_of(problem.game, reference[len(SCRIPTED) :])
+
     saved = read_controller(Path(reference))
     if label not in saved.scenarios:
         same_game = [key for key, binding in saved.scenarios.items() if binding.name == scenario.name]
         label = same_game[0] if same_game else label_in(saved, None, reference)
     assert label is not None
-    if saved.substrate and (layers := scenario.substrate()) and saved.scenarios[label].name == scenario.name:
-        saved = _on_substrate(saved, label, scenario, layers)
+
+    if saved.substrate:
+        own_layers = scenario.substrate()
+        if own_layers and saved.scenarios[label].name == scenario.name:
+            saved = _on_substrate(saved, label, scenario, own_layers)
     _refuse_mismatch(saved, label, scenario, reference)
-    return script_of(problem.game, saved.script) if saved.script else saved.controller(label)
+    if saved.script:
+        return script_of(problem.game, saved.script)
+    return saved.controller(label)
 
 
-def _on_substrate(saved: SavedController, label: str, scenario: Signature, own: list[Floats]) -> SavedController:
-    """A CPPN, decoded again where the scenario now has other numbers of inputs or outputs."""
-    data, binding = saved.data(), saved.scenarios[label]
-    layers, counts = data["substrate"]["layers"], (len(scenario.observations), len(scenario.actions))
-    if counts == (len(layers[0]), len(layers[-1])) or binding.normalisation:
+def _on_substrate(saved: SavedController, label: str, scenario: Signature, own_layers: list[Floats]) -> SavedController:
+    """Fits a HyperNEAT controller to a scenario that now has other numbers of inputs or outputs.
+
+    The first or last layer is replaced by the scenario's own, and the CPPN then gives the weights for that.
+    """
+    data = saved.data()
+    binding = saved.scenarios[label]
+    layers = data["substrate"]["layers"]
+    input_count = len(scenario.observations)
+    output_count = len(scenario.actions)
+    fits_already = len(layers[0]) == input_count and len(layers[-1]) == output_count
+    if fits_already or binding.normalisation:
         return saved
-    for end in (0, -1):
-        if len(layers[end]) != counts[end]:
-            layers[end] = np.pad(own[end], ((0, 0), (0, max(len(layers[end][0]) - own[end].shape[1], 0)))).tolist()
-    wiring = {
-        "inputs": list(range(counts[0])),
-        "outputs": list(range(counts[1])),
-        "mapping": binding.mapping[:1] * counts[1],
+
+    for end, count in ((0, input_count), (-1, output_count)):
+        if len(layers[end]) != count:
+            saved_axes = len(layers[end][0])
+            missing_axes = max(saved_axes - own_layers[end].shape[1], 0)
+            layers[end] = np.pad(own_layers[end], ((0, 0), (0, missing_axes))).tolist()
+
+    rewired = {
+        "inputs": list(range(input_count)),
+        "outputs": list(range(output_count)),
+        "mapping": binding.mapping[:1] * output_count,  # A substrate's outputs all have the same activation.
+        "observations": list(scenario.observations),
+        "actions": list(scenario.actions),
     }
-    names = {"observations": list(scenario.observations), "actions": list(scenario.actions)}
-    data["scenarios"] = {label: data["scenarios"][label] | wiring | names}
+    data["scenarios"] = {label: data["scenarios"][label] | rewired}
     return validate(SavedController, data, scenario.name)
 
 
 def _refuse_mismatch(saved: SavedController, label: str, scenario: Signature, source: str) -> None:
+    """Raises if a controller was made for another version of the scenario, or for other observations or actions."""
     binding = saved.scenarios[label]
     if binding.name == scenario.name and binding.id != scenario.id:
         raise InputError(f"{source} was made for {binding.id}, and this is {scenario.id}.")
-    if not saved.script and (binding.observations, binding.actions) != (
-        list(scenario.observations),
-        list(scenario.actions),
-    ):
+    if saved.script:
+        return
+    if binding.observations != list(scenario.observations) or binding.actions != list(scenario.actions):
         raise InputError(
             f"{source} maps {', '.join(binding.observations)} to {', '.join(binding.actions)}. With these parameters, "
             f"{scenario.name} has {', '.join(scenario.observations)} and {', '.join(scenario.actions)}."

@@ -11,12 +11,13 @@ from neuroevo.networks.names import code_of
 from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.storage.checkpoint import DamagedCheckpoint, encode, read_packed
 
-FORMAT, VERSION = "neuroevo-archive", 1
+FORMAT = "neuroevo-archive"
+VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
 class StoredArchive:
-    """The fields of an algorithm's `Archive`, and what makes a saved controller of each member."""
+    """An archive as read from its file: the fields of an algorithm's `Archive`, and a template for its members."""
 
     path: Path
     kind: str
@@ -28,14 +29,17 @@ class StoredArchive:
     ranges: Sequence[tuple[float, float]]
     cells: int
     template: dict[str, Any]
-    """A saved controller's data, in which a member's nodes and links take the place of the present ones."""
+    """The data of a saved controller. With a member's nodes and links put in, it is that member's controller."""
     clipped: dict[str, bool]
+    """For each scenario's label, whether outputs are clipped to become actions."""
 
 
 @dataclass(frozen=True, eq=False)
 class ArchiveFile:
+    """An archive that is waiting to be written."""
+
     fields: Callable[[], dict[str, Any]]
-    """They are gathered only if the file is written."""
+    """Gathers the archive's fields. It is called only if the file is really written."""
 
     def content(self) -> bytes:
         return encode({"format": FORMAT, "version": VERSION, **self.fields()})
@@ -43,12 +47,13 @@ class ArchiveFile:
 
 def read_archive(path: Path) -> StoredArchive:
     try:
-        stored = read_packed(path, VERSION) if path.parent.name != "checkpoints" else {}
+        is_checkpoint = path.parent.name == "checkpoints"
+        stored = {} if is_checkpoint else read_packed(path, VERSION)
         if stored.pop("format", None) != FORMAT:
             raise InputError(f"{path} is not an archive. A run keeps those in archives/, and champions in champions/.")
         del stored["version"]
         for name in stored["template"]["network"].get("activations") or ():
-            code_of(name)  # So that genes can name it.
+            code_of(name)  # Registers a user's activation, so that the genes can refer to it.
         stored["genes"] = Genes(*stored["genes"])
         return StoredArchive(path, **stored)
     except OSError as error:

@@ -12,15 +12,18 @@ from typing import Any
 from neuroevo.errors import InputError
 
 UNFINISHED = ".tmp"
+# A spreadsheet reads a cell that starts with one of these signs as a formula, unless it is just a negative number.
 _FORMULA = re.compile(r"(?!-[\d.]+(e[-+]?\d+)?$) *[-=+@\t\r]")
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
-    """Afterwards the file is on the disk. Until then any earlier version is untouched."""
+    """Writes a file, which is on the disk when this returns. Until then, any earlier version is untouched."""
     if path.is_char_device() or path.is_fifo():  # Such as /dev/stdout, which must not be replaced.
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        path.write_bytes(_as_bytes(content))
         return
-    path = path.resolve() if path.is_symlink() else path
+
+    if path.is_symlink():
+        path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f".{path.name}{UNFINISHED}")
     try:
@@ -28,12 +31,21 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
-    if os.name == "posix":  # A rename is durable only once its folder is.
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    if os.name == "posix":
+        _sync_folder(path.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    """Flushes a folder to the disk. Only then does a rename within it survive a crash."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _as_bytes(content: bytes | str) -> bytes:
+    return content.encode() if isinstance(content, str) else content
 
 
 def append(path: Path, text: str) -> None:
@@ -43,10 +55,11 @@ def append(path: Path, text: str) -> None:
 def _write_durably(path: Path, mode: str, content: bytes | str) -> None:
     try:
         with path.open(mode) as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.write(_as_bytes(content))
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
+        # The error of a failed write does not name the file, so the path is added.
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
@@ -55,15 +68,22 @@ def json_text(data: Any) -> str:
 
 
 def csv_text(rows: Iterable[Sequence[Any]]) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Returns rows as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows
-    )
+    writer = csv.writer(text, lineterminator="\n")
+    for row in rows:
+        writer.writerow([_escape_formula(cell) for cell in row])
     return text.getvalue()
 
 
+def _escape_formula(cell: Any) -> Any:
+    if isinstance(cell, str) and _FORMULA.match(cell):
+        return f"'{cell}"
+    return cell
+
+
 def refuse_newer(path: Path, version: object, known: int) -> None:
+    """Raises if a file's format version is newer than the newest that this release knows."""
     if isinstance(version, int) and version > known:
         raise InputError(
             f"{path} is in format version {version}, and this release reads up to {known}. Upgrade neuroevo."

@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,18 +10,23 @@ from neuroevo.errors import InputError
 from neuroevo.storage.files import append, csv_text, write_atomically
 
 HISTORY_COLUMNS = (
-    *("generation", "population", "scenario", "best", "mean", "std", "validation", "headline"),
-    *(
-        "overall_best",
-        "overall_mean",
-        "overall_validation",
-        "species",
-        "nodes",
-        "links",
-        "invalid",
-        "episodes",
-        "steps",
-    ),
+    "generation",
+    "population",
+    "scenario",
+    "best",
+    "mean",
+    "std",
+    "validation",
+    "headline",
+    "overall_best",
+    "overall_mean",
+    "overall_validation",
+    "species",
+    "nodes",
+    "links",
+    "invalid",
+    "episodes",
+    "steps",
 )
 TIMING_COLUMNS = ("generation", "seconds", "breed", "pack", "speciate", "evaluate", "validate", "checkpoint")
 CHANGE_COLUMNS = ("generation", "key", "old", "new")
@@ -33,6 +37,8 @@ TEXT_COLUMNS = ("sizes", "population", "scenario", "name", "key", "old", "new")
 
 @dataclass(frozen=True)
 class Ledger:
+    """One of a run's CSV files. Its first column is the generation."""
+
     path: Path
     columns: Sequence[str]
 
@@ -41,27 +47,39 @@ class Ledger:
             append(self.path, csv_text([row[column] for column in self.columns] for row in rows))
 
     def _cells(self, whole_before: int = 0) -> list[list[str]]:
-        """The rows under the header.
+        """Returns the rows under the header, as text.
 
-        A last line without its end is still being written, or was cut off. But if its generation was saved
-        whole and it has all its cells, an editor may only have trimmed the file.
+        A last line without a newline is left out: it is still being written, or was cut off. The exception is a
+        complete row of a generation before `whole_before`. That was saved whole, so an editor has trimmed the file.
         """
-        text = self.path.read_text("utf-8-sig", "replace") if self.path.exists() else ""
-        *lines, last = text.split("\n")
-        cells = next(csv.reader([last]), [])
-        if len(cells) == len(self.columns) and cells[0].isdecimal() and int(cells[0]) < whole_before:
-            with suppress(InputError):
-                lines += [last] if self._parse(cells) else []
-        header, *rows = [row for row in csv.reader(lines) if any(row)] or [list(self.columns)]
+        text = self.path.read_text("utf-8-sig", errors="replace") if self.path.exists() else ""
+        *lines, unended_line = text.split("\n")
+        if self._is_complete_row(unended_line, before=whole_before):
+            lines.append(unended_line)
+
+        table = [row for row in csv.reader(lines) if any(row)]
+        if not table:
+            return []
+        header, *rows = table
         if header != list(self.columns):
             raise InputError(f"{self.path} must start with {','.join(self.columns)}. Was it saved from a spreadsheet?")
         return rows
 
+    def _is_complete_row(self, line: str, before: int) -> bool:
+        """Whether a line has every cell, all valid, and belongs to a generation before the given one."""
+        cells = next(csv.reader([line]), [])
+        if len(cells) != len(self.columns) or not cells[0].isdecimal() or int(cells[0]) >= before:
+            return False
+        try:
+            self._parse(cells)
+        except InputError:
+            return False
+        return True
+
     def _parse(self, cells: list[str]) -> dict[str, Any]:
         try:
-            return {
-                key: cell if key in TEXT_COLUMNS else float(cell) for key, cell in zip(self.columns, cells, strict=True)
-            }
+            pairs = zip(self.columns, cells, strict=True)
+            return {column: cell if column in TEXT_COLUMNS else float(cell) for column, cell in pairs}
         except ValueError:
             raise InputError(f"{self.path} has a damaged row: {','.join(cells)[:80]}") from None
 
@@ -69,9 +87,11 @@ class Ledger:
         return [self._parse(cells) for cells in self._cells()]
 
     def rows_before(self, generation: int) -> list[list[str]]:
-        return [cells for cells in self._cells(generation) if self._parse(cells)["generation"] < generation]
+        rows = self._cells(whole_before=generation)
+        return [cells for cells in rows if self._parse(cells)["generation"] < generation]
 
     def ends_whole(self) -> bool:
+        """Whether a row can be appended without running into an unfinished line."""
         return not self.path.exists() or self.path.read_bytes().endswith(b"\n")
 
     def rewrite(self, rows: Sequence[Sequence[Any]]) -> None:

@@ -27,15 +27,22 @@ log = logging.getLogger(__name__)
 
 VERSION = 2
 RUNS = Path("populations")
-LOCK, LOG, STARTING, ABANDONED = ".lock", "run.log", ".starting", ".abandoned"
+LOCK = ".lock"
+LOG = "run.log"
+STARTING = ".starting"
+"""This file marks a new run until its config.yaml is written."""
+ABANDONED = ".abandoned"
+"""This file marks a run whose folder a new run may take over."""
 
 
 class _RunLog(logging.FileHandler):
     def handleError(self, record: logging.LogRecord) -> None:
-        """A full disk is reported once, by the checkpoint that fails."""
+        """Ignores a failed write to the log. A full disk is reported once, by the checkpoint that fails."""
 
 
 class RunFolder:
+    """Knows where a run keeps each of its files, and guards the folder against being overwritten."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.config = path / "config.yaml"
@@ -45,15 +52,16 @@ class RunFolder:
         self.changes = Ledger(path / "changes.csv", CHANGE_COLUMNS)
         self.statistics = Ledger(path / "statistics.csv", STATISTICS_COLUMNS)
         self.species = Ledger(path / "species.csv", SPECIES_COLUMNS)
-        self.page, self.events = path / "report.html", path / "tensorboard"
+        self.page = path / "report.html"
+        self.events = path / "tensorboard"
         self.summary_file = path / "run.json"
 
     @classmethod
     def open(cls, run: str | Path) -> "RunFolder":
-        """An existing run, by its path or by its name in populations/."""
+        """Opens an existing run, by its path or by its name in populations/."""
         for folder in (cls(Path(run)), cls(RUNS / run)):
             if folder.config.is_file():
-                folder.summary()
+                folder.summary()  # Raises if run.json is damaged, or is from a newer release.
                 return folder
         raise InputError(f"{run} is not a run folder: it has no config.yaml. Runs are kept in {RUNS}/NAME.")
 
@@ -75,7 +83,7 @@ class RunFolder:
         return sorted(int(name) for name in names if re.fullmatch(r"\d{6,}", name))
 
     def summary(self) -> dict[str, Any]:
-        """The folder's format version, and each scenario's identity and scripted levels."""
+        """Reads run.json: the folder's format version, and each scenario's identity and scripted levels."""
         try:
             summary = dict(json.loads(self.summary_file.read_bytes())) if self.summary_file.exists() else {}
         except (ValueError, TypeError):
@@ -90,7 +98,7 @@ class RunFolder:
         write_atomically(self.summary_file, json_text({"version": VERSION, "scenarios": scenarios}))
 
     def newest_checkpoint(self) -> dict[str, Any] | None:
-        """The newest that is whole, or None for a run that has yet to finish a generation."""
+        """Reads the newest checkpoint that is whole. Returns None for a run that has yet to finish a generation."""
         generations = self.checkpointed_generations()
         for generation in reversed(generations):
             try:
@@ -105,24 +113,30 @@ class RunFolder:
         return None
 
     def refuse_occupied(self) -> None:
-        """What a start that failed has left behind is no run. It has no config.yaml, which is written last."""
-        if (self.path / ABANDONED).exists() or ((self.path / STARTING).exists() and not self.config.exists()):
+        """Raises if the path holds anything that a new run would overwrite.
+
+        An abandoned run does not count, and neither do the remains of a failed start. Those have no config.yaml,
+        because it is written last.
+        """
+        if (self.path / ABANDONED).exists():
+            return
+        if (self.path / STARTING).exists() and not self.config.exists():
             return
         others = [path for path in self.path.glob("*") if path.name not in (LOCK, LOG) and path.suffix != UNFINISHED]
         if self.path.is_file() or others:
-            go_on = "Continue it with `neuroevo resume`, or choose" if self.config.exists() else "Choose"
+            advice = "Continue it with `neuroevo resume`, or choose" if self.config.exists() else "Choose"
             raise InputError(
-                f"{self.path} already exists, and is never overwritten. {go_on} another folder with --out."
+                f"{self.path} already exists, and is never overwritten. {advice} another folder with --out."
             )
 
     @contextmanager
     def writing(self, new: bool = False) -> Iterator[None]:
-        """Holds the folder against other writers, and copies the log into it."""
+        """Locks the folder against other writers, and copies the log into it."""
         if new:
             self.refuse_occupied()
         with locked(self.path):
             if new:
-                self.refuse_occupied()
+                self.refuse_occupied()  # Another process may have used the folder before we got the lock.
                 self._clear_failed_start()
                 (self.path / STARTING).touch()
             with _logging_to(self.path / LOG):
@@ -136,7 +150,7 @@ class RunFolder:
         self.summary_file.unlink(missing_ok=True)
 
     def abandon(self) -> None:
-        """For a run that its settings stopped before any generation, so that the mended command can use the folder."""
+        """Frees the folder of a run that its settings stopped before any generation, for the corrected command."""
         (self.path / ABANDONED).touch()
 
     def write_config(self, text: str) -> None:
@@ -147,9 +161,10 @@ class RunFolder:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
+    """Creates a folder if need be, and locks it against other processes."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        # The wait lets the workers of a run that was just killed go.
+        # The timeout gives the workers of a run that was just killed the time to exit.
         lock = FileLock(folder / LOCK).acquire(timeout=1)
     except Timeout:
         raise InputError(f"{folder} is in use by another process. Wait for it, or stop it first.") from None
@@ -161,21 +176,29 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _logging_to(path: Path) -> Iterator[None]:
-    logger, file = logging.getLogger("neuroevo"), _RunLog(path, encoding="utf-8", delay=True)
+    """Copies the package's log into a file, along with any error that ends the block."""
+    logger = logging.getLogger("neuroevo")
+    file = _RunLog(path, encoding="utf-8", delay=True)
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(processName)s %(message)s"))
-    # A handler of our own would otherwise silence Python's default of printing warnings.
-    handlers = [file] if logger.hasHandlers() or not logging.lastResort else [file, logging.lastResort]
-    level = logger.level
+    handlers: list[logging.Handler] = [file]
+    if not logger.hasHandlers() and logging.lastResort:
+        # Python prints warnings only while there is no handler, so ours alone would silence them.
+        handlers.append(logging.lastResort)
+
+    earlier_level = logger.level
     logger.setLevel(logging.INFO)
     for handler in handlers:
         logger.addHandler(handler)
     try:
         yield
     except Exception as error:
-        file.handle(logger.makeRecord(logger.name, logging.ERROR, "", 0, "Stopped: %s", (error,), None))
+        record = logger.makeRecord(
+            logger.name, logging.ERROR, fn="", lno=0, msg="Stopped: %s", args=(error,), exc_info=None
+        )
+        file.handle(record)
         raise
     finally:
-        logger.setLevel(level)
+        logger.setLevel(earlier_level)
         for handler in handlers:
             logger.removeHandler(handler)
         with suppress(OSError):

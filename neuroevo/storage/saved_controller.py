@@ -30,13 +30,17 @@ from neuroevo.storage.files import json_text, refuse_newer, write_atomically
 
 log = logging.getLogger(__name__)
 
-FORMAT, VERSION = "neuroevo-controller", 2
+FORMAT = "neuroevo-controller"
+VERSION = 2
 MAX_BYTES = 64 * 1024 * 1024
 WITHIN_ONE = {one.name for one in (Activation.tanh, Activation.sin, Activation.clamped)}
+"""The activations whose values lie within -1..1 without clipping."""
 _VERSION_1_NETWORK = {"recurrent", "inputs", "outputs", "nodes", "links"}
 BuiltAs = Literal["feed-forward", "recurrent", "ctrnn", "own functions"]
 
 Key = Annotated[int, Field(gt=-(2**31), lt=2**31)]
+Point = Annotated[list[float], Field(min_length=1, max_length=3)]
+Layer = Annotated[list[Point], Field(min_length=1)]
 
 
 class SavedNode(Settings):
@@ -65,15 +69,17 @@ class SavedNetwork(Settings):
     precision: Literal["single"] | None = added()
     activations: dict[Annotated[str, Field(pattern=r"^[^\W\d]\w*$")], Formula] | None = added()
     time_step: Annotated[float, Field(gt=0)] | None = added()
-    """A CTRNN's."""
+    """The time step, if the network is a CTRNN."""
     built_as: BuiltAs | None = added()
-    """What the user's fitness function made of the genome, where `recurrent` alone would not settle it."""
+    """The kind of network that the user's fitness function built, where `recurrent` alone would not settle it."""
 
     @model_validator(mode="after")
-    def _known(self) -> Self:
+    def _functions_are_known(self) -> Self:
         for formula in (self.activations or {}).values():
             check(formula)
-        for node in self.nodes if self.built_as != "own functions" else []:
+        if self.built_as == "own functions":
+            return self
+        for node in self.nodes:
             is_known = node.activation in (*Activation.__members__, *(self.activations or ()))
             if not is_known or node.aggregation not in Aggregation.__members__:
                 raise ValueError(f"unknown activation or aggregation: {node.activation}, {node.aggregation}")
@@ -81,17 +87,20 @@ class SavedNetwork(Settings):
 
     @model_validator(mode="after")
     def _runnable(self) -> Self:
-        """Kernels check no bounds, so all that they rely on is checked here."""
+        """Checks all that the kernels rely on, because they check no bounds themselves."""
         keys = {node.key for node in self.nodes}
         if len(keys) < len(self.nodes) or not keys >= set(range(len(self.outputs))):
             raise ValueError("each node needs a key of its own, and each output a node")
         if len({(link.source, link.target) for link in self.links}) < len(self.links):
             raise ValueError("a link appears twice")
+
         order: TopologicalSorter[int] = TopologicalSorter()
         for link in self.links:
-            if link.target not in keys or not (link.source in keys or -len(self.inputs) <= link.source < 0):
+            source_is_input = -len(self.inputs) <= link.source < 0
+            if link.target not in keys or not (link.source in keys or source_is_input):
                 raise ValueError(f"the link from {link.source} to {link.target} names a node that does not exist")
-            order.add(link.target, *([] if self.recurrent else [link.source]))
+            if not self.recurrent:
+                order.add(link.target, link.source)
         try:
             order.prepare()
         except CycleError:
@@ -110,24 +119,31 @@ class SavedNetwork(Settings):
             )
             for node in self.nodes
         ]
-        return single(np.array(nodes, NODE), np.array([tuple(dict(link).values()) for link in self.links], LINK))
+        links = [(link.source, link.target, link.weight, link.enabled, link.innovation) for link in self.links]
+        return single(np.array(nodes, NODE), np.array(links, LINK))
 
     def networks(self, wiring: Wiring) -> Networks:
         recurrent = self.recurrent or self.built_as == "recurrent"
-        single = self.precision == "single"
-        return Networks(self.genes(), wiring, recurrent, single, self.activations or {}, self.time_step or 0)
+        single_precision = self.precision == "single"
+        return Networks(self.genes(), wiring, recurrent, single_precision, self.activations or {}, self.time_step or 0)
 
 
 def mapping_of(activations: Iterable[str], clipped: bool = True) -> list[str]:
-    """How outputs with these activations become actions."""
-    unit_range = [one.name for one in UNIT_RANGE]
-    return [
-        "rescale" if name in unit_range else "clip" if clipped or name in WITHIN_ONE else "raw" for name in activations
-    ]
+    """Returns how each output becomes an action, given its activation: `rescale`, `clip` or `raw`."""
+    unit_range = [activation.name for activation in UNIT_RANGE]
+    mapping = []
+    for name in activations:
+        if name in unit_range:
+            mapping.append("rescale")
+        elif clipped or name in WITHIN_ONE:
+            mapping.append("clip")
+        else:
+            mapping.append("raw")
+    return mapping
 
 
 def output_activations(data: dict[str, Any], outputs: Sequence[int]) -> list[str]:
-    """Of a saved controller's data. An output that does not exist has none."""
+    """Returns each output's activation, from a saved controller's data. An output that does not exist gets ""."""
     if substrate := data.get("substrate"):
         return ["identity" if substrate["linear_output"] else "tanh"] * len(outputs)
     by_key = {node["key"]: node["activation"] for node in data["network"]["nodes"]}
@@ -135,11 +151,9 @@ def output_activations(data: dict[str, Any], outputs: Sequence[int]) -> list[str
 
 
 class SavedSubstrate(Settings):
-    """With one, the network is a CPPN."""
+    """HyperNEAT's substrate. If a controller has one, its network is the CPPN that gives the substrate's weights."""
 
-    layers: list[Annotated[list[Annotated[list[float], Field(min_length=1, max_length=3)]], Field(min_length=1)]] = (
-        Field(min_length=2)
-    )
+    layers: list[Layer] = Field(min_length=2)
     threshold: float = Field(ge=0, lt=1)
     most_weight: float
     linear_output: bool
@@ -147,7 +161,7 @@ class SavedSubstrate(Settings):
 
     @field_validator("layers")
     @classmethod
-    def _alike(cls, layers: list[list[list[float]]]) -> list[list[list[float]]]:
+    def _layers_are_usable(cls, layers: list[list[list[float]]]) -> list[list[list[float]]]:
         if len({len(point) for layer in layers for point in layer}) > 1:
             raise ValueError("every point needs the same number of coordinates")
         if parameter_count(list(map(len, layers))) > MOST_WEIGHTS:
@@ -159,6 +173,8 @@ class SavedSubstrate(Settings):
 
 
 class SavedTable(Settings):
+    """A lookup table: the bin edges of each observation, the cells that were filled, and each cell's actions."""
+
     edges: list[list[float]] = Field(min_length=1)
     cells: list[list[Annotated[Key, Field(ge=0)]]] = Field(min_length=1)
     actions: list[list[float]]
@@ -181,19 +197,20 @@ class Binding(Settings):
     observations: list[str]
     actions: list[str]
     inputs: list[int] = []
+    """For each of a network's inputs, the index of the observation that feeds it. Negative ones are constants."""
     outputs: list[int] = []
-    """A network's wiring."""
+    """For each action, the index of the network's output that gives it."""
     mapping: list[str] = []
     """How each of those outputs becomes an action: `clip`, `rescale` from 0..1, or `raw`."""
     normalisation: tuple[tuple[float, ...], tuple[Annotated[float, Field(gt=0)], ...]] | None = added()
-    """The network sees each observation less its mean, over its standard deviation."""
+    """The observations' means and standard deviations. The network sees (observation - mean) / deviation."""
     interface: dict[str, Any] | None = added()
     """A Gymnasium environment's `spaces`, or a table's `columns`."""
     wrappers: list[dict[str, Any]] = added([])
 
     @property
     def is_function(self) -> bool:
-        """A neat-python fitness function reads the network's own outputs, whatever `mapping` says."""
+        """Whether the scenario is a neat-python fitness function, which reads raw outputs whatever `mapping` says."""
         return self.name in FUNCTIONS
 
     @property
@@ -202,9 +219,11 @@ class Binding(Settings):
 
 
 class SavedController(Settings):
+    """The content of a controller's file: a network, a table or a script's name, and the scenarios that it plays."""
+
     format: Literal["neuroevo-controller"] = "neuroevo-controller"
     version: Literal[1, 2] = 1
-    """The lowest that holds it, so that earlier releases open all that they can."""
+    """The lowest format version that can hold this controller, so that earlier releases open all that they can."""
     method: str
     origin: dict[str, int | float] = {}
     scenarios: dict[str, Binding] = Field(min_length=1)
@@ -218,63 +237,74 @@ class SavedController(Settings):
         if sum(kind is not None for kind in (self.network, self.table, self.script)) != 1:
             raise ValueError("a controller is exactly one of network, table and script")
         for label, binding in self.scenarios.items():
-            if (self.network and not self._wiring_fits(self.network, binding)) or (
-                self.table and not _table_fits(self.table, binding)
-            ):
+            if not self._fits(binding):
                 raise ValueError(f"the controller does not match the observations, actions or mapping of {label}")
         return self
 
+    def _fits(self, binding: Binding) -> bool:
+        if self.network:
+            return self._wiring_fits(self.network, binding)
+        if self.table:
+            return _table_fits(self.table, binding)
+        return True
+
     def controller(self, label: str) -> Controller:
+        """Builds the controller that plays the scenario with this label."""
         if self.network:
             binding = self.scenarios[label]
             wiring = Wiring(tuple(binding.inputs), tuple(binding.outputs), binding.is_function, binding.normalisation)
-            return (
-                replace(self.decoded(self.substrate), wiring=wiring)
-                if self.substrate
-                else self.network.networks(wiring)
-            )
+            if self.substrate:
+                return replace(self.decoded(self.substrate), wiring=wiring)
+            return self.network.networks(wiring)
         if self.table:
-            return Table(tuple(map(tuple, self.table.edges)), np.array(self.table.cells), np.array(self.table.actions))
+            edges = tuple(tuple(row) for row in self.table.edges)
+            return Table(edges, np.array(self.table.cells), np.array(self.table.actions))
         return Script(str(self.script))
 
     def decoded(self, substrate: SavedSubstrate) -> SubstrateNetworks:
+        """Returns the network that the CPPN gives on a substrate."""
         assert self.network
         cppn = self.network.networks(Wiring.direct(len(self.network.inputs), len(self.network.outputs)))
         return replace(substrate.substrate().decode(cppn), single=substrate.precision == "single")
 
     def _wiring_fits(self, network: SavedNetwork, binding: Binding) -> bool:
-        inputs, outputs = len(network.inputs), len(network.outputs)
-        if substrate := self.substrate and self.substrate.substrate():
-            if (network.inputs, network.outputs) != (substrate.inputs, substrate.outputs):
+        input_count = len(network.inputs)
+        output_count = len(network.outputs)
+        if self.substrate:
+            substrate = self.substrate.substrate()
+            if network.inputs != substrate.inputs or network.outputs != substrate.outputs:
                 return False
-            inputs, outputs = substrate.sizes[0], substrate.sizes[-1]
-        nodes = [{"key": node.key, "activation": node.activation} for node in network.nodes]
-        data = {"network": {"nodes": nodes}, "substrate": self.substrate and dict(self.substrate)}
-        activations = output_activations(data, binding.outputs)
+            input_count = substrate.sizes[0]
+            output_count = substrate.sizes[-1]
         return (
-            len(binding.inputs) == inputs
-            and min(binding.inputs, default=0) >= ZERO
-            and sorted(index for index in binding.inputs if index >= 0) == list(range(len(binding.observations)))
-            and all(len(values) == len(binding.observations) for values in binding.normalisation or ())
-            and len(binding.outputs) == len(binding.actions)
-            and set(binding.outputs) <= set(range(outputs))
-            and binding.mapping in (mapping_of(activations, clipped) for clipped in (True, False))
+            _inputs_fit(binding, input_count)
+            and _outputs_fit(binding, output_count)
+            and self._mapping_fits(network, binding)
         )
 
+    def _mapping_fits(self, network: SavedNetwork, binding: Binding) -> bool:
+        nodes = [{"key": node.key, "activation": node.activation} for node in network.nodes]
+        data: dict[str, Any] = {"network": {"nodes": nodes}}
+        if self.substrate:
+            data["substrate"] = dict(self.substrate)
+        activations = output_activations(data, binding.outputs)
+        return binding.mapping in (mapping_of(activations, clipped=True), mapping_of(activations, clipped=False))
+
     def refuse_irreproducible(self, source: object) -> None:
-        """For a network that the user's function built, and perhaps not as our engine would."""
+        """Raises if the user's fitness function built this network in a way that our engine would not."""
         network = self.network
         if not (network and any(binding.is_function for binding in self.scenarios.values())):
             return
-        unknown = network.recurrent and not network.built_as
-        if network.built_as == "ctrnn" or (unknown and any(node.time_constant != 1 for node in network.nodes)):
+        kind_is_unknown = network.recurrent and not network.built_as
+        has_time_constants = any(node.time_constant != 1 for node in network.nodes)
+        if network.built_as == "ctrnn" or (kind_is_unknown and has_time_constants):
             how = "as a CTRNN, which has time constants"
         elif network.built_as == "own functions":
             how = "with activations or aggregations that were added to its neat.Config"
         elif network.built_as == "feed-forward":
             how = "by a FeedForwardNetwork, though it may have loops"
         else:
-            if unknown:
+            if kind_is_unknown:
                 log.warning(
                     "%s does not record its kind of network. It is taken as a RecurrentNetwork, not a CTRNN.", source
                 )
@@ -288,55 +318,89 @@ class SavedController(Settings):
 
     def content(self) -> str:
         data = self.data()
-        is_new = (
-            self.substrate
-            or data.get("network", {}).keys() - _VERSION_1_NETWORK
-            or any(
-                "raw" in one.mapping or one.normalisation or one.interface or one.wrappers
-                for one in self.scenarios.values()
-            )
+        data["version"] = VERSION if self._needs_version_2(data) else 1
+        return json_text(data)
+
+    def _needs_version_2(self, data: dict[str, Any]) -> bool:
+        newer_network_keys = data.get("network", {}).keys() - _VERSION_1_NETWORK
+        if self.substrate or newer_network_keys:
+            return True
+        return any(
+            "raw" in binding.mapping or binding.normalisation or binding.interface or binding.wrappers
+            for binding in self.scenarios.values()
         )
-        return json_text(data | {"version": VERSION if is_new else 1})
 
     def write(self, path: Path) -> None:
         write_atomically(path, self.content())
 
 
-def _table_fits(table: SavedTable, binding: Binding) -> bool:
+def _inputs_fit(binding: Binding, input_count: int) -> bool:
+    """Whether every input has a source, and every observation feeds exactly one input."""
+    observation_count = len(binding.observations)
+    observations_read = sorted(index for index in binding.inputs if index >= 0)
     return (
-        {len(table.edges), *map(len, table.cells)} == {len(binding.observations)}
+        len(binding.inputs) == input_count
+        and min(binding.inputs, default=0) >= ZERO
+        and observations_read == list(range(observation_count))
+        and all(len(values) == observation_count for values in binding.normalisation or ())
+    )
+
+
+def _outputs_fit(binding: Binding, output_count: int) -> bool:
+    """Whether every action comes from an output that exists."""
+    return len(binding.outputs) == len(binding.actions) and all(0 <= index < output_count for index in binding.outputs)
+
+
+def _table_fits(table: SavedTable, binding: Binding) -> bool:
+    observation_count = len(binding.observations)
+    return (
+        len(table.edges) == observation_count
+        and all(len(cell) == observation_count for cell in table.cells)
         and len(table.actions) == len(table.cells)
-        and set(map(len, table.actions)) == {len(binding.actions)}
+        and all(len(actions) == len(binding.actions) for actions in table.actions)
     )
 
 
 def member_of(archive: StoredArchive, member: object) -> SavedController:
+    """Returns the member of an archive with this index, which may be given as text, as a saved controller."""
     if not (str(member).isdecimal() and int(str(member)) < len(archive.keys)):
         raise InputError(
             f"Name a member of {archive.path}, from {archive.path.name}#0 to #{len(archive.keys) - 1}. "
             "`neuroevo archive` lists them."
         )
-    index, template = int(str(member)), archive.template
-    data = template | {"network": template["network"] | genes_data(archive.genes.between(index, index + 1))}
-    bindings = {
-        label: one | {"mapping": mapping_of(output_activations(data, one["outputs"]), archive.clipped[label])}
-        for label, one in template["scenarios"].items()
-    }
+    index = int(str(member))
+    template = archive.template
+    genes = archive.genes.between(index, index + 1)
+    data = template | {"network": template["network"] | genes_data(genes)}
+
+    # The mapping depends on the outputs' activations, which differ between members.
+    bindings = {}
+    for label, binding in template["scenarios"].items():
+        activations = output_activations(data, binding["outputs"])
+        bindings[label] = binding | {"mapping": mapping_of(activations, archive.clipped[label])}
     origin = {"genome": int(archive.keys[index])}
     return validate(SavedController, data | {"origin": origin, "scenarios": bindings}, str(archive.path))
 
 
+def _only_champion(run: Path) -> Path:
+    champions = sorted((run / "champions").glob("*.json"))
+    if len(champions) != 1:
+        choices = ", ".join(map(str, champions)) or "It holds no champion"
+        raise InputError(f"{run} is a folder. Name a controller's file: {choices}.")
+    return champions[0]
+
+
 def read_controller(path: Path) -> SavedController:
-    """From its own file, a run's folder, or `ARCHIVE.npz#MEMBER`."""
-    file, _, member = str(path).rpartition("#") if ".npz#" in path.name else (str(path), "", "")
+    """Reads a controller from its own file, from a run's folder, or from `ARCHIVE.npz#MEMBER`."""
+    file = str(path)
+    member = ""
+    if ".npz#" in path.name:
+        file, _, member = file.rpartition("#")
     if file.endswith(".npz"):
         return member_of(read_archive(Path(file)), member)
+
     if path.is_dir():
-        champions = sorted((path / "champions").glob("*.json"))
-        if len(champions) != 1:
-            choices = ", ".join(map(str, champions)) or "It holds no champion"
-            raise InputError(f"{path} is a folder. Name a controller's file: {choices}.")
-        path = champions[0]
+        path = _only_champion(path)
     try:
         data = json.loads(read_bytes(path, MAX_BYTES))
     except (ValueError, RecursionError) as error:
