@@ -138,7 +138,7 @@ def python_source(saved: SavedController, label: str, interface: dict[str, Any])
     body = _network_source(network, binding) if network else _table_source(saved.table, binding)
     if "spaces" in interface:
         data = {"spaces": pformat(interface["spaces"], compact=True), "wrappers": pformat(binding.wrappers)}
-        body += GYMNASIUM.format(**data, functions=_source_of("gym_values.py"))
+        body += GYMNASIUM.format(**data, functions=_source_of("values.py"))
     if "columns" in interface:
         body += DATASET.format(columns=pformat(interface["columns"], compact=True, sort_dicts=False))
     imports = "\n".join(
@@ -152,7 +152,7 @@ def python_source(saved: SavedController, label: str, interface: dict[str, Any])
 
 def _source_of(file: str) -> str:
     """Without its docstring."""
-    return files("neuroevo.scenarios").joinpath(file).read_text("utf-8").split('"""', 2)[2]
+    return files("neuroevo.scenarios.gym").joinpath(file).read_text("utf-8").split('"""', 2)[2]
 
 
 def _table_source(table: Any, binding: Binding) -> str:
