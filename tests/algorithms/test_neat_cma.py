@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from scipy import linalg
 
 import neuroevo
 from neuroevo.algorithms.contract import Scores
 from neuroevo.algorithms.neat_cma.starts import Starts
+from neuroevo.algorithms.neat_cma.strategy import Strategy
 from neuroevo.engine.agent import Agent
 from tests.support import FEW, algorithm_of, history, resumes_exactly, tell
 
@@ -58,3 +60,21 @@ def test_steps_are_held_up_under_much_luck_and_then_let_go(luck, held):
         search.tell(Scores(fitness, {}, np.ones(len(fitness), bool), luck))
         steps.append(search.statistics()["step_size"])
     assert (min(steps[:20]) > 0.079, steps[-1] < 0.02) == (held, True)
+
+
+def test_pruning_leaves_the_distribution_of_the_other_weights_given_that_the_pruned_are_zero():
+    rng = np.random.default_rng(0)
+    correlation = np.corrcoef(rng.normal(size=(5, 8)))
+    mean = rng.normal(size=5)
+    scales = rng.uniform(0.5, 2, size=5)
+    kept = np.array([True, False, True, True, False])
+    strategy = Strategy(mean, scales, root=linalg.sqrtm(correlation), path=np.zeros(5))
+
+    strategy.keep(kept)
+
+    # From the precision matrix, which is another way there than the strategy's.
+    precision = np.linalg.inv(correlation * np.outer(scales, scales))
+    covariance = np.linalg.inv(precision[np.ix_(kept, kept)])
+    assert strategy.mean == pytest.approx(covariance @ (precision @ mean)[kept])
+    steps = strategy.steps(np.eye(3))
+    assert steps.T @ steps == pytest.approx(covariance)

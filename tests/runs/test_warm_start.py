@@ -41,3 +41,31 @@ def test_fitness_sees_size_and_a_warm_start_takes_genome_objects():
     neuroevo.run(config | {"warm_start": [winner], "generations": 1}, out="second")
     assert history("second")[0]["best"] >= history("first")[-1]["validation"]
     assert neuroevo.resume("second", settings={"generations": 2}).generations == 2
+
+
+class Barometer(neuroevo.PythonScenario):
+    """Its readings are near 1000, where a network that does not normalise them can only answer -1 or 1."""
+
+    observations = ["pressure"]
+    actions = ["answer"]
+    metrics = ["closeness"]
+    LAST_READING = 1005
+    WANTED = 0.3
+
+    def play(self, act, rng):
+        act([rng.uniform(980, 1020)])
+        return {"closeness": -abs(act([self.LAST_READING])[0] - self.WANTED)}
+
+
+@pytest.mark.usefixtures("without_final_plot")
+@pytest.mark.parametrize("source", ["champions/barometer.json", "."])
+def test_a_warm_starts_networks_see_observations_normalised_as_before(source):
+    entry = FEW | {"use": f"{__name__}:Barometer", "normalise": True}
+    config = small(scenarios={"barometer": entry}, engine={"backend": "threads", "workers": 1})
+    champion = neuroevo.load(neuroevo.run(config, out="earlier").champions["barometer"])
+    closeness = -abs(champion([Barometer.LAST_READING])[0] - Barometer.WANTED)
+    assert closeness > -0.2
+
+    seen = []
+    neuroevo.run(config | {"warm_start": f"earlier/{source}", "generations": 1}, out="later", on_generation=seen.append)
+    assert seen[0].fitness["barometer"][0] == pytest.approx(closeness, abs=1e-6)
