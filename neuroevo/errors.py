@@ -24,12 +24,16 @@ USER_FAULTS = (Exception, SystemExit)
 
 
 def suggest(name: object, known: Iterable[str], otherwise: str = "") -> str:
-    """The fix for an unknown name: the nearest known one, or else `otherwise` or the list of them."""
+    """Returns the fix for an unknown name: the nearest known one, or else `otherwise` or a list of them all."""
     by_lower_case = {candidate.lower(): candidate for candidate in known}
     nearest = get_close_matches(str(name).lower(), by_lower_case, n=1)
     if nearest:
         return f"Did you mean '{by_lower_case[nearest[0]]}'?"
-    return otherwise or (f"Choose from: {', '.join(by_lower_case.values())}." if by_lower_case else "There are none.")
+    if otherwise:
+        return otherwise
+    if not by_lower_case:
+        return "There are none."
+    return f"Choose from: {', '.join(by_lower_case.values())}."
 
 
 def missing_extra(feature: str, extra: str) -> InputError:

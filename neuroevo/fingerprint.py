@@ -13,23 +13,36 @@ from neuroevo.installed import is_library
 
 
 def fingerprint(thing: object) -> str:
-    return hashlib.sha256(repr(list(_parts(thing, (), {}))).encode()).hexdigest()
+    """Returns a digest of a function, class or value, and of everything of the user's that it reads."""
+    parts = list(_parts(thing, names=(), seen={}))
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def _names(code: CodeType) -> list[str]:
-    return [*code.co_names, *(name for item in code.co_consts if isinstance(item, CodeType) for name in _names(item))]
+    """Returns the global and attribute names that code uses, including those in its nested functions."""
+    names = list(code.co_names)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            names += _names(constant)
+    return names
 
 
 def _parts(thing: Any, names: tuple[str, ...], seen: dict[tuple[int, tuple[str, ...]], Any]) -> Iterator[object]:
-    """`names` are those that the function in hand uses, which may be attributes of a module or class."""
+    """Yields the plain values that make up a thing, depth first.
+
+    `names` are those that the function being walked uses, which may be attributes of a module or class.
+    `seen` holds the things already walked, which also keeps their ids from being used again.
+    """
     if thing is None or isinstance(thing, int | float | complex | str | bytes | range | Enum | np.generic):
         yield thing
     elif isinstance(thing, np.ndarray):
-        yield thing.dtype, thing.shape, thing.dtype.hasobject or hashlib.sha256(thing.tobytes()).digest()
+        # The bytes of an array of objects are addresses, which differ from one process to the next.
+        content = True if thing.dtype.hasobject else hashlib.sha256(thing.tobytes()).digest()
+        yield thing.dtype, thing.shape, content
     elif isinstance(thing, set | frozenset):
         yield sorted(map(fingerprint, thing))
-    elif (key := (id(thing), names)) not in seen:
-        seen[key] = thing
+    elif (id(thing), names) not in seen:
+        seen[id(thing), names] = thing
         if isinstance(thing, FunctionType):
             names = tuple(_names(thing.__code__))
         yield type(thing).__name__
@@ -38,6 +51,7 @@ def _parts(thing: Any, names: tuple[str, ...], seen: dict[tuple[int, tuple[str, 
 
 
 def _contents(thing: Any, names: tuple[str, ...]) -> list[Any]:
+    """Returns the things that a container, function or object is made of. A library's is known by its name alone."""
     if isinstance(thing, list | tuple):
         return list(thing)
     if isinstance(thing, Mapping):
@@ -48,13 +62,16 @@ def _contents(thing: Any, names: tuple[str, ...]) -> list[Any]:
         return [thing.func, thing.args, thing.keywords]
     if isinstance(thing, MethodType):
         return [thing.__func__, thing.__self__]
-    if isinstance(wrapped := getattr(thing, "py_func", None), FunctionType):
+    wrapped = getattr(thing, "py_func", None)  # What numba has compiled.
+    if isinstance(wrapped, FunctionType):
         return [wrapped]
-    if is_library(thing.__name__ if isinstance(thing, ModuleType) else str(getattr(thing, "__module__", "builtins"))):
+    module = thing.__name__ if isinstance(thing, ModuleType) else str(getattr(thing, "__module__", "builtins"))
+    if is_library(module):
         return [getattr(thing, "__name__", None)]
     if isinstance(thing, FunctionType):
         used = [thing.__globals__.get(name) for name in names]
         cells = [cell.cell_contents for cell in thing.__closure__ or ()]
         return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, *used, *cells]
-    attributes = [getattr(thing, name, None) for name in names if isinstance(thing, ModuleType | type)]
-    return attributes or [getattr(thing, "__dict__", None), vars(type(thing)).get("__call__")]
+    if names and isinstance(thing, ModuleType | type):
+        return [getattr(thing, name, None) for name in names]
+    return [getattr(thing, "__dict__", None), vars(type(thing)).get("__call__")]

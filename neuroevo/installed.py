@@ -8,7 +8,7 @@ from importlib.metadata import distribution, packages_distributions
 from pathlib import Path
 
 OURS = ("neuroevo", "neat", "numpy", "numba", "llvmlite")
-"""Their versions are recorded with every run."""
+"""The packages whose versions are recorded with every run."""
 
 
 @cache
@@ -23,13 +23,16 @@ def _library_folders() -> tuple[Path, ...]:
 
 
 def versions_of(package: str) -> dict[str, str]:
-    """The version of each distribution that provides a top-level package."""
+    """Returns the version of each distribution that provides a top-level package."""
     return {name: distribution(name).version for name in _distributions().get(package, [])}
 
 
 @cache
 def _from_an_index(package: str) -> bool:
-    """One that was installed from a folder or a repository can change under the same version."""
+    """Whether a package came from a package index.
+
+    One that was installed from a folder or a repository can change under the same version.
+    """
     return not any(distribution(name).read_text("direct_url.json") for name in _distributions().get(package, []))
 
 
@@ -39,5 +42,8 @@ def is_library(module: str, file: str | None = None) -> bool:
     if package in OURS or package in sys.stdlib_module_names:
         return True
     file = file or getattr(sys.modules.get(module), "__file__", None)
-    installed = file and any(map(Path(file).resolve().is_relative_to, _library_folders()))
-    return bool(installed) and package != "__main__" and _from_an_index(package)
+    if not file or package == "__main__":
+        return False
+    path = Path(file).resolve()
+    installed = any(path.is_relative_to(folder) for folder in _library_folders())
+    return installed and _from_an_index(package)

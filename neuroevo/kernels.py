@@ -1,4 +1,4 @@
-"""All that a compiled scenario is written with, ours included. See docs/own-scenarios.md."""
+"""Everything that compiled scenarios are written with, ours included. See docs/own-scenarios.md."""
 
 from neuroevo.numerics.arrays import LANES, Floats
 from neuroevo.numerics.compiler import kernel

@@ -13,14 +13,16 @@ from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.compiler import compiled, specialised
 from neuroevo.scenarios.contract import Scenario
 
+# The rows of an agent's `inputs`, which has a column per observation.
 SEEN, MEAN, DEVIATION, SUM, SQUARES = range(5)
 
 
 @compiled
 def _step(policy: Policy, lanes: Lanes, inputs: Floats, limit: float) -> bool:
-    """All of a call's arithmetic, which in numpy would take a quarter of the time of a cheap environment's step.
+    """Records and normalises the observation in `inputs[SEEN]`, and lets the policy decide on it.
 
-    `inputs` is [SEEN to SQUARES, observation]. Returns whether the observation is finite and the actions need no care.
+    In numpy, this arithmetic would take a quarter of the time of a cheap environment's step.
+    Returns whether the observation is finite, and the actions are finite and within the limit.
     """
     for index in range(inputs.shape[1]):
         if not math.isfinite(inputs[SEEN, index]):
@@ -31,10 +33,11 @@ def _step(policy: Policy, lanes: Lanes, inputs: Floats, limit: float) -> bool:
         inputs[SQUARES, index] += seen * seen
         lanes.observations[0, index, 0] = (seen - inputs[MEAN, index]) / inputs[DEVIATION, index]
     policy.decide(lanes, 1)
-    plain = True
+    usable = True
     for index in range(lanes.actions.shape[1]):
-        plain &= math.isfinite(lanes.actions[0, index, 0]) and abs(lanes.actions[0, index, 0]) <= limit
-    return plain
+        action = lanes.actions[0, index, 0]
+        usable &= math.isfinite(action) and abs(action) <= limit
+    return usable
 
 
 class Agent:
@@ -56,37 +59,48 @@ class Agent:
         clipped: bool = True,
         script: Callable[[Floats], Any] | None = None,
     ) -> None:
-        self.observations, self.actions = tuple(observations), tuple(actions)
-        self._controller, self._script, self._limit = controller, script, 1.0 if clipped else math.inf
-        self._lanes = empty_lanes(1, 0, len(observations), len(actions))
+        self.observations = tuple(observations)
+        self.actions = tuple(actions)
+        self._controller = controller
+        self._script = script
+        self._limit = 1.0 if clipped else math.inf
+        self._lanes = empty_lanes(blocks=1, state=0, observations=len(observations), actions=len(actions))
         self._inputs = np.zeros((SQUARES + 1, len(observations)))
         self._inputs[[MEAN, DEVIATION]] = controller.normalisation(len(observations))
-        self._seen, self._outputs = self._inputs[SEEN], self._lanes.actions[0, :, 0]
+        self._seen = self._inputs[SEEN]
+        self._outputs = self._lanes.actions[0, :, 0]
         self._policies: dict[int, tuple[Policy, Callable[..., bool]]] = {}
-        self._calls = self._overflows = 0
+        self._calls = 0
+        self._overflows = 0
 
     def reset(self) -> None:
         """Starts a new episode."""
         for policy, _ in self._policies.values():
             admit_all(policy, self._lanes)
-        self._calls = self._overflows = self._inputs[SUM:] = 0
+        self._calls = 0
+        self._overflows = 0
+        self._inputs[SUM:] = 0
 
     def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> Any:
-        seen, limit = np.asarray(observation, float), self._limit
+        seen = np.asarray(observation, float)
+        limit = self._limit
         if seen.shape != self._seen.shape:
             if seen.shape[1:] == self._seen.shape and not isinstance(self, Player):
                 return self._batch(seen)
             raise ValueError(f"an observation must hold {len(self.observations)} numbers, but has shape {seen.shape}")
         self._calls += 1
         if not self._script:
-            policy, step = self._policies.get(agent) or self._policy(agent)
+            policy, step = self._policies.get(agent) or self._add_policy(agent)
             self._seen[:] = seen
             if step(policy, self._lanes, self._inputs, limit):
                 return self._outputs.tolist()
+
+        # The slow path: a script, or values that are not finite or need clipping.
         if not all(map(math.isfinite, seen.tolist())):
             raise ValueError(f"an observation is not finite: {seen.tolist()}")
         actions = self._scripted(self._script, seen) if self._script else self._outputs.tolist()
-        self._overflows += not all(map(math.isfinite, actions))
+        if not all(map(math.isfinite, actions)):
+            self._overflows += 1
         return [min(max(action, -limit), limit) if math.isfinite(action) else 0.0 for action in actions]
 
     def act(self, observation: Any) -> Any:
@@ -95,34 +109,40 @@ class Agent:
 
     def _batch(self, rows: Floats) -> Any:
         if not np.isfinite(rows).all():
-            raise ValueError(f"row {np.argwhere(~np.isfinite(rows))[0, 0]} of the observations is not finite")
+            first_bad_row = np.argwhere(~np.isfinite(rows))[0, 0]
+            raise ValueError(f"row {first_bad_row} of the observations is not finite")
         outputs = outputs_for(self._controller, rows, len(self.actions))[0]
         return np.clip(np.nan_to_num(outputs, posinf=0, neginf=0), -self._limit, self._limit)
 
     def _scripted(self, script: Callable[[Floats], Any], seen: Floats) -> list[float]:
-        self._inputs[SUM:] += seen, seen * seen
+        self._inputs[SUM] += seen
+        self._inputs[SQUARES] += seen * seen
         actions = np.ravel(script(seen)).astype(float)
         if len(actions) != len(self.actions):
             raise ValueError(f"a scripted controller must return {len(self.actions)} actions, not {len(actions)}")
         return list(actions.tolist())
 
-    def _policy(self, agent: int) -> tuple[Policy, Callable[..., bool]]:
-        policy = self._controller.policy(Layout(1))
+    def _add_policy(self, agent: int) -> tuple[Policy, Callable[..., bool]]:
+        """Gives an agent a policy, and so a memory, of its own. Returns it with the compiled step that runs it."""
+        policy = self._controller.policy(Layout(blocks=1))
         step = specialised(_step, policy, self._lanes, self._inputs, self._limit)
         return self._policies.setdefault(agent, (policy, step))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        """Compiled code, and the spare memory that it relies on, cannot be copied. What a network remembers is."""
+        """Keeps what networks remember. Compiled code, and the spare memory that it relies on, cannot be copied."""
         memories = {agent: getattr(policy, "memory", None) for agent, (policy, _) in self._policies.items()}
-        arguments = self._controller, self.observations, self.actions, self._limit == 1, self._script
+        clipped = self._limit == 1
+        arguments = (self._controller, self.observations, self.actions, clipped, self._script)
         return arguments, memories, self.interface
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        Agent.__init__(self, *state[0])
-        self.interface = state[2]
-        for agent, memory in state[1].items():
+        arguments, memories, interface = state
+        Agent.__init__(self, *arguments)
+        self.interface = interface
+        for agent, memory in memories.items():
             if memory is not None:
-                np.copyto(self._policy(agent)[0].memory, memory)  # type: ignore[attr-defined]
+                policy, _ = self._add_policy(agent)
+                np.copyto(policy.memory, memory)  # type: ignore[attr-defined]
 
 
 class Player(Agent):
@@ -131,7 +151,10 @@ class Player(Agent):
     def __init__(self, scenario: Scenario, controller: Controller, moments: bool = False, side: int = 0) -> None:
         script = controller.function(scenario)
         self._reports_moments = moments
-        self.opponent: Any = next((Player(scenario, one, side=1) for one in opponents_in(scenario) if not side), None)
+        self.opponent: Any = None
+        opponents = opponents_in(scenario)
+        if opponents and side == 0:
+            self.opponent = Player(scenario, opponents[0], side=1)
         super().__init__(controller, scenario.observations, scenario.actions, scenario.clips_actions, script)
 
     def reset(self) -> None:
@@ -141,13 +164,16 @@ class Player(Agent):
 
     @property
     def moments(self) -> list[float]:
-        """If they were asked for: each observation's sum over the episode, and then its sum of squares."""
+        """Each observation's sum over the episode and then its sum of squares, if they were asked for."""
         return list(self._inputs[SUM:].flat) if self._reports_moments else []
 
     @property
     def bookkeeping(self) -> tuple[int, int, int]:
-        """As a compiled rollout's. A bad observation has raised already."""
+        """The episode's steps, bad actions and bad observations, as a compiled rollout reports them.
+
+        The last is always 0, since a bad observation raises at once.
+        """
         return self._calls, self._overflows, 0
 
     def show(self, **state: Any) -> None:
-        """Only a recording keeps what is shown."""
+        """Does nothing. Only a recording keeps what is shown."""

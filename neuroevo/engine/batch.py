@@ -16,58 +16,88 @@ BOOKKEEPING = ("steps", "_bad_action", "_bad_observation")
 
 
 def game_of(scenario: CompiledScenario, controller: Controller, moments: bool = False) -> Game:
-    kind, fields, count = type(scenario), fields_of(scenario.State), len(scenario.observations)
-    sides = [np.tile(one.normalisation(count), scenario.agents) for one in (controller, *opponents_in(scenario))]
-    normalisation, size = np.hstack(sides), size_of(scenario.State)
-    reported = [fields[name].offset for name in (*scenario.measures, *BOOKKEEPING)]
-    state, constants = rows_type(scenario.State), numbers_type(scenario.Constants)
+    """Returns a scenario as the compiled loops take it. With `moments`, they also sum up the observations."""
+    fields = fields_of(scenario.State)
+    state_rows = size_of(scenario.State)
+    summed_observations = len(scenario.observations) if moments else 0
+    measure_rows = [fields[name].offset for name in (*scenario.measures, *BOOKKEEPING)]
+    moment_rows = range(state_rows, state_rows + 2 * summed_observations)
+
+    kind = type(scenario)
+    state = rows_type(scenario.State)
+    constants = numbers_type(scenario.Constants)
     return Game(
-        address_of(kind.reset, state, constants),
-        address_of(kind.observe, state, constants, ROWS),
-        address_of(kind.step, state, constants, ROWS),
-        to_numbers(scenario.Constants, scenario.constants()),
-        scenario.max_steps,
-        scenario.agents,
-        np.array([*reported, *range(size, size + 2 * count * moments)]),
-        np.zeros((2, 0)) if (normalisation == [[0], [1]]).all() else normalisation,
-        size,
-        count * moments,
+        reset=address_of(kind.reset, state, constants),
+        observe=address_of(kind.observe, state, constants, ROWS),
+        step=address_of(kind.step, state, constants, ROWS),
+        constants=to_numbers(scenario.Constants, scenario.constants()),
+        max_steps=scenario.max_steps,
+        agents=scenario.agents,
+        result_rows=np.array([*measure_rows, *moment_rows]),
+        normalisation=_normalisation(scenario, controller),
+        first_moment=state_rows,
+        observations=summed_observations,
     )
 
 
+def _normalisation(scenario: CompiledScenario, controller: Controller) -> Floats:
+    """Returns [mean and deviation, row of observations] for all sides, with no columns if it would change nothing."""
+    sides = []
+    for player in (controller, *opponents_in(scenario)):
+        sides.append(np.tile(player.normalisation(len(scenario.observations)), scenario.agents))
+    normalisation = np.hstack(sides)
+    means, deviations = normalisation
+    if (means == 0).all() and (deviations == 1).all():
+        return np.zeros((2, 0))
+    return normalisation
+
+
 def choose_layout(controller: Controller, episodes: int, agents: int) -> Layout:
-    """The one place where lanes are laid out."""
+    """Chooses how a rollout's episodes lie in the lanes. Nothing else makes that choice."""
     mixed, most_blocks = controller.layout(episodes)
-    return Layout(min(blocks_for(episodes * (len(controller) if mixed else 1)), most_blocks), mixed, agents)
+    together = episodes * len(controller) if mixed else episodes
+    return Layout(min(blocks_for(together), most_blocks), mixed, agents)
 
 
 def _policy(scenario: CompiledScenario, controller: Controller, layout: Layout) -> Policy:
+    """Returns the controller's policy, paired with its opponent's in a match."""
     policy = controller.policy(layout, scenario)
-    for opponent in opponents_in(scenario):
-        other = opponent.policy(layout._replace(mixed=False, first_agent=scenario.agents), scenario)
-        return Sides(policy, other, np.zeros((layout.blocks + 1) * LANES, np.int64))
-    return policy
+    opponents = opponents_in(scenario)
+    if not opponents:
+        return policy
+    second_side = layout._replace(mixed=False, first_agent=scenario.agents)
+    zeros = np.zeros((layout.blocks + 1) * LANES, np.int64)
+    return Sides(policy, opponents[0].policy(second_side, scenario), zeros)
 
 
 def _starting_states(scenario: CompiledScenario, game: Game, seeds: Floats) -> Floats:
-    blocks, fields = blocks_for(len(seeds)), fields_of(scenario.State)
+    """Returns the state in which each seed's episode starts, as [block, row, lane]."""
+    blocks = blocks_for(len(seeds))
+    fields = fields_of(scenario.State)
     # Spare lanes repeat the last episode, so that every lane holds a state that the game can reach.
     episodes = np.minimum(np.arange(blocks * LANES), len(seeds) - 1).reshape(blocks, LANES)
     state = zero_rows(blocks, game.first_moment + 2 * game.observations)
-    state[:, fields["seed"].offset], state[:, fields["_episode"].offset] = seeds[episodes], episodes
+    state[:, fields["seed"].offset] = seeds[episodes]
+    state[:, fields["_episode"].offset] = episodes
     kernels.reset(game, state)
     return state
 
 
 def _lanes(scenario: CompiledScenario, game: Game, blocks: int) -> Lanes:
-    seats, state = scenario.sides * scenario.agents, game.first_moment + 2 * game.observations
+    seats = scenario.sides * scenario.agents
+    state = game.first_moment + 2 * game.observations
     return empty_lanes(blocks, state, seats * len(scenario.observations), seats * len(scenario.actions))
 
 
 def roll_out(scenario: CompiledScenario, controller: Controller, seeds: Floats, moments: bool = False) -> Floats:
-    """[controller, episode, the scenario's measures, then BOOKKEEPING, then any moments of the observations]"""
-    game, layout = game_of(scenario, controller, moments), choose_layout(controller, len(seeds), scenario.agents)
-    policy, lanes = _policy(scenario, controller, layout), _lanes(scenario, game, layout.blocks)
+    """Plays every controller on every seed, and returns [controller, episode, column].
+
+    The columns are the scenario's measures, then BOOKKEEPING, then any moments of the observations.
+    """
+    game = game_of(scenario, controller, moments)
+    layout = choose_layout(controller, len(seeds), scenario.agents)
+    policy = _policy(scenario, controller, layout)
+    lanes = _lanes(scenario, game, layout.blocks)
     results = np.empty((len(controller), len(seeds), len(game.result_rows)))
     kernels.rollout(game, policy, layout.mixed, _starting_states(scenario, game, seeds), lanes, results)
     return results
@@ -80,22 +110,31 @@ class Batch:
     """
 
     def __init__(self, scenario: CompiledScenario, seeds: Floats, controller: Controller, timed: bool = True) -> None:
-        """Unless it is `timed`, only the game's own rules end an episode."""
-        self.scenario, self._count, blocks = scenario, len(seeds), blocks_for(len(seeds))
-        self._game = game_of(scenario, controller)._replace(max_steps=scenario.max_steps + (not timed))
+        """Starts an episode for each seed. Unless `timed`, the step limit is moved a step beyond `max_steps`.
+
+        An episode that is done by that step has then ended by the game's own rules.
+        """
+        self.scenario = scenario
+        self._count = len(seeds)
+        blocks = blocks_for(len(seeds))
+        max_steps = scenario.max_steps if timed else scenario.max_steps + 1
+        self._game = game_of(scenario, controller)._replace(max_steps=max_steps)
         self._policy = _policy(scenario, controller, Layout(blocks, agents=scenario.agents))
         self.lanes = _lanes(scenario, self._game, blocks)
         self.lanes.state[:] = _starting_states(scenario, self._game, seeds)
-        self._rows("done").flat[self._count :] = 1
+        self._rows("done").flat[self._count :] = 1  # Spare lanes hold no episode.
 
     def _rows(self, name: str) -> Floats:
         return self.lanes.state[:, fields_of(self.scenario.State)[name].offset]
 
     def _by_episode(self, rows: Floats) -> Floats:
+        """Turns [block, row, lane] into the first side's [episode, agent, index]."""
         by_lane = rows.transpose(0, 2, 1).copy()
-        return by_lane.reshape(len(rows) * LANES, self.scenario.sides, self.scenario.agents, -1)[: self._count, 0]
+        by_side = by_lane.reshape(len(rows) * LANES, self.scenario.sides, self.scenario.agents, -1)
+        return by_side[: self._count, 0]
 
     def field(self, name: str) -> Floats:
+        """Returns a field of the state, with an item per episode."""
         return self._rows(name).flatten()[: self._count]
 
     @property
@@ -107,7 +146,7 @@ class Batch:
         return self._by_episode(self.lanes.observations)
 
     def decide(self) -> Floats:
-        """The controller's actions for the latest observations."""
+        """Returns the controller's actions for the latest observations."""
         kernels.normalise(self._game, self.lanes)
         decide(self._policy, self.lanes)
         return np.clip(self._by_episode(self.lanes.actions), -1, 1)
@@ -115,17 +154,23 @@ class Batch:
     def step(self, actions: Floats | None = None) -> None:
         """Advances every live episode, by the controller's decision unless `actions` are given."""
         if actions is not None:
-            if self.scenario.sides > 1:
+            if self.scenario.sides > 1:  # The opponent still has to decide.
                 self.observe()
                 self.decide()
-            padded = np.zeros((len(self.lanes.state) * LANES, self.lanes.actions.shape[1] // self.scenario.sides))
-            padded[: self._count] = np.reshape(actions, (self._count, -1))
-            self.lanes.actions[:, : padded.shape[1]] = padded.reshape(-1, LANES, padded.shape[1]).transpose(0, 2, 1)
-        before, finished = self.lanes.state.copy(), self._rows("done")[:, None] != 0
+            self._set_actions(actions)
+        before = self.lanes.state.copy()
+        finished = self._rows("done")[:, None] != 0
         kernels.step(self._game, self.lanes)
         np.copyto(self.lanes.state, before, where=finished)
 
+    def _set_actions(self, actions: Floats) -> None:
+        """Writes the first side's actions into the lanes."""
+        rows = self.lanes.actions.shape[1] // self.scenario.sides
+        by_lane = np.zeros((len(self.lanes.state) * LANES, rows))
+        by_lane[: self._count] = np.reshape(actions, (self._count, -1))
+        self.lanes.actions[:, :rows] = by_lane.reshape(-1, LANES, rows).transpose(0, 2, 1)
+
     def frame(self, observations: Floats, actions: Floats) -> Frame:
-        """The first episode, as drawings see it."""
+        """Returns the present moment of the first episode, as drawings see it."""
         state = from_numbers(self.scenario.State, self.lanes.state[0, :, 0].copy())
         return Frame(**state, observations=observations[0], actions=actions[0], _memory=node_values(self._policy))

@@ -6,14 +6,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from types import TracebackType
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neuroevo.engine.backends import Backend, start_backend
+from neuroevo.engine.backends import Backend
+from neuroevo.engine.backends.start import start_backend
 from neuroevo.engine.batch import BOOKKEEPING
 from neuroevo.engine.episodes import Request
 from neuroevo.engine.settings import EngineSettings
@@ -26,7 +27,7 @@ MAX_JOB_EPISODES = 1024
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """Each array is [controller, episode]."""
+    """What playing a request measured. Each metric, and `overflowed`, is [controller, episode]."""
 
     metrics: dict[str, Floats]
     overflowed: Bools
@@ -39,7 +40,10 @@ class Outcome:
 
 
 class Engine:
-    """How work is split depends on the clock. No result depends on the split."""
+    """Splits requests into jobs, and runs those on a back end.
+
+    How the work is split depends on how long earlier jobs took. No result depends on the split.
+    """
 
     def __init__(self, settings: EngineSettings | None = None) -> None:
         self.settings = settings or EngineSettings()
@@ -51,9 +55,11 @@ class Engine:
 
     def __exit__(self, _kind: object, _error: object, _traceback: TracebackType | None) -> None:
         while self._backends:
-            self._backends.popitem()[1].close()
+            _, backend = self._backends.popitem()
+            backend.close()
 
     def backend(self, compiled: bool) -> Backend:
+        """Returns the back end for compiled or for plain Python scenarios, and starts it at the first use."""
         name = self.settings.backend_for(compiled)
         if name not in self._backends:
             self._backends[name] = start_backend(name, self.settings)
@@ -63,66 +69,96 @@ class Engine:
         return [_outcome(request, result) for request, result in zip(requests, self.run(requests), strict=True)]
 
     def run(self, requests: Sequence[Request]) -> list[NDArray[Any]]:
-        """What calling each request would give."""
-        parts: defaultdict[Backend, list[tuple[int, range, range]]] = defaultdict(list)
-        for index, request in enumerate(requests):
-            backend = self.backend(request.compiled)
-            parts[backend] += [(index, *part) for part in self._split(request, backend)]
+        """Returns what calling each request would give."""
         results: dict[int, NDArray[Any]] = {}
         seconds = np.zeros(len(requests))
-        for backend, share in parts.items():
-            jobs = [partial(_timed, requests[index].part(*ranges)) for index, *ranges in share]
-            for job, (part, duration) in backend.run(jobs):
-                index, controllers, episodes = share[job]
+        for backend, parts in self._parts_by_backend(requests).items():
+            jobs = [partial(_timed, requests[index].part(*ranges)) for index, *ranges in parts]
+            for job, (result, duration) in backend.run(jobs):
+                index, controllers, episodes = parts[job]
                 if index not in results:
-                    shape = len(requests[index].controllers), len(requests[index].seeds), *part.shape[2:]
-                    results[index] = np.empty(shape, part.dtype)
-                results[index][controllers.start : controllers.stop, episodes.start : episodes.stop] = part
+                    shape = (len(requests[index].controllers), len(requests[index].seeds), *result.shape[2:])
+                    results[index] = np.empty(shape, result.dtype)
+                results[index][controllers.start : controllers.stop, episodes.start : episodes.stop] = result
                 seconds[index] += duration
+
         for request, total in zip(requests, seconds, strict=True):
             self._episode_seconds[_kind_of(request)] = total / (len(request.controllers) * len(request.seeds))
         return [results[index] for index in range(len(requests))]
 
+    def _parts_by_backend(self, requests: Sequence[Request]) -> dict[Backend, list[tuple[int, range, range]]]:
+        """Returns each back end's jobs, as (the request's index, its controllers, its episodes)."""
+        parts: defaultdict[Backend, list[tuple[int, range, range]]] = defaultdict(list)
+        for index, request in enumerate(requests):
+            backend = self.backend(request.compiled)
+            for controllers, episodes in self._split(request, backend):
+                parts[backend].append((index, controllers, episodes))
+        return parts
+
     def _split(self, request: Request, backend: Backend) -> list[tuple[range, range]]:
-        """Enough jobs to even out the workers' loads, each long enough to be worth sending."""
-        controllers, episodes = len(request.controllers), len(request.seeds)
-        jobs = JOBS_PER_WORKER * backend.workers
-        if _kind_of(request) in self._episode_seconds:
-            seconds = self._episode_seconds[_kind_of(request)] * controllers * episodes
-            worthwhile = 1 if backend.workers == 1 else int(seconds / backend.worthwhile_seconds)
-            jobs = max(min(jobs, worthwhile), math.ceil(seconds / LONGEST_JOB_SECONDS), 1)
-            jobs += -jobs % backend.workers if jobs > 1 else 0
-        unit = LANES if request.compiled else 1
+        """Returns the controllers and the episodes of each job. Episodes are split if there are too few controllers."""
+        controllers = len(request.controllers)
+        episodes = len(request.seeds)
+        jobs = self._job_count(request, backend)
         episode_parts = max(math.ceil(jobs / controllers), math.ceil(episodes / MAX_JOB_EPISODES))
-        return [(some, few) for some in _ranges(controllers, jobs, 1) for few in _ranges(episodes, episode_parts, unit)]
+        controller_ranges = _ranges(controllers, jobs, unit=1)
+        episode_ranges = _ranges(episodes, episode_parts, unit=LANES if request.compiled else 1)
+        return list(product(controller_ranges, episode_ranges))
+
+    def _job_count(self, request: Request, backend: Backend) -> int:
+        """Returns enough jobs to even out the workers' loads, each long enough to be worth sending."""
+        jobs = JOBS_PER_WORKER * backend.workers
+        if _kind_of(request) not in self._episode_seconds:
+            return jobs
+        seconds = self._episode_seconds[_kind_of(request)] * len(request.controllers) * len(request.seeds)
+        worthwhile = 1 if backend.workers == 1 else int(seconds / backend.worthwhile_seconds)
+        jobs = max(min(jobs, worthwhile), math.ceil(seconds / LONGEST_JOB_SECONDS), 1)
+        if jobs > 1:
+            jobs += -jobs % backend.workers  # Round up to the same number for every worker.
+        return jobs
 
 
 def _kind_of(request: Request) -> tuple[object, ...]:
-    """A copy of a scenario with another opponent shares its parameters."""
+    """Returns a key that requests share if their episodes should take about equally long.
+
+    The scenario is known by its parameters, which a copy of it with another opponent shares.
+    """
     return id(request.scenario.params), len(request.seeds).bit_length(), len(request.controllers).bit_length()
 
 
 def _ranges(count: int, parts: int, unit: int) -> list[range]:
+    """Cuts range(count) into at most `parts` nearly equal ranges, each of which starts at a multiple of `unit`."""
     units = math.ceil(count / unit)
     parts = min(parts, units)
-    return [
-        range(*bounds) for bounds in pairwise(min(count, unit * (units * part // parts)) for part in range(parts + 1))
-    ]
+    bounds = [min(count, unit * (units * part // parts)) for part in range(parts + 1)]
+    return [range(start, stop) for start, stop in pairwise(bounds)]
 
 
 def _timed(request: Request) -> tuple[Floats, float]:
     start = time.perf_counter()
-    return request(), time.perf_counter() - start
+    result = request()
+    return result, time.perf_counter() - start
 
 
 def _outcome(request: Request, results: Floats) -> Outcome:
+    """Names the columns that calling the request gave: measures, BOOKKEEPING, any flags for bools, any moments."""
     scenario = request.scenario
-    results, sums = np.split(results, [results.shape[2] - 2 * len(scenario.observations) * request.moments], axis=2)
-    columns, count = np.ascontiguousarray(results.transpose(2, 0, 1)), len(scenario.measures)
-    steps, overflows, _ = columns[count : count + len(BOOKKEEPING)]
-    bools = [
-        name for name, flags in zip(scenario.metrics, columns[count + len(BOOKKEEPING) :], strict=False) if flags.all()
-    ]
-    metrics = dict(zip(scenario.measures, columns, strict=False))
-    moments = np.append(steps.sum() * (scenario.agents if request.compiled else 1), sums.sum(axis=(0, 1)))
-    return Outcome(metrics, overflows != 0, int(steps.sum()), [*scenario.yes_or_no, *bools], moments)
+    moment_columns = 2 * len(scenario.observations) if request.moments else 0
+    results, sums = np.split(results, [results.shape[2] - moment_columns], axis=2)
+    columns = np.ascontiguousarray(results.transpose(2, 0, 1))
+
+    first_bookkeeping = len(scenario.measures)
+    first_flag = first_bookkeeping + len(BOOKKEEPING)
+    steps, overflows, _ = columns[first_bookkeeping:first_flag]
+    flags = zip(scenario.metrics, columns[first_flag:], strict=False)
+    bools = [name for name, is_bool in flags if is_bool.all()]
+
+    # In plain Python, every agent's call already counts as a step.
+    observations_per_step = scenario.agents if request.compiled else 1
+    return Outcome(
+        metrics=dict(zip(scenario.measures, columns, strict=False)),
+        overflowed=overflows != 0,
+        steps=int(steps.sum()),
+        yes_or_no=[*scenario.yes_or_no, *bools],
+        moments=np.append(steps.sum() * observations_per_step, sums.sum(axis=(0, 1))),
+    )

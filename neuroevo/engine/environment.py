@@ -16,22 +16,27 @@ LIBRARIES = ("neuroevo", "neat-python", "numpy", "numba", "llvmlite")
 
 @compiled
 def _rounding_error_of_square(x: float) -> float:
+    """Returns what rounding takes from x * x. Without fused multiply-add, this comes out as 0."""
     return float(multiply_add(x, x, -(x * x)))
 
 
 @cache
 def worker_environment() -> dict[str, str]:
-    """What decides the result of a compiled episode. Every worker must have the same."""
+    """Returns what decides the result of a compiled episode. Every worker must have the same."""
+    is_fused = _rounding_error_of_square(1 + 2**-30) != 0
     return {
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()}",
-        "arithmetic": "fused multiply-add" if _rounding_error_of_square(1 + 2**-30) else "separate multiply and add",
+        "arithmetic": "fused multiply-add" if is_fused else "separate multiply and add",
     } | {library: version(library) for library in LIBRARIES}
 
 
 @cache
 def environment() -> dict[str, str]:
-    """Also what may round the work of numpy and the C library differently, in breeding or in plain Python games."""
+    """Returns `worker_environment`, and also what may make numpy and the C library round differently.
+
+    That matters in breeding and in plain Python games.
+    """
     vector_units = np.show_config("dicts")["SIMD Extensions"].get("found", [])
     return worker_environment() | {
         "processor": llvmlite.binding.get_host_cpu_name(),
@@ -41,7 +46,9 @@ def environment() -> dict[str, str]:
 
 
 def differences(ours: Mapping[str, str], theirs: Mapping[str, str]) -> str:
-    """Earlier releases recorded less, and what was not recorded is not known to differ."""
-    return ", ".join(
-        f"{key} {theirs[key]} against {value} here" for key, value in ours.items() if theirs.get(key, value) != value
-    )
+    """Describes where two environments differ, or returns '' if they do not.
+
+    Earlier releases recorded fewer keys, and one that `theirs` lacks is not known to differ.
+    """
+    different = [key for key in ours if key in theirs and theirs[key] != ours[key]]
+    return ", ".join(f"{key} {theirs[key]} against {ours[key]} here" for key in different)

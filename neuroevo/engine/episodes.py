@@ -25,21 +25,26 @@ from neuroevo.settings.plugins import describe
 
 log = logging.getLogger(__name__)
 
+LARGEST_OUTPUT = 1e100
+"""In a one-step scenario, an output of this size counts as overflowed."""
+
 _global_generators = threading.RLock()
 
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """Every one of some controllers on every one of some episodes. Calling it plays them."""
+    """A request to play each of some controllers on each of some episodes. Calling it plays them."""
 
     scenario: Any
     """A scenario or, for a subclass that scores in another way, its signature."""
     controllers: Controller
     seeds: Floats
     names: Sequence[int | str] | Ints = ("the controller",)
-    """For messages: each controller's genome number or name, and which episodes these are."""
+    """Each controller's genome number or name, for messages."""
     episodes_name: str = "episode"
+    """What messages call these episodes."""
     first_episode: int = 0
+    """The number that messages give the first of them."""
     moments: bool = False
     """Whether to report each observation's sum and sum of squares too, last."""
 
@@ -48,6 +53,7 @@ class Request:
         return isinstance(self.scenario, CompiledScenario | OneStepScenario)
 
     def part(self, controllers: range, episodes: range) -> Self:
+        """Returns the request for some of its controllers on some of its episodes."""
         return replace(
             self,
             controllers=self.controllers.take(controllers),
@@ -57,6 +63,7 @@ class Request:
         )
 
     def fault(self, controller: int, episode: int, problem: str) -> ScenarioError:
+        """Returns an error that says with which controller, and in which episode, the problem arose."""
         name = self.names[controller]
         who = name if isinstance(name, str) else f"genome {name}"
         return ScenarioError(
@@ -64,23 +71,33 @@ class Request:
         )
 
     def __call__(self) -> NDArray[Any]:
-        """[controller, episode, the scenario's measures and then BOOKKEEPING]
+        """Plays the episodes, and returns [controller, episode, column].
 
-        Plain Python adds whether each metric was given as a bool.
+        The columns are the scenario's measures and then BOOKKEEPING. Plain Python adds whether each metric was
+        given as a bool.
         """
-        one_step, names = isinstance(self.scenario, OneStepScenario), self.scenario.measures
-        results = (_play_one_step if one_step else _play_compiled if self.compiled else _play_python)(self)
-        for controller, episode in np.argwhere(results[:, :, len(names) + BOOKKEEPING.index("_bad_observation")])[:1]:
-            raise self.fault(controller, episode, "an observation is not finite.")
-        if not np.isfinite(results).all():
-            controller, episode, measure = np.argwhere(~np.isfinite(results))[0]
-            name, value = (
-                dict(enumerate(names)).get(int(measure), "a sum of observations"),
-                results[controller, episode, measure],
-            )
-            fix = " To cull a genome, return -inf from `fitness` instead." * bool(np.isinf(value))
-            raise self.fault(controller, episode, f"'{name}' is {value}, which is not finite.{fix}")
+        if isinstance(self.scenario, OneStepScenario):
+            results = _play_one_step(self)
+        elif self.compiled:
+            results = _play_compiled(self)
+        else:
+            results = _play_python(self)
+        self._refuse_non_finite(results)
         return results
+
+    def _refuse_non_finite(self, results: Floats) -> None:
+        measures = self.scenario.measures
+        bad_observations = results[:, :, len(measures) + BOOKKEEPING.index("_bad_observation")]
+        if bad_observations.any():
+            controller, episode = np.argwhere(bad_observations)[0]
+            raise self.fault(controller, episode, "an observation is not finite.")
+
+        if not np.isfinite(results).all():
+            controller, episode, column = np.argwhere(~np.isfinite(results))[0]
+            name = measures[column] if column < len(measures) else "a sum of observations"
+            value = results[controller, episode, column]
+            fix = " To cull a genome, return -inf from `fitness` instead." if np.isinf(value) else ""
+            raise self.fault(controller, episode, f"'{name}' is {value}, which is not finite.{fix}")
 
 
 def _play_compiled(request: Request) -> Floats:
@@ -91,8 +108,9 @@ def _play_compiled(request: Request) -> Floats:
         raise ScenarioError(f"{request.scenario.name}: {explain(error)}") from None
     except Exception as error:
         failure = error
-    # A kernel cannot say which lane raised, so play the episodes apart.
-    controllers, episodes = len(request.controllers), len(request.seeds)
+    # A kernel cannot say which lane raised, so play the episodes one by one until the faulty one raises.
+    controllers = len(request.controllers)
+    episodes = len(request.seeds)
     if controllers * episodes > 1:
         for controller, episode in np.ndindex(controllers, episodes):
             _play_compiled(request.part(range(controller, controller + 1), range(episode, episode + 1)))
@@ -100,18 +118,26 @@ def _play_compiled(request: Request) -> Floats:
 
 
 def _play_one_step(request: Request) -> Floats:
-    scenario, controllers = request.scenario, request.controllers
-    rows, shape = scenario.observe(request.seeds), (len(controllers), len(request.seeds), len(scenario.actions))
+    scenario = request.scenario
+    controllers = request.controllers
+    rows = scenario.observe(request.seeds)
+    shape = (len(controllers), len(request.seeds), len(scenario.actions))
+    # Only a scripted controller has a name. Here it answers with zeros, as `idle` does.
     outputs = np.zeros(shape) if controllers.name else outputs_for(controllers, rows, len(scenario.actions))
-    broken = ~(np.abs(outputs) < 1e100)
+    broken = ~(np.abs(outputs) < LARGEST_OUTPUT)
     measures = scenario.measure(request.seeds, np.where(broken, 0, outputs), controllers.squared_weights())
-    moments = [*rows.T, *np.square(rows.T)] if request.moments else []
-    columns = [*(measures[name] for name in scenario.measures), 1, broken.any(axis=2), 0, *moments]
+
+    bookkeeping = {"steps": 1, "_bad_action": broken.any(axis=2), "_bad_observation": 0}
+    columns = [measures[name] for name in scenario.measures]
+    columns += [bookkeeping[name] for name in BOOKKEEPING]
+    if request.moments:
+        columns += [*rows.T, *np.square(rows.T)]
     return np.stack([np.broadcast_to(column, shape[:2]) for column in columns], axis=2, dtype=float)
 
 
 def _play_python(request: Request) -> Floats:
-    scenario, results = request.scenario, []
+    scenario = request.scenario
+    results = []
     with own_generators():
         for index in range(len(request.controllers)):
             player = Player(scenario, request.controllers.between(index, index + 1), request.moments)
@@ -128,23 +154,27 @@ def _play_python(request: Request) -> Floats:
 
 @contextmanager
 def own_generators() -> Iterator[None]:
-    """Users' code may draw from the global generators. Threads share those, and so does the program that called us."""
+    """Lends the global random generators to this thread, and restores their states afterwards.
+
+    Users' code may draw from them. Threads share them, and so does the program that called us.
+    """
     with _global_generators:
-        states = random.getstate(), np.random.get_state()
+        python_state = random.getstate()
+        numpy_state = np.random.get_state()
         try:
             yield
         finally:
-            random.setstate(states[0])
-            np.random.set_state(states[1])
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)
 
 
 def seed_generators(seed: float) -> None:
     random.seed(int(seed))
-    np.random.seed(divmod(int(seed), 2**32))
+    np.random.seed(divmod(int(seed), 2**32))  # numpy takes a large seed as 32-bit words.
 
 
 def play_episode(scenario: PythonScenario, player: Player, seed: float) -> list[float]:
-    """Call it within `own_generators`."""
+    """Plays one episode of a plain Python scenario, and returns its measures. Call it within `own_generators`."""
     player.reset()
     seed_generators(seed)
     metrics = scenario.play(player, np.random.default_rng(int(seed)))

@@ -27,8 +27,9 @@ class Game(NamedTuple):
     normalisation: Floats
     """[mean and deviation, row of observations], or no columns if every controller takes them as they are."""
     first_moment: int = 0
+    """The state row after the scenario's own. Each observation's sum starts there, and then its sum of squares."""
     observations: int = 0
-    """If above 0, the state goes on from `first_moment` with each observation's sum, and then its sum of squares."""
+    """How many observations have such sums: all of an agent's, or 0 if no moments were asked for."""
 
 
 @compiled
@@ -39,20 +40,24 @@ def reset(game: Game, state: Floats) -> None:
 
 @kernel
 def _observe(game: Game, lanes: Lanes, blocks: int) -> None:
+    """Lets the game write its observations, and counts in each lane whether one of them is not finite."""
     for block in range(blocks):
-        state, observations = as_episodes(block_of(lanes.state, block)), block_of(lanes.observations, block)
+        state = as_episodes(block_of(lanes.state, block))
+        observations = block_of(lanes.observations, block)
         call(game.observe, (state, as_numbers(game.constants), observations))
         # x * 0 is NaN unless x is finite.
-        poison = 0.0
+        zero_if_finite = 0.0
         for row in range(lanes.observations.shape[1]):
-            poison = multiply_add(observations[row], 0.0, poison)
-        state._bad_observation += poison != 0
+            zero_if_finite = multiply_add(observations[row], 0.0, zero_if_finite)
+        state._bad_observation += zero_if_finite != 0
 
 
 @kernel
 def _normalise(game: Game, lanes: Lanes, blocks: int) -> None:
+    """Adds the observations to their sums, if those are kept, and then normalises them in place."""
     for block in range(blocks):
-        sums, observations = skip(block_of(lanes.state, block), game.first_moment), block_of(lanes.observations, block)
+        sums = skip(block_of(lanes.state, block), game.first_moment)
+        observations = block_of(lanes.observations, block)
         for row in range(game.agents * game.observations):
             sums[row % game.observations] += observations[row]
             sums[game.observations + row % game.observations] += observations[row] * observations[row]
@@ -63,9 +68,10 @@ def _normalise(game: Game, lanes: Lanes, blocks: int) -> None:
 @kernel
 def _step(game: Game, lanes: Lanes, block: int) -> int:
     """Steps one block, and returns its finished lanes as bits."""
-    state, actions = as_episodes(block_of(lanes.state, block)), block_of(lanes.actions, block)
+    state = as_episodes(block_of(lanes.state, block))
+    actions = block_of(lanes.actions, block)
     for row in range(lanes.actions.shape[1]):
-        broken = actions[row] * 0 != 0
+        broken = actions[row] * 0 != 0  # x * 0 is NaN unless x is finite.
         state._bad_action += broken
         actions[row] = where(broken, 0.0, clip(actions[row], -1.0, 1.0))
     state.steps += 1
@@ -93,12 +99,14 @@ def step(game: Game, lanes: Lanes) -> None:
 
 @kernel
 def _column(array: Floats, position: int) -> Rows:
+    """Returns one lane's numbers in an array that is [block, row, lane]."""
     return lane(block_of(array, position // LANES), position % LANES)
 
 
 @kernel
 def _copy_column(source: Floats, origin: int, target: Floats, position: int) -> None:
-    old, new = _column(source, origin), _column(target, position)
+    old = _column(source, origin)
+    new = _column(target, position)
     for row in range(source.shape[1]):
         new[row] = old[row]
 
@@ -106,7 +114,8 @@ def _copy_column(source: Floats, origin: int, target: Floats, position: int) -> 
 @compiled
 def rollout(game: Game, policy: Policy, mixed: bool, starts: Floats, lanes: Lanes, results: Floats) -> None:
     """Plays each controller from every starting state, into results[controller, episode, row]."""
-    controllers, episodes = len(results), results.shape[1]
+    controllers = len(results)
+    episodes = results.shape[1]
     together = controllers if mixed else 1
     for first in range(0, controllers, together):
         _play(game, policy, starts, lanes, results, first * episodes, (first + together) * episodes)
@@ -126,18 +135,22 @@ def _play(game: Game, policy: Policy, starts: Floats, lanes: Lanes, results: Flo
     waiting = first + live
     while live:
         blocks = (live + LANES - 1) // LANES
-        as_episodes(block_of(lanes.state, blocks - 1)).done = lane_numbers() >= live - (blocks - 1) * LANES
+        last_block = as_episodes(block_of(lanes.state, blocks - 1))
+        last_block.done = lane_numbers() >= live - (blocks - 1) * LANES  # Its spare lanes hold no episode.
         _observe(game, lanes, blocks)
         if game.observations or game.normalisation.shape[1]:
             _normalise(game, lanes, blocks)
         policy.decide(lanes, blocks)
-        finished = 0
+
+        finished = 0  # A bit per lane.
         for block in range(blocks):
             finished |= _step(game, lanes, block) << (block * LANES)
-        if not finished & ((1 << live) - 1):
+        live_lanes = (1 << live) - 1
+        if not finished & live_lanes:
             continue
+
         for position in range(live - 1, -1, -1):
-            if not finished >> position & 1:
+            if not (finished >> position) & 1:
                 continue
             _report(game, lanes, position, results)
             if waiting < stop:
@@ -152,6 +165,7 @@ def _play(game: Game, policy: Policy, starts: Floats, lanes: Lanes, results: Flo
 
 @kernel
 def _begin(policy: Policy, starts: Floats, lanes: Lanes, position: int, number: int, episodes: int) -> None:
+    """Starts an episode in a lane. `number` counts through each controller's `episodes` in turn."""
     _copy_column(starts, number % episodes, lanes.state, position)
     lanes.owners[position] = number // episodes
     policy.admit(position, number // episodes)
@@ -159,6 +173,9 @@ def _begin(policy: Policy, starts: Floats, lanes: Lanes, position: int, number: 
 
 @kernel
 def _report(game: Game, lanes: Lanes, position: int, results: Floats) -> None:
-    episode = int(as_episodes(block_of(lanes.state, position // LANES))._episode[position % LANES])
+    """Copies the result rows of the episode that has ended in a lane into `results`."""
+    state = as_episodes(block_of(lanes.state, position // LANES))
+    episode = int(state._episode[position % LANES])
+    column = _column(lanes.state, position)
     for index in range(len(game.result_rows)):
-        results[lanes.owners[position], episode, index] = _column(lanes.state, position)[game.result_rows[index]]
+        results[lanes.owners[position], episode, index] = column[game.result_rows[index]]

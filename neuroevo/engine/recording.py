@@ -14,7 +14,9 @@ from neuroevo.networks.controller import Controller, node_values
 from neuroevo.numerics.arrays import Floats
 from neuroevo.scenarios.contract import CompiledScenario, Frame, OneStepScenario, PythonScenario, Scenario
 
-MAX_FRAMES, MOST_PICTURES, MOST_LINKS_DRAWN = 5000, 200, 5000
+MAX_FRAMES = 5000
+MOST_PICTURES = 200
+MOST_LINKS_DRAWN = 5000
 
 
 class _Recorder(Player):
@@ -27,7 +29,8 @@ class _Recorder(Player):
         self.steps_per_picture = 0
 
     def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> Any:
-        actions, label = super().__call__(observation, agent), self._teacher(observation, agent)
+        actions = super().__call__(observation, agent)
+        label = self._teacher(observation, agent)
         memory = node_values(self._policies[agent][0]) if agent in self._policies else None
         self.frames.append(
             Frame(observations=np.array([observation], float), actions=np.array([label]), _memory=memory)
@@ -42,6 +45,7 @@ class _Recorder(Player):
 def _python_frames(
     scenario: Scenario, driver: Controller, teacher: Controller, seed: float, steps_per_picture: int = 0
 ) -> list[Frame]:
+    """Returns the frames of an episode that `driver` plays, each with the actions that `teacher` would take."""
     assert isinstance(scenario, PythonScenario)
     recorder = _Recorder(scenario, driver, teacher)
     recorder.steps_per_picture = steps_per_picture
@@ -51,23 +55,38 @@ def _python_frames(
 
 
 def record(scenario: Scenario, controller: Controller, seed: float, pictures: int = MOST_PICTURES) -> list[Frame]:
-    """One episode's frames, up to MAX_FRAMES. A compiled game's last frame is its final state."""
+    """Returns one episode's frames, up to MAX_FRAMES. A compiled game's last frame is its final state."""
     if np.size(getattr(controller, "weights", ())) <= MOST_LINKS_DRAWN:
         controller = controller.networks() or controller  # Drawings show the nodes that genes name.
+
     # A first play reports a faulty scenario as usual, and tells the episode's length.
-    steps = Request(scenario, controller, np.array([seed]))()[0, 0, len(scenario.measures)]
+    results = Request(scenario, controller, np.array([seed]))()
+    steps = results[0, 0, len(scenario.measures)]
+
     if isinstance(scenario, OneStepScenario):
-        (seen,), player = scenario.observe(np.array([seed])), _Recorder(scenario, controller, controller)
-        player(seen)
-        player.show(seed=seed)
-        return player.frames
-    if not isinstance(scenario, CompiledScenario):
-        every = math.ceil(steps / pictures) if scenario.films_itself() else 0
-        frames = _python_frames(scenario, controller, controller, seed, every)[:MAX_FRAMES]
-        for index, frame in enumerate(frames if every else ()):
-            frame._picture = frames[index - index % every].picture
-        return frames
-    batch, frames = Batch(scenario, np.array([seed]), controller), []
+        return _one_step_frames(scenario, controller, seed)
+    if isinstance(scenario, CompiledScenario):
+        return _compiled_frames(scenario, controller, seed)
+    steps_per_picture = math.ceil(steps / pictures) if scenario.films_itself() else 0
+    frames = _python_frames(scenario, controller, controller, seed, steps_per_picture)[:MAX_FRAMES]
+    if steps_per_picture:
+        for index, frame in enumerate(frames):
+            latest_filmed = frames[index - index % steps_per_picture]
+            frame._picture = latest_filmed.picture
+    return frames
+
+
+def _one_step_frames(scenario: OneStepScenario, controller: Controller, seed: float) -> list[Frame]:
+    (observation,) = scenario.observe(np.array([seed]))
+    recorder = _Recorder(scenario, controller, controller)
+    recorder(observation)
+    recorder.show(seed=seed)
+    return recorder.frames
+
+
+def _compiled_frames(scenario: CompiledScenario, controller: Controller, seed: float) -> list[Frame]:
+    batch = Batch(scenario, np.array([seed]), controller)
+    frames = []
     for _ in range(MAX_FRAMES):
         frames.append(batch.frame(batch.observe(), batch.decide()))
         if not batch.live[0]:
@@ -84,7 +103,7 @@ def demonstrate(
     rows: int,
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
-    """Observations that `driver` meets, and the teacher's actions there.
+    """Returns observations that `driver` meets, and the teacher's actions there.
 
     Repeats are dropped before sampling down to `rows`, so a game with few observations keeps even its rarest.
     """
@@ -105,10 +124,17 @@ def _compiled_samples(
     rows: int,
     rng: np.random.Generator,
 ) -> Floats:
+    """Returns rows of an observation followed by the teacher's actions, from episodes that `driver` plays.
+
+    To bound the memory, repeats are dropped whenever there are four times `rows`. If more than twice `rows` remain,
+    half of them are kept, and from then on new ones are taken half as often.
+    """
     # The teacher works on a copy of the state, because a privileged one writes to it.
-    played, watched = Batch(scenario, seeds, driver), Batch(scenario, seeds, teacher)
+    played = Batch(scenario, seeds, driver)
+    watched = Batch(scenario, seeds, teacher)
     kept: list[Floats] = []
-    share, count = 1.0, 0
+    share = 1.0
+    count = 0
     while played.live.any():
         watched.lanes.state[:] = played.lanes.state
         samples = np.concatenate([watched.observe(), watched.decide()], axis=2)[played.live]
@@ -117,7 +143,9 @@ def _compiled_samples(
         if count > 4 * rows:
             kept = [np.unique(np.concatenate(kept), axis=0)]
             if len(kept[0]) > 2 * rows:
-                kept, share = [kept[0][rng.random(len(kept[0])) < 0.5]], share / 2
+                survivors = rng.random(len(kept[0])) < 0.5
+                kept = [kept[0][survivors]]
+                share /= 2
             count = len(kept[0])
         played.observe()
         played.decide()

@@ -28,12 +28,12 @@ IDLE = "idle"
 
 
 class KernelPolicy(NamedTuple):
-    """A kernel `(state, data, observations, actions)` by its address, and its data."""
+    """The policy that calls a kernel `(state, data, observations, actions)` by its address."""
 
     address: int
     data: Floats
     side: int
-    """A second side's observations and actions are the second half of the rows."""
+    """0 or 1. The second side's observations and actions are the second half of the rows."""
 
     def decide(self, lanes: Lanes, blocks: int) -> None:
         for block in range(blocks):
@@ -52,6 +52,7 @@ class KernelPolicy(NamedTuple):
 
 @kernel
 def _idle(_state: Rows, data: Numbers, _observations: Rows, actions: Rows) -> None:
+    """Sets every action to 0. `data[0]` is the number of actions."""
     for row in range(int(data[0])):
         actions[row] = 0.0
 
@@ -63,7 +64,9 @@ class Script(Controller):
     name: str = IDLE
 
     def function(self, scenario: Scenario) -> Callable[[Floats], Any]:
-        return (lambda _: np.zeros(len(scenario.actions))) if self.name == IDLE else scenario.scripted[self.name]
+        if self.name == IDLE:
+            return lambda _: np.zeros(len(scenario.actions))
+        return scenario.scripted[self.name]
 
     def policy(self, layout: Layout, scenario: Scenario | None = None) -> Policy:
         assert isinstance(scenario, CompiledScenario)
@@ -80,9 +83,11 @@ class Script(Controller):
 
 
 def opponents_in(scenario: Scenario) -> list[Controller]:
-    """The second side's controller, or nothing in a game with one side."""
-    opponent = scenario.opponent or next(iter(script_names(scenario)))
-    return [Script(opponent) if isinstance(opponent, str) else opponent] * (scenario.sides - 1)
+    """Returns a list with the second side's controller, or an empty one in a game with one side."""
+    if scenario.sides == 1:
+        return []
+    opponent = scenario.opponent or script_names(scenario)[0]
+    return [Script(opponent) if isinstance(opponent, str) else opponent]
 
 
 def script_names(scenario: Scenario) -> list[str]:
@@ -90,6 +95,7 @@ def script_names(scenario: Scenario) -> list[str]:
 
 
 def script_of(scenario: Scenario, name: str) -> Script:
+    """Returns the scripted controller of this name, in whatever case it was typed."""
     for known in script_names(scenario):
         if known.lower() == name.lower():
             return Script(known)

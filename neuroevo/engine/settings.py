@@ -33,11 +33,15 @@ class EngineSettings(Settings):
     def worker_count(self) -> int:
         if self.workers != "auto":
             return self.workers
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
 
     def backend_for(self, compiled: bool) -> str:
         if self.backend != "auto":
             return self.backend
         if self.address:
             return "dask"
-        return "threads" if (compiled or self.worker_count == 1) and not self.timeout else "processes"
+        if self.timeout:  # Only a process can be stopped.
+            return "processes"
+        return "threads" if compiled or self.worker_count == 1 else "processes"

@@ -22,6 +22,9 @@ from neuroevo.numerics.rows import Row, lane_bits, lane_numbers, least, lowest_b
 from neuroevo.scenarios.contract import Scenario
 
 PAGE = LANES * LANES
+"""The number of the table's rows in a page."""
+
+# The places in the header of the data that `look_up` reads, and the header's length.
 _AGENTS, _INPUTS, _OUTPUTS, _LEVELS, _ROWS, _HEADER = range(6)
 
 
@@ -32,7 +35,7 @@ class Table(Controller):
     edges: tuple[tuple[float, ...], ...]
     """For each observation, the rising values that part its levels."""
     cells: Ints
-    """[row, observation]: levels. The search is quickest when they are sorted."""
+    """[row, observation]: each cell's levels. The search is quickest when they are sorted."""
     actions: Floats
     """[row, action]"""
 
@@ -41,7 +44,8 @@ class Table(Controller):
 
     def policy(self, layout: Layout, scenario: Scenario | None = None) -> Policy:
         numbers = np.concatenate([[layout.agents], self._data])
-        return KernelPolicy(address_of(look_up, ROWS, NUMBERS, ROWS, ROWS), numbers, int(layout.first_agent > 0))
+        side = int(layout.first_agent > 0)
+        return KernelPolicy(address_of(look_up, ROWS, NUMBERS, ROWS, ROWS), numbers, side)
 
     def data(self, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, Any]:
         return {"table": {"edges": self.edges, "cells": self.cells.tolist(), "actions": self.actions.tolist()}}
@@ -49,28 +53,37 @@ class Table(Controller):
     @cached_property
     def _data(self) -> Floats:
         """The table as `look_up` reads it: a header, the edges, the actions, the pages' boxes and the cells."""
-        (rows, inputs), levels = self.cells.shape, 1 + max(map(len, self.edges))
-        edges = np.array([[*row, *[np.inf] * (levels - len(row))] for row in self.edges])
+        rows, inputs = self.cells.shape
+        levels = 1 + max(map(len, self.edges))
+        edges = np.full((len(self.edges), levels), np.inf)
+        for padded, row in zip(edges, self.edges, strict=True):
+            padded[: len(row)] = row
+
         # Copies of the last row fill whole pages, and count as that row.
-        pages = np.pad(self.cells, ((0, -rows % (PAGE * LANES)), (0, 0)), "edge").reshape(-1, PAGE, inputs)
+        missing_rows = -rows % (PAGE * LANES)
+        pages = np.pad(self.cells, ((0, missing_rows), (0, 0)), "edge").reshape(-1, PAGE, inputs)
         boxes = np.stack([pages.min(axis=1), pages.max(axis=1)], axis=2)
-        by_lane = [
-            array.reshape(-1, LANES, width).swapaxes(1, 2) for array, width in ((boxes, 2 * inputs), (pages, inputs))
-        ]
+        boxes_by_lane = boxes.reshape(-1, LANES, 2 * inputs).swapaxes(1, 2)
+        cells_by_lane = pages.reshape(-1, LANES, inputs).swapaxes(1, 2)
+
         header = [inputs, self.actions.shape[1], levels, rows]
-        return np.concatenate([header, *(array.ravel() for array in (edges, self.actions, *by_lane))])
+        sections = (edges, self.actions, boxes_by_lane, cells_by_lane)
+        return np.concatenate([header, *(section.ravel() for section in sections)])
 
 
 def levels_of(observations: Floats, edges: tuple[tuple[float, ...], ...]) -> Ints:
-    """The cell of each observation, as [sample, observation]."""
+    """Returns the cell of each sample, as a level for each of [sample, observation]."""
     columns = [np.searchsorted(row, column, "right") for row, column in zip(edges, observations.T, strict=True)]
     return np.stack(columns, axis=1)
 
 
 @kernel
 def look_up(_state: Rows, data: Numbers, observations: Rows, actions: Rows) -> None:
-    """A table as a scripted controller. It overwrites the observations with their levels."""
-    inputs, outputs, levels, rows = int(data[_INPUTS]), int(data[_OUTPUTS]), int(data[_LEVELS]), int(data[_ROWS])
+    """Writes a table's actions, as a scripted controller would. It overwrites the observations with their levels."""
+    inputs = int(data[_INPUTS])
+    outputs = int(data[_OUTPUTS])
+    levels = int(data[_LEVELS])
+    rows = int(data[_ROWS])
     edges = skip(data, _HEADER)
     entries = skip(edges, inputs * levels)
     for agent in range(int(data[_AGENTS])):
@@ -88,9 +101,14 @@ def look_up(_state: Rows, data: Numbers, observations: Rows, actions: Rows) -> N
 
 @kernel
 def _nearest_row(boxes: Rows, rows: int, cell: Numbers, inputs: int) -> int:
-    """A row ranks by its distance x `rows` + its number, so one minimum settles ties too."""
+    """Returns the first of the table's rows that are nearest to the cell.
+
+    A row's rank is its distance * `rows` + its number, so one minimum settles ties too. A rank below `rows` is an exact
+    match.
+    """
     groups = (rows + PAGE * LANES - 1) // (PAGE * LANES)
-    pages, best = skip(boxes, groups * 2 * inputs), math.inf
+    pages = skip(boxes, groups * 2 * inputs)
+    best = math.inf
     # The pages that could hold the cell itself come first, since that usually ends the search.
     for exact in (True, False):
         for group in range(groups):
@@ -98,7 +116,7 @@ def _nearest_row(boxes: Rows, rows: int, cell: Numbers, inputs: int) -> int:
             waiting = lane_bits(bounds == 0) if exact else lane_bits((bounds > 0) & (bounds * rows < best))
             while waiting:
                 index = lowest_bit(waiting)
-                waiting &= waiting - 1
+                waiting &= waiting - 1  # Clears that bit.
                 if bounds[index] * rows < best:
                     best = min(best, _scan(pages, group * LANES + index, rows, cell, inputs))
                 if best < rows:
@@ -108,6 +126,7 @@ def _nearest_row(boxes: Rows, rows: int, cell: Numbers, inputs: int) -> int:
 
 @kernel
 def _box_distances(box: Rows, cell: Numbers, inputs: int) -> Row:
+    """Returns the Manhattan distance from the cell to each of eight pages' boxes. No row in a page is nearer."""
     distance: Row = 0.0
     for index in range(inputs):
         distance += maximum(maximum(box[2 * index] - cell[index], cell[index] - box[2 * index + 1]), 0.0)
@@ -116,6 +135,7 @@ def _box_distances(box: Rows, cell: Numbers, inputs: int) -> Row:
 
 @kernel
 def _scan(pages: Rows, page: int, rows: int, cell: Numbers, inputs: int) -> float:
+    """Returns the least rank among one page's rows."""
     ranks: Row = math.inf
     for first in range(page * PAGE, min((page + 1) * PAGE, rows), LANES):
         distance: Row = 0.0

@@ -7,20 +7,21 @@ from neuroevo.numerics.compiler import by_precision, kernel, subroutine
 from neuroevo.numerics.maths import clip, exp, log, sin_cos, single_tanh, tanh
 from neuroevo.numerics.rows import Row, halves, joined, maximum, minimum, where
 
-SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+SELU_SCALE = 1.0507009873554805
+SELU_ALPHA = 1.6732632423543772
 
 _tanh = by_precision(tanh, single_tanh)
 
 
 @kernel
 def tanh_node(z: Row) -> Row:
-    # neat-python's clamps would turn NaN into a plausible number. Here it reaches the output.
+    # z == z is false for NaN, which thus reaches the output. neat-python's clamps would make it a plausible number.
     return where(z == z, _tanh(TANH_GAIN * z), z)
 
 
 @kernel
 def activate(kind: int, z: Row, formulas: Structs) -> Row:
-    """A negative kind is a place in `formulas`."""
+    """Applies the activation with this code. A negative `kind` is a user's formula, which starts at step -1 - kind."""
     if kind == Activation.tanh:
         return tanh_node(z)
     return where(z == z, _other(z, kind, formulas), z)
@@ -28,13 +29,17 @@ def activate(kind: int, z: Row, formulas: Structs) -> Row:
 
 @kernel
 def _other_double(z: Row, kind: int, formulas: Structs) -> Row:
+    """Applies any activation other than tanh, in double precision."""
     if kind == Activation.sigmoid:
         return 1 / (1 + exp(-clip(5 * z, -60.0, 60.0)))
-    return where(z > 0, z, 0.0) if kind == Activation.relu else _rare(z, kind, formulas)
+    if kind == Activation.relu:
+        return where(z > 0, z, 0.0)
+    return _rare(z, kind, formulas)
 
 
 @kernel
 def _other_single(z: Row, kind: int, formulas: Structs) -> Row:
+    """Applies any activation other than tanh, in single precision. The rare ones are computed as doubles."""
     if kind == Activation.sigmoid:
         return 0.5 + 0.5 * single_tanh(TANH_GAIN * z)
     if kind == Activation.relu:
@@ -48,6 +53,7 @@ _other = by_precision(_other_double, _other_single)
 
 @subroutine
 def _rare(z: Row, kind: int, formulas: Structs) -> Row:
+    """Applies the activations that are too seldom used to be copied into the forward pass."""
     if kind < 0:
         return apply_formula(formulas, -1 - kind, z)
     if kind == Activation.sin:

@@ -21,16 +21,17 @@ class Layout(NamedTuple):
     """How episodes lie in the lanes. It changes the speed, and never a result."""
 
     blocks: int
-    """Each holds LANES episodes."""
+    """The number of blocks, each of which holds LANES episodes."""
     mixed: bool = False
     """Whether each lane has a controller of its own. Otherwise all have the same one."""
     agents: int = 1
+    """How many of an episode's agents the controller plays."""
     first_agent: int = 0
-    """The agents that the controller plays, among those of an episode."""
+    """The first of those agents."""
 
 
 class Lanes(NamedTuple):
-    """Episodes in progress. The first three are [block, row, lane]."""
+    """The episodes in progress. The state, the observations and the actions are each [block, row, lane]."""
 
     state: Floats
     observations: Floats
@@ -39,22 +40,34 @@ class Lanes(NamedTuple):
     """Which controller plays in each lane."""
 
 
+USUAL_BLOCKS = 4
+"""The most blocks that advance together, unless a controller knows better."""
+
 SPARE_BLOCKS = 8
-"""Memory kept after the lanes. A row in single precision spans two blocks, and `check` looks for stray writes."""
+"""Blocks allocated beyond the last one in use.
+
+A row in single precision spans two blocks and may reach into them, and `check` looks there for stray writes.
+"""
 
 
 def empty_lanes(blocks: int, state: int, observations: int, actions: int) -> Lanes:
-    first, second, third = (zero_rows(blocks + SPARE_BLOCKS, rows)[:blocks] for rows in (state, observations, actions))
-    return Lanes(first, second, third, np.zeros((blocks + 1) * LANES, np.int64))
+    """Returns zeroed lanes, given the number of rows in a block's state, observations and actions."""
+
+    def zero_blocks(rows: int) -> Floats:
+        return zero_rows(blocks + SPARE_BLOCKS, rows)[:blocks]
+
+    owners = np.zeros((blocks + 1) * LANES, np.int64)
+    return Lanes(zero_blocks(state), zero_blocks(observations), zero_blocks(actions), owners)
 
 
 @kernel
 def block_of(array: Floats, block: int) -> Rows:
+    """Returns the rows of one block of an array that is [block, row, lane]."""
     return skip(as_rows(array), block * array.shape[1])
 
 
 class Policy(Protocol):
-    """A controller as compiled code meets it: a named tuple, whose methods are kernels."""
+    """The form that a controller takes in compiled code: a named tuple whose methods are kernels."""
 
     def decide(self, lanes: Lanes, blocks: int) -> None:
         """Writes the actions of the first `blocks` blocks."""
@@ -71,11 +84,12 @@ for _name in ("decide", "admit", "relocate"):
 
 
 class Sides(NamedTuple):
-    """A match. The second side is one controller, whoever plays the first."""
+    """The policy of a match. The second side has the same controller in every lane, whoever plays the first."""
 
     first: Policy
     second: Policy
     zeros: Ints
+    """The lanes' owners as the second side sees them: always its controller 0."""
 
     def decide(self, lanes: Lanes, blocks: int) -> None:
         self.first.decide(lanes, blocks)
@@ -97,71 +111,84 @@ def decide(policy: Policy, lanes: Lanes) -> None:
 
 @compiled
 def admit_all(policy: Policy, lanes: Lanes) -> None:
+    """Readies every lane for a new episode of its owner."""
     for position in range(len(lanes.observations) * LANES):
         policy.admit(position, lanes.owners[position])
 
 
 def node_values(policy: Policy) -> Floats | None:
-    """The slots of the first agent in the first lane, if the policy is that of genes."""
+    """Returns the slots of the first agent in the first lane, or None unless the policy runs genes."""
     first: Any = getattr(policy, "first", policy)
-    return np.array(first.memory[0, 0, :, 0], np.float64) if hasattr(first, "programs") else None
+    if not hasattr(first, "programs"):
+        return None
+    return np.array(first.memory[0, 0, :, 0], np.float64)
 
 
 class Controller(ABC):
     """One or more controllers of one kind. The defaults suit a single one that is no network."""
 
     name = ""
-    """A scripted controller's."""
+    """The name of a scripted controller. Others have none."""
 
     def __len__(self) -> int:
         return 1
 
     def take(self, indices: Sequence[int] | Ints) -> Self:
+        """Returns the controllers at these indices."""
         return self
 
     def between(self, start: int, stop: int) -> Self:
         return self.take(range(start, stop))
 
     def sizes(self) -> tuple[Ints, Ints]:
-        """Each one's number of nodes, and of enabled links."""
+        """Returns each controller's number of nodes, and its number of enabled links."""
         return np.zeros(1, np.int64), np.zeros(1, np.int64)
 
     def parameters(self) -> int:
-        """The numbers that the first one learned: a table's entries, or the weights and biases that reach an action."""
+        """Counts the numbers that the first controller learned.
+
+        These are a table's entries, or the weights and biases that reach an action.
+        """
         return 0
 
     def squared_weights(self) -> Floats:
-        """Each one's sum over its links."""
+        """Returns each controller's sum of squared link weights."""
         return np.zeros(1)
 
     def networks(self) -> Networks | None:
-        """The same controllers as genes, if they are networks."""
+        """Returns the same controllers as `Networks`, given by their genes, or None if they are no networks."""
         return None
 
     def genomes(self) -> Networks | None:
-        """What evolved, which is the networks themselves unless they are decoded from it."""
+        """Returns the `Networks` that evolved: the same as `networks`, unless those are decoded from others."""
         return self.networks()
 
     def in_precision(self, single: bool) -> Self:
+        """Returns the same controllers, computing in single or double precision if they have the choice."""
         return self
 
     def normalisation(self, observations: int) -> Floats:
-        """[mean and deviation, observation]: it sees (observation - mean) / deviation."""
+        """Returns [mean and deviation, observation]. The controller sees (observation - mean) / deviation."""
         wiring = getattr(self, "wiring", None)
-        return np.array((wiring and wiring.normalisation) or [np.zeros(observations), np.ones(observations)])
+        if wiring and wiring.normalisation:
+            return np.array(wiring.normalisation)
+        return np.array([np.zeros(observations), np.ones(observations)])
 
     def function(self, scenario: Scenario) -> Callable[[Floats], Any] | None:
-        """What decides in a plain Python scenario, if the policy does not."""
+        """Returns the function that decides in a plain Python scenario, or None if the policy does."""
         return None
 
     def layout(self, episodes: int) -> tuple[bool, int]:
-        """For so many episodes each: whether lanes are best mixed, and the most blocks that suit the caches."""
-        return False, 4
+        """Returns whether lanes are best mixed, and the most blocks that suit the caches.
+
+        `episodes` is the number that each controller plays.
+        """
+        return False, USUAL_BLOCKS
 
     @abstractmethod
     def policy(self, layout: Layout, scenario: Scenario | None = None) -> Policy:
-        """Only a scripted controller needs the scenario."""
+        """Returns the controllers in the form that compiled code runs. Only a script needs the scenario."""
 
     @abstractmethod
     def data(self, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, Any]:
-        """The first one, under its key in a saved controller's file."""
+        """Returns the first controller as data, under its key in a saved controller's file."""

@@ -25,42 +25,55 @@ from neuroevo.numerics.rows import INT64, add_product
 
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
 BLOCK = 8 if "+avx512f" in _FEATURES else 4
-"""Nodes whose sums are held in registers at once. Narrower registers take two or more for each."""
+"""The number of nodes whose sums are held in registers at once. Narrower registers take two or more for each."""
 RESPONSE = 1 / TANH_GAIN
+"""The response that cancels neat-python's gain, so that a node computes a plain tanh."""
 
 
 class Shape(NamedTuple):
+    """What the forward pass needs to know about layered networks, apart from their weights."""
+
     sizes: Ints
     linear_output: bool
     inputs: Ints
+    """What feeds each input, as in `Wiring`."""
     outputs: Ints
-    """The wiring."""
+    """Which output gives each action."""
     observations: int
     first_agent: int
     agents: int
     order: Ints
+    """The parameters' indices in the order of their use."""
     scales: Floats
-    """The parameters in the order of their use, and what each is multiplied by beforehand."""
+    """What each of those is multiplied by beforehand."""
 
 
 @cache
 def order_of_use(sizes: tuple[int, ...], linear_output: bool) -> tuple[Ints, Floats]:
-    """Layer by layer and block by block: the block's weights, input after input, and then its biases."""
-    order, scales = [], []
-    first_weight, first_bias = 0, sum(before * after for before, after in pairwise(sizes))
-    for layer, (before, after) in enumerate(pairwise(sizes), 2):
+    """Returns the parameters' indices in the order that the forward pass reads them, and a factor for each.
+
+    It goes layer by layer and block by block: first the block's weights, input after input, and then its biases.
+    """
+    order = []
+    scales = []
+    first_weight = 0
+    first_bias = sum(before * after for before, after in pairwise(sizes))
+    for layer, (before, after) in enumerate(pairwise(sizes), start=2):
         weights = first_weight + np.arange(before * after).reshape(before, after)
         whole = after - after % BLOCK
-        for start, stop in pairwise([*range(0, whole, BLOCK), *range(whole, after + 1)]):
+        # The nodes that do not fill a block are taken one at a time.
+        bounds = [*range(0, whole, BLOCK), *range(whole, after + 1)]
+        for start, stop in pairwise(bounds):
             order += [weights[:, start:stop].ravel(), first_bias + np.arange(start, stop)]
             response = 1.0 if linear_output and layer == len(sizes) else RESPONSE
             scales += [np.ones(before * (stop - start)), np.full(stop - start, response)]
-        first_weight, first_bias = first_weight + before * after, first_bias + after
+        first_weight += before * after
+        first_bias += after
     return np.concatenate(order), np.concatenate(scales)
 
 
 class SharedLayers(NamedTuple):
-    """One network in every lane, so each weight is a number that all of them are multiplied by."""
+    """The policy that runs the same network in every lane, so each weight is one number for all of them."""
 
     shape: Shape
     parameters: Floats
@@ -68,6 +81,7 @@ class SharedLayers(NamedTuple):
     """[group, two layers' nodes, lane]"""
     weights: Any
     loaded: Ints
+    """Its first item is the network whose weights are loaded."""
 
     def decide(self, lanes: Lanes, blocks: int) -> None:
         if self.loaded[0] != lanes.owners[0]:
@@ -83,7 +97,7 @@ class SharedLayers(NamedTuple):
 
 
 class MixedLayers(NamedTuple):
-    """A network per lane, so each weight is a row."""
+    """The policy that runs a different network in each lane, so each weight is a row."""
 
     shape: Shape
     parameters: Floats
@@ -105,14 +119,17 @@ class MixedLayers(NamedTuple):
 
 @kernel
 def _hold(policy: MixedLayers, position: int, network: int) -> None:
+    """Loads a network's weights into one lane, unless they are there already."""
     if policy.loaded[position] != network:
-        policy.loaded[position], rows = network, as_rows(policy.weights)
+        policy.loaded[position] = network
+        rows = as_rows(policy.weights)
         group = skip(rows, position // width(rows) * policy.weights.shape[1])
         _load(policy, network, lane(group, position % width(rows)))
 
 
 @kernel
 def _load(policy: Any, network: int, weights: Any) -> None:
+    """Copies a network's parameters into `weights`, scaled and in the order of their use."""
     parameters = skip(as_numbers(policy.parameters), network * policy.parameters.shape[1])
     for index in range(len(policy.shape.order)):
         weights[index] = parameters[policy.shape.order[index]] * policy.shape.scales[index]
@@ -120,8 +137,13 @@ def _load(policy: Any, network: int, weights: Any) -> None:
 
 @kernel
 def _forward(shape: Shape, weights: Any, stride: int, memory: Any, lanes: Lanes, blocks: int) -> None:
-    """Each group's weights lie `stride` further on. Groups take turns at each layer, so that their work overlaps."""
-    rows, half = as_rows(memory), memory.shape[1] // 2
+    """Runs the networks for every agent. Each group's weights lie `stride` after those of the group before.
+
+    Groups take turns at each layer, so that their work overlaps. A group's memory has two sides: a layer reads one and
+    writes the other.
+    """
+    rows = as_rows(memory)
+    half = memory.shape[1] // 2
     groups = groups_in(rows, blocks)
     for agent in range(shape.first_agent, shape.first_agent + shape.agents):
         for group in range(groups):
@@ -131,15 +153,21 @@ def _forward(shape: Shape, weights: Any, stride: int, memory: Any, lanes: Lanes,
                 if source >= 0:
                     values[index] = read_observation(values, lanes, group, agent * shape.observations + source)
                 else:
-                    values[index] = 1.0 * (source == ONE)
-        used, side = 0, 0
+                    values[index] = 1.0 if source == ONE else 0.0
+
+        weights_used = 0
+        side = 0
         for layer in range(1, len(shape.sizes)):
-            before, after = shape.sizes[layer - 1], shape.sizes[layer]
+            before = shape.sizes[layer - 1]
+            after = shape.sizes[layer]
             linear = shape.linear_output and layer == len(shape.sizes) - 1
             for group in range(groups):
-                inputs, results = skip(rows, (2 * group + side) * half), skip(rows, (2 * group + 1 - side) * half)
-                _layer(inputs, before, skip(weights, used + group * stride), results, after, linear)
-            used, side = used + (before + 1) * after, 1 - side
+                inputs = skip(rows, (2 * group + side) * half)
+                results = skip(rows, (2 * group + 1 - side) * half)
+                _layer(inputs, before, skip(weights, weights_used + group * stride), results, after, linear)
+            weights_used += (before + 1) * after
+            side = 1 - side
+
         for group in range(groups):
             values = skip(rows, (2 * group + side) * half)
             for action in range(len(shape.outputs)):
@@ -148,36 +176,45 @@ def _forward(shape: Shape, weights: Any, stride: int, memory: Any, lanes: Lanes,
 
 @kernel
 def _layer(inputs: Rows, before: int, weights: Any, results: Rows, after: int, linear: bool) -> None:
-    whole, response = after - after % BLOCK, 1.0 if linear else RESPONSE
+    """Computes a layer of `after` nodes from `before` inputs."""
+    whole = after - after % BLOCK
+    response = 1.0 if linear else RESPONSE
     for node in range(0, whole, BLOCK):
         _block(inputs, before, skip(weights, node * (before + 1)), response, skip(results, node), BLOCK)
     for node in range(whole, after):
         _block(inputs, before, skip(weights, node * (before + 1)), response, skip(results, node), 1)
-    for node in range(0 if linear else after):
-        results[node] = tanh_node(results[node])
+    if not linear:
+        for node in range(after):
+            results[node] = tanh_node(results[node])
 
 
 @intrinsic(prefer_literal=True)
 def _block(_typing: Any, inputs: Any, _count: Any, weights: Any, _response: Any, results: Any, nodes: Any) -> Any:
-    """results[node] = bias + response * the weighted sum of `count` inputs, for a constant number of nodes."""
+    """Sets results[node] = bias + response * the weighted sum of `count` inputs, for a constant number of nodes."""
 
     def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        inputs_pointer, count, weights_pointer, response, results_pointer, _nodes = values
+
         def item(kind: Any, pointer: Any, index: Any) -> Any:
             value = builder.load(kind.typed(builder, kind.address(builder, pointer, index)), align=4)
             return context.cast(builder, value, kind.item, inputs.item)
 
         def weight(row: Any, node: int) -> Any:
-            return item(weights, values[2], builder.add(builder.mul(row, INT64(nodes.literal_value)), INT64(node)))
+            index = builder.add(builder.mul(row, INT64(nodes.literal_value)), INT64(node))
+            return item(weights, weights_pointer, index)
 
         sums = [cgutils.alloca_once_value(builder, inputs.item.vector(-0.0)) for _ in range(nodes.literal_value)]
-        with cgutils.for_range(builder, values[1]) as loop:
-            x = item(inputs, values[0], loop.index)
+        with cgutils.for_range(builder, count) as loop:
+            x = item(inputs, inputs_pointer, loop.index)
             for node, total in enumerate(sums):
                 builder.store(add_product(builder, x, weight(loop.index, node), builder.load(total)), total)
-        response = context.cast(builder, values[3], types.float64, inputs.item)
+
+        response = context.cast(builder, response, types.float64, inputs.item)
         for node, total in enumerate(sums):
-            z = add_product(builder, builder.load(total), response, weight(values[1], node))
-            builder.store(z, results.typed(builder, results.address(builder, values[4], INT64(node))), align=4)
+            bias = weight(count, node)  # The biases follow the last input's weights.
+            z = add_product(builder, builder.load(total), response, bias)
+            address = results.address(builder, results_pointer, INT64(node))
+            builder.store(z, results.typed(builder, address), align=4)
         return context.get_dummy_value()
 
     return types.none(inputs, types.int64, weights, types.float64, results, nodes), lower

@@ -48,8 +48,8 @@ class Layered:
         return replace(layered(self.sizes, genomes, self.linear_output), wiring=self.wiring)
 
     def encode(self, genes: Genes) -> Floats | None:
-        """The weights of one genome, if it has this shape."""
-        if (len(genes.nodes), len(genes.nodes) + len(genes.links)) != (sum(self.sizes[1:]), self.dimensions):
+        """Returns the weights of one genome, or None unless it has this shape."""
+        if len(genes.nodes) != sum(self.sizes[1:]) or len(genes.nodes) + len(genes.links) != self.dimensions:
             return None
         shape = layered(self.sizes, np.zeros((1, self.dimensions)), self.linear_output).genes
         return _weights_if_alike(genes, shape, genes.nodes["bias"] / shape.nodes["response"])
@@ -67,18 +67,29 @@ class FixedTopology:
         return int(self.template.links["enabled"].sum()) + len(self.template.nodes)
 
     def decode(self, genomes: Floats) -> Controller:
-        count, enabled = len(genomes), self.template.links["enabled"] != 0
-        nodes, links = (np.tile(genes, (count, 1)) for genes in self.template[:2])
-        links["weight"][:, enabled], nodes["bias"] = np.split(genomes, [enabled.sum()], axis=1)
-        offsets = (starts([genes.shape[1]] * count) for genes in (nodes, links))
-        return self.direct.decode(Genes(nodes.ravel(), links.ravel(), *offsets))
+        count = len(genomes)
+        enabled = self.template.links["enabled"] != 0
+        nodes = np.tile(self.template.nodes, (count, 1))
+        links = np.tile(self.template.links, (count, 1))
+        weights, biases = np.split(genomes, [enabled.sum()], axis=1)
+        links["weight"][:, enabled] = weights
+        nodes["bias"] = biases
+        node_starts = starts([nodes.shape[1]] * count)
+        link_starts = starts([links.shape[1]] * count)
+        return self.direct.decode(Genes(nodes.ravel(), links.ravel(), node_starts, link_starts))
 
     def encode(self, genes: Genes) -> Floats | None:
+        """Returns the weights of one genome, or None unless it has the template's topology."""
         return _weights_if_alike(genes, self.template, genes.nodes["bias"])
 
 
 def _weights_if_alike(genes: Genes, shape: Genes, biases: Floats) -> Floats | None:
-    alike = all(np.array_equal(genes.links[key], shape.links[key]) for key in ("source", "target", "enabled")) and all(
-        np.array_equal(genes.nodes[key], shape.nodes[key]) for key in ("key", "response", "activation", "aggregation")
-    )
-    return np.concatenate([genes.links["weight"][genes.links["enabled"] != 0], biases]) if alike else None
+    """Returns the enabled links' weights and then the biases, or None if the genes differ from `shape` otherwise."""
+    for key in ("source", "target", "enabled"):
+        if not np.array_equal(genes.links[key], shape.links[key]):
+            return None
+    for key in ("key", "response", "activation", "aggregation"):
+        if not np.array_equal(genes.nodes[key], shape.nodes[key]):
+            return None
+    enabled = genes.links["enabled"] != 0
+    return np.concatenate([genes.links["weight"][enabled], biases])

@@ -1,6 +1,6 @@
 """A user's own activation as data: a short list of operations, which kernels, Python and exports all follow.
 
-So no stored file has to name code, and nothing is compiled for it.
+Because it is data, no stored file has to name code, and nothing has to be compiled for it.
 """
 
 import math
@@ -12,7 +12,7 @@ import numpy as np
 
 from neuroevo.numerics.arrays import Structs
 from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import atan2, exp, log, sin_cos, tanh
+from neuroevo.numerics.maths import TINY, atan2, exp, log, sin_cos, tanh
 from neuroevo.numerics.records import scratch_rows
 from neuroevo.numerics.rows import Row, floor, maximum, minimum, sqrt, where
 
@@ -20,7 +20,7 @@ MAX_STEPS = 64
 Step: TypeAlias = tuple[str, tuple[int, ...], float]
 """An operation, the earlier steps that it reads, and a constant's value."""
 Formula: TypeAlias = tuple[Step, ...]
-"""The last step is the result."""
+"""Steps in the order of evaluation. The last one gives the result."""
 
 PYTHON = {
     "input": "z",
@@ -54,7 +54,7 @@ _OP: Any = Operation
 
 
 def check(formula: Formula) -> None:
-    """Kernels check no bounds, and `source` trusts the names."""
+    """Raises ValueError unless the formula is well formed. Kernels check no bounds, and `source` trusts the names."""
     if not 1 <= len(formula) <= MAX_STEPS:
         raise ValueError(f"an activation is limited to {MAX_STEPS} operations")
     for index, (operation, operands, _) in enumerate(formula):
@@ -64,11 +64,14 @@ def check(formula: Formula) -> None:
 
 
 def source(name: str, formula: Formula) -> str:
-    lines = [
-        f"    v{index} = {PYTHON[operation].format(*(f'v{one}' for one in operands), value=float(value))}\n"
-        for index, (operation, operands, value) in enumerate(formula)
-    ]
-    return f"def {name}(z):\n{''.join(lines)}    return v{len(formula) - 1}\n"
+    """Returns the text of a Python function that computes the formula."""
+    lines = [f"def {name}(z):"]
+    for index, (operation, operands, value) in enumerate(formula):
+        variables = [f"v{operand}" for operand in operands]
+        expression = PYTHON[operation].format(*variables, value=float(value))
+        lines.append(f"    v{index} = {expression}")
+    lines.append(f"    return v{len(formula) - 1}")
+    return "\n".join(lines) + "\n"
 
 
 class PythonActivation:
@@ -78,7 +81,8 @@ class PythonActivation:
         check(formula)
         names: dict[str, Any] = {"math": math}
         exec(source("activation", formula), names)
-        self._formula, self._function = formula, names["activation"]
+        self._formula = formula
+        self._function = names["activation"]
 
     def __call__(self, z: float) -> float:
         return float(self._function(z))
@@ -88,17 +92,21 @@ class PythonActivation:
 
 
 def packed(formulas: Sequence[Formula]) -> Structs:
-    steps = [
-        (_OP[operation], *(*operands, 0, 0, 0)[:3], value, index == len(formula) - 1)
-        for formula in formulas
-        for index, (operation, operands, value) in enumerate(formula)
-    ]
+    """Returns the formulas' steps end to end, as kernels read them."""
+    steps = []
+    for formula in formulas:
+        for index, (operation, operands, value) in enumerate(formula):
+            three_operands = (*operands, 0, 0, 0)[:3]
+            is_last = index == len(formula) - 1
+            steps.append((_OP[operation], *three_operands, value, is_last))
     return np.array(steps, STEP)
 
 
 @kernel
 def apply_formula(formulas: Structs, first: int, z: Row) -> Row:
-    values, index = scratch_rows(MAX_STEPS), 0
+    """Evaluates at z the packed formula that starts at step `first`."""
+    values = scratch_rows(MAX_STEPS)
+    index = 0
     values[0] = z
     while True:
         step = formulas[first + index]
@@ -128,11 +136,11 @@ def _operate(operation: int, a: Row, b: Row, c: Row) -> Row:
     if operation == _OP.power:
         return a**b
     if operation == _OP.less:
-        return 1.0 * (a < b)
+        return where(a < b, 1.0, 0.0)
     if operation == _OP.at_most:
-        return 1.0 * (a <= b)
+        return where(a <= b, 1.0, 0.0)
     if operation == _OP.equal:
-        return 1.0 * (a == b)
+        return where(a == b, 1.0, 0.0)
     if operation == _OP.where:
         return where(a != 0, b, c)
     if operation == _OP.minimum:
@@ -148,7 +156,7 @@ def _operate(operation: int, a: Row, b: Row, c: Row) -> Row:
     if operation == _OP.exp:
         return exp(a)
     if operation == _OP.log:
-        return log(maximum(a, 1e-300))
+        return log(maximum(a, TINY))
     if operation == _OP.tanh:
         return tanh(a)
     if operation == _OP.atan2:

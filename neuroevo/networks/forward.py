@@ -1,6 +1,7 @@
 """The forward pass of networks that are given as genes, with neat-python's arithmetic.
 
 Memory is [group, agent, slot, lane], where a group is one block of lanes, or two in single precision.
+A seat is one agent in one group, numbered group * agents + agent.
 """
 
 from typing import Any, NamedTuple
@@ -19,26 +20,36 @@ from neuroevo.numerics.rows import Mask, Row, accumulate, like, maximum, minimum
 
 
 class SharedGenes(NamedTuple):
-    """One network in every lane. Groups are the inner loop, so that the processor overlaps their independent work."""
+    """The policy that runs the same network in every lane.
+
+    Groups are the inner loop, so that the processor overlaps their independent work.
+    """
 
     programs: Programs
     memory: Any
     first_agent: int
 
     def decide(self, lanes: Lanes, blocks: int) -> None:
-        programs, network = self.programs, lanes.owners[0]
-        groups, agents = groups_in(as_rows(self.memory), blocks), self.memory.shape[1]
-        first, stop = programs.spans[network].first, programs.spans[network].stop
+        programs = self.programs
+        network = lanes.owners[0]
+        groups = groups_in(as_rows(self.memory), blocks)
+        agents = self.memory.shape[1]
+        first = programs.spans[network].first
+        stop = programs.spans[network].stop
         _read_observations(self, lanes, groups)
+
         for position in range(stop - first):
             node = programs.instructions[first + position]
             for seat in range(groups * agents):
                 values = _values(self, seat)
                 z = _weighted_input(node, programs.terms, values)
                 values[programs.first_result + position] = activate(node.activation, z, programs.formulas)
-        for seat in range(groups * agents * (programs.first_older > 0)):
-            _integrate(programs, network, _values(self, seat), True)
+
+        if programs.first_older > 0:  # Only a CTRNN keeps older values.
+            for seat in range(groups * agents):
+                _integrate(programs, network, _values(self, seat), True)
         _remember(self, groups, stop - first)
+
         for action in range(programs.outputs.shape[1]):
             output = programs.outputs[network, action]
             for group in range(groups):
@@ -55,50 +66,50 @@ class SharedGenes(NamedTuple):
 
 
 class MixedGenes(NamedTuple):
-    """A network per lane. Each sums its terms over whole rows and keeps its own lanes, and all share the activation.
+    """The policy that runs a different network in each lane.
 
-    Working on one lane's numbers would be no cheaper, and a row that is written in parts is slow to read.
+    Each network sums its terms over whole rows and keeps the result in its own lanes. If all nodes have the same
+    activation, it is then applied once to the row. Working on one lane's numbers would be no cheaper, and a row that is
+    written in parts is slow to read.
     """
 
     programs: Programs
     memory: Any
     first_agent: int
     owners: Any
-    """A row per group: each lane's network."""
+    """[group, lane]: the network in each lane."""
     present: Ints
-    """Per group, how many different networks it holds and then which. A count of 0 has to be made again."""
+    """For each group, the number of different networks in it, followed by those. A count of 0 marks a stale list."""
 
     def decide(self, lanes: Lanes, blocks: int) -> None:
-        programs, owners = self.programs, as_rows(self.owners)
-        groups, agents, longest = groups_in(owners, blocks), self.memory.shape[1], 0
-        for group in range(groups):
-            if not self.present[group, 0]:
-                _list_networks(self, group)
-            for index in range(1, self.present[group, 0] + 1):
-                span = programs.spans[self.present[group, index]]
-                longest = max(longest, span.stop - span.first)
+        programs = self.programs
+        groups = groups_in(as_rows(self.owners), blocks)
+        agents = self.memory.shape[1]
+        longest = _longest_program(self, groups)
         _read_observations(self, lanes, groups)
+
         for position in range(longest):
             slot = programs.first_result + position
             for group in range(groups):
                 for agent in range(agents):
                     values = _values(self, group * agents + agent)
                     values[slot] = _mixed_node(self, group, position, values)
-            for seat in range(groups * agents * (programs.activation != VARIOUS)):
-                values = _values(self, seat)
-                values[slot] = activate(programs.activation, values[slot], programs.formulas)
-        for seat in range(groups * agents * (programs.first_older > 0)):
-            for index in range(1, self.present[seat // agents, 0] + 1):
-                network = self.present[seat // agents, index]
-                _integrate(programs, network, _values(self, seat), owners[seat // agents] == network)
+            if programs.activation != VARIOUS:
+                for seat in range(groups * agents):
+                    values = _values(self, seat)
+                    values[slot] = activate(programs.activation, values[slot], programs.formulas)
+
+        if programs.first_older > 0:  # Only a CTRNN keeps older values.
+            for seat in range(groups * agents):
+                _integrate_each(self, seat // agents, _values(self, seat))
         _remember(self, groups, longest)
+
         for action in range(programs.outputs.shape[1]):
             for group in range(groups):
                 for agent in range(agents):
                     row = (self.first_agent + agent) * programs.outputs.shape[1] + action
-                    write_action(
-                        _mixed_output(self, group, action, _values(self, group * agents + agent)), lanes, group, row
-                    )
+                    output = _mixed_output(self, group, action, _values(self, group * agents + agent))
+                    write_action(output, lanes, group, row)
 
     def admit(self, position: int, network: int) -> None:
         _assign(self, position, network)
@@ -110,17 +121,42 @@ class MixedGenes(NamedTuple):
 
 
 @kernel
+def _longest_program(policy: MixedGenes, groups: int) -> int:
+    """Brings the groups' lists of networks up to date, and returns the most instructions that any network has."""
+    longest = 0
+    for group in range(groups):
+        if not policy.present[group, 0]:
+            _list_networks(policy, group)
+        for index in range(1, policy.present[group, 0] + 1):
+            span = policy.programs.spans[policy.present[group, index]]
+            longest = max(longest, span.stop - span.first)
+    return longest
+
+
+@kernel
+def _integrate_each(policy: MixedGenes, group: int, values: Rows) -> None:
+    """Takes the Euler step of each CTRNN in a group, in its own lanes."""
+    owners = as_rows(policy.owners)[group]
+    for index in range(1, policy.present[group, 0] + 1):
+        network = policy.present[group, index]
+        _integrate(policy.programs, network, values, owners == network)
+
+
+@kernel
 def _assign(policy: MixedGenes, position: int, network: int) -> None:
+    """Gives a lane to a network, and marks its group's list of networks as stale."""
     as_numbers(policy.owners)[position] = network
     policy.present[position // width(as_rows(policy.owners)), 0] = 0
 
 
 @subroutine
 def _list_networks(policy: MixedGenes, group: int) -> None:
+    """Writes a group's different networks, and their number, into `present`."""
     count = 0
     for position in range(policy.owners.shape[1]):
-        network, index = int(policy.owners[group, position]), count
-        while index and policy.present[group, index] != network:
+        network = int(policy.owners[group, position])
+        index = count
+        while index and policy.present[group, index] != network:  # Stops at 0 if it is not listed yet.
             index -= 1
         if not index:
             count += 1
@@ -130,8 +166,10 @@ def _list_networks(policy: MixedGenes, group: int) -> None:
 
 @kernel
 def _mixed_node(policy: MixedGenes, group: int, position: int, values: Rows) -> Row:
-    """The input of each lane's node at this position or, if activations differ, its value."""
-    programs, owners, result = policy.programs, as_rows(policy.owners)[group], values[ZERO_SLOT]
+    """Returns the input of each lane's node at this position or, if activations differ, the node's value."""
+    programs = policy.programs
+    owners = as_rows(policy.owners)[group]
+    result = values[ZERO_SLOT]
     for index in range(1, policy.present[group, 0] + 1):
         network = policy.present[group, index]
         if programs.spans[network].first + position < programs.spans[network].stop:
@@ -145,7 +183,9 @@ def _mixed_node(policy: MixedGenes, group: int, position: int, values: Rows) -> 
 
 @kernel
 def _mixed_output(policy: MixedGenes, group: int, action: int, values: Rows) -> Row:
-    owners, result = as_rows(policy.owners)[group], values[ZERO_SLOT]
+    """Returns one action, taken in each lane from that lane's network."""
+    owners = as_rows(policy.owners)[group]
+    result = values[ZERO_SLOT]
     for index in range(1, policy.present[group, 0] + 1):
         output = policy.programs.outputs[policy.present[group, index], action]
         value = 2 * values[output.slot] - 1 if output.rescaled else values[output.slot]
@@ -155,43 +195,53 @@ def _mixed_output(policy: MixedGenes, group: int, action: int, values: Rows) -> 
 
 @kernel
 def _integrate(programs: Programs, network: int, values: Rows, its_lanes: Mask) -> None:
-    """A CTRNN's Euler step. neat-python alternates two buffers, so each starts from the value of two steps ago."""
+    """Takes a CTRNN's Euler step in the lanes of a mask.
+
+    neat-python alternates between two buffers, so each step starts from the value of two steps ago.
+    """
     for position in range(programs.spans[network].stop - programs.spans[network].first):
-        older, new = values[programs.first_older + position], values[programs.first_result + position]
+        older = values[programs.first_older + position]
+        new = values[programs.first_result + position]
         rate = programs.instructions[programs.spans[network].first + position].rate
         values[programs.first_result + position] = where(its_lanes, accumulate(new - older, rate, older), new)
 
 
 @kernel
 def _values(policy: Any, seat: int) -> Rows:
-    """The slots of one agent in one group."""
+    """Returns the slots of one agent in one group."""
     return skip(as_rows(policy.memory), seat * policy.memory.shape[2])
 
 
 @kernel
 def _read_observations(policy: Any, lanes: Lanes, groups: int) -> None:
-    count, agents = policy.programs.observations, policy.memory.shape[1]
+    count = policy.programs.observations
+    agents = policy.memory.shape[1]
     for group in range(groups):
         for agent in range(agents):
-            values, first = _values(policy, group * agents + agent), (policy.first_agent + agent) * count
+            values = _values(policy, group * agents + agent)
+            first = (policy.first_agent + agent) * count
             for index in range(count):
                 values[FIRST_OBSERVATION + index] = read_observation(values, lanes, group, first + index)
 
 
 @kernel
 def _remember(policy: Any, groups: int, nodes: int) -> None:
-    """A recurrent network's nodes all take their new values at once."""
+    """Gives all nodes of a recurrent network their new values at once. A CTRNN also keeps the values they replace."""
+    if not policy.programs.recurrent:
+        return
     first_node = FIRST_OBSERVATION + policy.programs.observations
-    for seat in range(groups * policy.memory.shape[1] * policy.programs.recurrent):
+    for seat in range(groups * policy.memory.shape[1]):
         values = _values(policy, seat)
-        for position in range(nodes * (policy.programs.first_older > 0)):
-            values[policy.programs.first_older + position] = values[first_node + position]
+        if policy.programs.first_older > 0:
+            for position in range(nodes):
+                values[policy.programs.first_older + position] = values[first_node + position]
         for position in range(nodes):
             values[first_node + position] = values[policy.programs.first_result + position]
 
 
 @kernel
 def _forget(policy: Any, position: int) -> None:
+    """Clears what a recurrent network remembers in one lane."""
     size = width(as_rows(policy.memory))
     for agent in range(policy.memory.shape[1]):
         for slot in range(FIRST_OBSERVATION + policy.programs.observations, policy.programs.first_result):
@@ -200,7 +250,9 @@ def _forget(policy: Any, position: int) -> None:
 
 @kernel
 def _move(policy: Any, origin: int, position: int) -> None:
-    memory, size = policy.memory, width(as_rows(policy.memory))
+    """Copies what a recurrent network remembers from the lane `origin` to the lane `position`."""
+    memory = policy.memory
+    size = width(as_rows(policy.memory))
     for agent in range(memory.shape[1]):
         for slot in range(FIRST_OBSERVATION + policy.programs.observations, policy.programs.first_result):
             memory[position // size, agent, slot, position % size] = memory[origin // size, agent, slot, origin % size]
@@ -208,9 +260,10 @@ def _move(policy: Any, origin: int, position: int) -> None:
 
 @kernel
 def _weighted_input(node: void, terms: Structs, values: Rows) -> Row:
+    """Returns bias + response * the node's aggregated terms, which is what its activation is applied to."""
     one = values[ONE_SLOT]
     if node["aggregation"] == Aggregation.sum:
-        total = like(one, -0.0)
+        total = like(one, -0.0)  # Adding to -0.0 leaves every number as it is, even a zero's sign.
         for index in range(node["first_term"], node["stop_term"]):
             total = accumulate(values[terms[index].slot], terms[index].weight, total)
     else:
@@ -226,8 +279,10 @@ def _term(terms: Structs, index: int, values: Rows) -> Row:
 
 @subroutine
 def _aggregate(kind: int, terms: Structs, first: int, stop: int, values: Rows) -> Row:
+    """Combines a node's terms by any aggregation other than the sum."""
     if first == stop:
-        return like(values[ONE_SLOT], 1.0 * (kind == Aggregation.product))
+        of_no_terms = 1.0 if kind == Aggregation.product else 0.0
+        return like(values[ONE_SLOT], of_no_terms)
     if kind == Aggregation.median:
         return _median(terms, first, stop, values)
     total = _term(terms, first, values)
@@ -242,19 +297,21 @@ def _aggregate(kind: int, terms: Structs, first: int, stop: int, values: Rows) -
         elif kind == Aggregation.min:
             total = minimum(total, term)
         else:
-            total = where(abs(term) > abs(total), term, total)
+            total = where(abs(term) > abs(total), term, total)  # maxabs
     return total / like(total, stop - first) if kind == Aggregation.mean else total
 
 
 @kernel
 def _median(terms: Structs, first: int, stop: int, values: Rows) -> Row:
-    """Ranks by counting, since each lane would sort differently."""
+    """Returns the terms' median. It ranks them by counting, since each lane would sort differently."""
     lower = upper = _term(terms, first, values)
     for index in range(first, stop):
-        term, rank = _term(terms, index, values), 0.0
+        term = _term(terms, index, values)
+        rank = 0.0
         for other in range(first, stop):
             rival = _term(terms, other, values)
-            rank += rival <= term if other < index else rival < term
+            comes_first = rival <= term if other < index else rival < term  # Equal terms keep their order.
+            rank += comes_first
         lower = where(rank == (stop - first - 1) // 2, term, lower)
         upper = where(rank == (stop - first) // 2, term, upper)
     return (lower + upper) / like(lower, 2)

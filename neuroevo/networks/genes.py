@@ -37,7 +37,8 @@ class Genes(NamedTuple):
         return len(self.node_starts) - 1
 
     def between(self, start: int, stop: int) -> "Genes":
-        node_starts, link_starts = self.node_starts[start : stop + 1], self.link_starts[start : stop + 1]
+        node_starts = self.node_starts[start : stop + 1]
+        link_starts = self.link_starts[start : stop + 1]
         return Genes(
             self.nodes[node_starts[0] : node_starts[-1]],
             self.links[link_starts[0] : link_starts[-1]],
@@ -49,36 +50,39 @@ class Genes(NamedTuple):
         if isinstance(indices, range) and indices.step == 1:
             return self.between(indices.start, indices.stop)
         chosen = np.fromiter(indices, np.int64)
-        (nodes, node_starts), (links, link_starts) = (
-            _gathered(self.nodes, self.node_starts, chosen),
-            _gathered(self.links, self.link_starts, chosen),
-        )
+        nodes, node_starts = _gathered(self.nodes, self.node_starts, chosen)
+        links, link_starts = _gathered(self.links, self.link_starts, chosen)
         return Genes(nodes, links, node_starts, link_starts)
 
     def sizes(self) -> tuple[Ints, Ints]:
-        """Each genome's number of nodes, and of enabled links."""
-        return np.diff(self.node_starts), np.diff(starts(self.links["enabled"])[self.link_starts])
+        """Returns each genome's number of nodes, and its number of enabled links."""
+        enabled_before = starts(self.links["enabled"])
+        return np.diff(self.node_starts), np.diff(enabled_before[self.link_starts])
 
 
 def _gathered(genes: Structs, offsets: Ints, chosen: Ints) -> tuple[Structs, Ints]:
+    """Returns the nodes or links of the chosen genomes end to end, and where each genome's now start."""
     lengths = offsets[chosen + 1] - offsets[chosen]
-    new = starts(lengths)
-    return genes.take(np.arange(new[-1]) + np.repeat(offsets[chosen] - new[:-1], lengths)), new
+    new_offsets = starts(lengths)
+    shifts = np.repeat(offsets[chosen] - new_offsets[:-1], lengths)
+    return genes.take(np.arange(new_offsets[-1]) + shifts), new_offsets
 
 
 def starts(lengths: Sequence[int] | Ints) -> Ints:
+    """Returns where each of these lengths starts when they are laid end to end, followed by their total."""
     result = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=result[1:])
     return result
 
 
 def single(nodes: Structs, links: Structs) -> Genes:
+    """Returns the genes of one genome."""
     return Genes(nodes, links, starts([len(nodes)]), starts([len(links)]))
 
 
 def concatenate(parts: Sequence[Genes]) -> Genes:
     def joined(arrays: list[Structs], dtype: np.dtype) -> Structs:
-        # As bytes, because numpy's own concatenate compares structured dtypes slowly, part by part.
+        # They are joined as bytes, because numpy's own concatenate compares structured dtypes slowly, part by part.
         return np.concatenate([np.zeros(0, np.uint8), *(array.view(np.uint8) for array in arrays)]).view(dtype)
 
     def offsets(arrays: list[Ints]) -> Ints:

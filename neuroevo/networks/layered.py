@@ -11,23 +11,27 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from neuroevo.errors import InputError
-from neuroevo.networks.controller import Controller, Layout, Policy
+from neuroevo.networks.controller import USUAL_BLOCKS, Controller, Layout, Policy
 from neuroevo.networks.dense import RESPONSE, MixedLayers, Shape, SharedLayers, order_of_use
 from neuroevo.networks.genes import LINK, NODE, Genes, starts
 from neuroevo.networks.names import Activation, Aggregation
 from neuroevo.networks.network import Networks
 from neuroevo.networks.wiring import Wiring
-from neuroevo.numerics.arrays import LANES, Floats, Ints, zero_rows
+from neuroevo.numerics.arrays import LANES, Floats, Ints, blocks_to_groups, zero_rows
 
 if TYPE_CHECKING:
     from neuroevo.scenarios.contract import Scenario
 
 CACHED_BYTES = 600_000
-"""Weights in flight beyond this would fall out of a core's second cache."""
+"""The most bytes of weights in use at once. More would fall out of a core's level 2 cache."""
+ROW_BYTES = LANES * 8
 FEW_WEIGHTS = 200
+FEW_EPISODES = 4 * LANES
+MOST_MIXED_BLOCKS = 6
 
 
 def parameter_count(sizes: Sequence[int]) -> int:
+    """Returns the number of weights and biases in fully connected layers of these sizes."""
     return sum((before + 1) * after for before, after in pairwise(sizes))
 
 
@@ -39,7 +43,8 @@ def layered(sizes: Sequence[int], parameters: Floats, linear_output: bool = Fals
         parameters: [network, parameter]: every layer's weights as [before, after], then every layer's biases.
         linear_output: Leaves out the last layer's tanh.
     """
-    weights, needed = np.array(parameters, np.float64, order="C"), parameter_count(sizes)
+    weights = np.array(parameters, np.float64, order="C")
+    needed = parameter_count(sizes)
     if weights.ndim != 2 or weights.shape[1] != needed:
         raise InputError(f"Layers of {list(sizes)} take an array of shape (networks, {needed}), not {weights.shape}.")
     return LayeredNetworks(tuple(map(int, sizes)), weights, Wiring.direct(sizes[0], sizes[-1]), linear_output)
@@ -47,7 +52,10 @@ def layered(sizes: Sequence[int], parameters: Floats, linear_output: bool = Fals
 
 @dataclass(frozen=True, eq=False)
 class LayeredNetworks(Controller):
-    """Networks of one shape. Once `genes` has been read it is what plays, since its reader may have changed it."""
+    """Layered networks of one shape.
+
+    Once `genes` has been read, the genes play instead of the weights, since their reader may have changed them.
+    """
 
     layers: tuple[int, ...]
     weights: Floats
@@ -61,6 +69,7 @@ class LayeredNetworks(Controller):
 
     @property
     def _as_genes(self) -> bool:
+        """Whether these networks must be run from their genes, and not straight from the weights."""
         return "genes" in vars(self) or self.recurrent
 
     def take(self, indices: Sequence[int] | Ints) -> Any:
@@ -77,10 +86,12 @@ class LayeredNetworks(Controller):
         return self.between(0, 1).networks().parameters()
 
     def squared_weights(self) -> Floats:
-        return np.asarray(np.sum(self.weights[:, : -sum(self.layers[1:])] ** 2, axis=1))
+        biases = sum(self.layers[1:])
+        return np.asarray(np.sum(self.weights[:, :-biases] ** 2, axis=1))
 
     def networks(self) -> Networks:
-        return Networks(vars(self).get("genes") or self._expanded(), self.wiring, self.recurrent, self.single)
+        genes = self.genes if "genes" in vars(self) else self._expanded()
+        return Networks(genes, self.wiring, self.recurrent, self.single)
 
     def in_precision(self, single: bool) -> Any:
         return replace(self.networks() if self._as_genes else self, single=single)
@@ -89,30 +100,36 @@ class LayeredNetworks(Controller):
         return self.between(0, 1).networks().data(inputs, outputs)
 
     def layout(self, episodes: int) -> tuple[bool, int]:
-        """Mixed lanes are always full, but load a row for each weight. That pays for few episodes or few weights."""
+        """Mixes lanes for few episodes or few weights. Mixed lanes are always full, but load a row for each weight."""
         if self._as_genes:
             return self.networks().layout(episodes)
-        lanes, weights = LANES * (1 + self.single), self.weights.shape[1]
-        mixed = 2 * episodes < lanes or (weights < FEW_WEIGHTS and episodes < 4 * LANES)
-        groups = max(CACHED_BYTES // (weights * LANES * 8), 1)
-        return mixed, min(groups * lanes // LANES, 6) if mixed else 4
+        lanes = 2 * LANES if self.single else LANES
+        weights = self.weights.shape[1]
+        mixed = 2 * episodes < lanes or (weights < FEW_WEIGHTS and episodes < FEW_EPISODES)
+        if not mixed:
+            return False, USUAL_BLOCKS
+        cached_groups = max(CACHED_BYTES // (weights * ROW_BYTES), 1)
+        return True, min(cached_groups * lanes // LANES, MOST_MIXED_BLOCKS)
 
     def policy(self, layout: Layout, scenario: Scenario | None = None) -> Policy:
         if self._as_genes:
             return self.networks().policy(layout)
-        wiring, groups = self.wiring, -(-layout.blocks // (1 + self.single))
+        groups = blocks_to_groups(layout.blocks, self.single)
+        order, scales = order_of_use(self.layers, self.linear_output)
         shape = Shape(
-            np.array(self.layers),
-            bool(self.linear_output),
-            np.array(wiring.inputs, np.int64),
-            np.array(wiring.outputs, np.int64),
-            wiring.observations,
-            layout.first_agent,
-            layout.agents,
-            *order_of_use(self.layers, self.linear_output),
+            sizes=np.array(self.layers),
+            linear_output=bool(self.linear_output),
+            inputs=np.array(self.wiring.inputs, np.int64),
+            outputs=np.array(self.wiring.outputs, np.int64),
+            observations=self.wiring.observations,
+            first_agent=layout.first_agent,
+            agents=layout.agents,
+            order=order,
+            scales=scales,
         )
-        memory, count = zero_rows(groups, 2 * max(self.layers), single=self.single), self.weights.shape[1]
-        loaded = np.full((layout.blocks + 1) * LANES, -1)
+        memory = zero_rows(groups, 2 * max(self.layers), single=self.single)
+        count = self.weights.shape[1]
+        loaded = np.full((layout.blocks + 1) * LANES, -1)  # No lane holds a network's weights yet.
         if layout.mixed:
             return MixedLayers(shape, self.weights, memory, zero_rows(groups, count, single=self.single), loaded)
         return SharedLayers(shape, self.weights, memory, np.empty(count, memory.dtype), loaded)
@@ -122,8 +139,11 @@ class LayeredNetworks(Controller):
         return self._expanded()
 
     def _expanded(self) -> Genes:
-        sizes, count = self.layers, len(self)
-        hidden = np.split(np.arange(sum(sizes[1:-1])) + sizes[-1], np.cumsum(sizes[1:-1], dtype=int))[:-1]
+        """Returns the same networks as genes, with a node for each bias and a link for each weight."""
+        sizes = self.layers
+        count = len(self)
+        hidden_keys = np.arange(sum(sizes[1:-1])) + sizes[-1]
+        hidden = np.split(hidden_keys, np.cumsum(sizes[1:-1], dtype=int))[:-1]
         layers = [-np.arange(1, sizes[0] + 1), *hidden, np.arange(sizes[-1])]
         sources = np.concatenate([np.repeat(before, len(after)) for before, after in pairwise(layers)])
         keys = np.concatenate(layers[1:])
@@ -131,12 +151,15 @@ class LayeredNetworks(Controller):
         links = np.zeros((count, len(sources)), LINK)
         links["source"] = sources
         links["target"] = np.concatenate([np.tile(after, len(before)) for before, after in pairwise(layers)])
-        links["weight"], links["enabled"] = self.weights[:, : len(sources)], True
+        links["weight"] = self.weights[:, : len(sources)]
+        links["enabled"] = True
         links["innovation"] = np.arange(1, len(sources) + 1)
 
         linear = (keys < sizes[-1]) & self.linear_output
         nodes = np.zeros((count, len(keys)), NODE)
-        nodes["key"], nodes["time_constant"], nodes["aggregation"] = keys, 1.0, Aggregation.sum
+        nodes["key"] = keys
+        nodes["time_constant"] = 1.0
+        nodes["aggregation"] = Aggregation.sum
         nodes["activation"] = np.where(linear, Activation.identity, Activation.tanh)
         nodes["response"] = np.where(linear, 1.0, RESPONSE)
         nodes["bias"] = self.weights[:, len(sources) :] * nodes["response"]

@@ -42,17 +42,22 @@ TANH_GAIN = 2.5
 """neat-python's tanh node computes tanh(2.5 z)."""
 
 
+_FIRST_OWN_CODE = 2**32
 _OWN_NAMES: dict[int, str] = {}
 
 
 def code_of(name: str, kind: type[Activation | Aggregation] = Activation) -> int:
-    """A name of the user's own gets a number from its text, which is thereby the same in every process."""
+    """Returns the number that stands for an activation or aggregation in genes.
+
+    A name of the user's own gets a number made from its text, which is therefore the same in every process.
+    """
     if name in kind.__members__:
         return kind[name].value
-    code = 2**32 + zlib.crc32(name.encode())
+    code = _FIRST_OWN_CODE + zlib.crc32(name.encode())
     _OWN_NAMES[code] = name
     return code
 
 
 def name_of(code: int, kind: type[Activation | Aggregation] = Activation) -> str:
+    """Returns the name that `code_of` turned into this number."""
     return _OWN_NAMES.get(code) or kind(code).name

@@ -1,4 +1,4 @@
-"""From genes to programs: the nodes that reach an action, in the order of evaluation.
+"""Turns genes into programs. A program lists the nodes that reach an action, in the order of evaluation.
 
 A program works on slots: the constants 0 and 1, the observations, then one slot per instruction.
 """
@@ -15,9 +15,16 @@ from neuroevo.networks.wiring import ZERO, Wiring
 from neuroevo.numerics.arrays import Ints, Structs
 from neuroevo.numerics.compiler import compiled, kernel
 
-ZERO_SLOT, ONE_SLOT, FIRST_OBSERVATION = 0, 1, 2
-UNSEEN, OPEN = -1, -2
+ZERO_SLOT = 0
+ONE_SLOT = 1
+FIRST_OBSERVATION = 2
+
+# In the search for the order of evaluation, these stand in for a node's slot until it has one.
+UNSEEN = -1
+OPEN = -2
+
 VARIOUS = 1000
+"""Stands in for an activation's code when the nodes do not all have the same one."""
 
 INSTRUCTION = np.dtype(
     [(name, "i8") for name in ("key", "activation", "aggregation", "first_term", "stop_term")]
@@ -30,8 +37,10 @@ _VISIT = np.dtype([(name, "i8") for name in ("slot", "next_link", "parent")])
 
 
 class Programs(NamedTuple):
+    """Networks in the form that the forward pass runs. An instruction is a node, and a term is a link into it."""
+
     spans: Structs
-    """Each network's instructions."""
+    """Where each network's instructions start and stop."""
     instructions: Structs
     terms: Structs
     outputs: Structs
@@ -40,47 +49,74 @@ class Programs(NamedTuple):
     recurrent: bool
     formulas: Structs
     activation: int = VARIOUS
-    """That of every node, or VARIOUS."""
+    """The activation that every node has, or VARIOUS."""
     first_result: int = 0
-    """Where nodes' values are written. A recurrent network keeps the old ones before them."""
+    """The first slot that nodes' new values are written to. A recurrent network keeps the old ones before it."""
     slots: int = 0
     first_older: int = 0
-    """Where a CTRNN keeps the values before those. They are its outputs, as in neat-python."""
+    """The first slot of a CTRNN's values from the step before, which are its outputs, as in neat-python. Else 0."""
 
 
 def pack(
     genes: Genes, wiring: Wiring, recurrent: bool, formulas: Mapping[str, Formula], time_step: float = 0
 ) -> Programs:
+    """Returns the program of each genome. A time step above 0 makes them CTRNNs."""
     programs = Programs(
-        np.empty(genes.size, SPAN),
-        np.zeros(len(genes.nodes), INSTRUCTION),
-        np.empty(len(genes.links), TERM),
-        np.empty((genes.size, len(wiring.outputs)), OUTPUT),
-        wiring.observations,
-        recurrent,
-        packed(list(formulas.values())),
+        spans=np.empty(genes.size, SPAN),
+        instructions=np.zeros(len(genes.nodes), INSTRUCTION),
+        terms=np.empty(len(genes.links), TERM),
+        outputs=np.empty((genes.size, len(wiring.outputs)), OUTPUT),
+        observations=wiring.observations,
+        recurrent=recurrent,
+        formulas=packed(list(formulas.values())),
+        activation=VARIOUS if formulas else _common_activation(genes),
     )
+    # ZERO, ONE and the observations' indices are in the same order as their slots.
     input_slots = np.array(wiring.inputs, np.int64) - ZERO
-    visits, order = np.empty(len(genes.nodes), _VISIT), np.empty(len(genes.nodes), np.int64)
+    visits = np.empty(len(genes.nodes), _VISIT)
+    order = np.empty(len(genes.nodes), np.int64)
     _pack(genes, input_slots, np.array(wiring.outputs, np.int64), visits, order, programs)
-    programs.outputs["rescaled"] &= not wiring.raw
-    kinds, first_step = genes.nodes["activation"], 0
-    activation = int(kinds[0]) if len(kinds) and not formulas and (kinds == kinds[0]).all() else VARIOUS
+
+    if wiring.raw:
+        programs.outputs["rescaled"] = 0
+    _point_at_formulas(programs.instructions["activation"], formulas)
+    return _with_slots(programs, time_step)
+
+
+def _common_activation(genes: Genes) -> int:
+    kinds = genes.nodes["activation"]
+    if len(kinds) and (kinds == kinds[0]).all():
+        return int(kinds[0])
+    return VARIOUS
+
+
+def _point_at_formulas(activations: Ints, formulas: Mapping[str, Formula]) -> None:
+    """Replaces the code of each user's activation with -1 - the first step of its packed formula."""
+    first_step = 0
     for name, formula in formulas.items():
-        programs.instructions["activation"][programs.instructions["activation"] == code_of(name)] = -1 - first_step
+        activations[activations == code_of(name)] = -1 - first_step
         first_step += len(formula)
+
+
+def _with_slots(programs: Programs, time_step: float) -> Programs:
+    """Lays out the slots after the observations: remembered values, a CTRNN's older values, and then new results."""
     longest = int((programs.spans["stop"] - programs.spans["first"]).max(initial=0))
-    first_result = FIRST_OBSERVATION + wiring.observations + longest * recurrent
+    first_result = FIRST_OBSERVATION + programs.observations
+    if programs.recurrent:
+        first_result += longest
     if time_step:
-        programs, first_result = programs._replace(first_older=first_result), first_result + longest
-        programs.outputs["slot"] += longest * (programs.outputs["slot"] != ZERO_SLOT)
-        with np.errstate(divide="ignore"):
+        programs = programs._replace(first_older=first_result)
+        first_result += longest
+        output_slots = programs.outputs["slot"]
+        output_slots[output_slots != ZERO_SLOT] += longest
+        with np.errstate(divide="ignore"):  # Until now, "rate" has held each node's time constant.
             programs.instructions["rate"] = time_step / programs.instructions["rate"]
-    return programs._replace(activation=activation, first_result=first_result, slots=first_result + longest)
+    return programs._replace(first_result=first_result, slots=first_result + longest)
 
 
 @compiled
 def _pack(genes: Genes, inputs: Ints, outputs: Ints, visits: Structs, order: Ints, programs: Programs) -> None:
+    """Fills in `programs`. `visits` and `order` are working memory, with an item per node."""
     for genome in range(len(programs.spans)):
         first = genes.node_starts[genome]
         for node in range(first, genes.node_starts[genome + 1]):
@@ -90,15 +126,18 @@ def _pack(genes: Genes, inputs: Ints, outputs: Ints, visits: Structs, order: Int
             node = _find(genes, genome, outputs[action])
             stop = _visit(genes, genome, node, stop, visits, order, programs)
             output = programs.outputs[genome, action]
-            output.slot, output.rescaled = visits[node].slot, 0
+            output.slot = visits[node].slot
+            output.rescaled = 0
             for activation in UNIT_RANGE:
                 output.rescaled |= genes.nodes[node].activation == activation.value
-        programs.spans[genome].first, programs.spans[genome].stop = first, stop
+        programs.spans[genome].first = first
+        programs.spans[genome].stop = stop
         _write_instructions(genes, genome, inputs, visits, order, programs)
 
 
 @kernel
 def _find(genes: Genes, genome: int, key: int) -> int:
+    """Returns the index of a genome's node with this key."""
     for node in range(genes.node_starts[genome], genes.node_starts[genome + 1]):
         if genes.nodes[node].key == key:
             return node
@@ -107,7 +146,7 @@ def _find(genes: Genes, genome: int, key: int) -> int:
 
 @kernel
 def _next_input(genes: Genes, genome: int, node: int, link: int) -> int:
-    """The first enabled link into a node from `link` on, or -1."""
+    """Returns the first enabled link into a node from `link` on, or -1."""
     for candidate in range(link, genes.link_starts[genome + 1]):
         if genes.links[candidate].target == genes.nodes[node].key and genes.links[candidate].enabled:
             return candidate
@@ -116,21 +155,28 @@ def _next_input(genes: Genes, genome: int, node: int, link: int) -> int:
 
 @kernel
 def _visit(genes: Genes, genome: int, node: int, stop: int, visits: Structs, order: Ints, programs: Programs) -> int:
-    """Depth first from `node`, appends to `order` each new node after its sources. Returns the new end."""
-    first_link, parent = genes.link_starts[genome], -1
+    """Searches depth first from `node`, and appends each new node to `order` after its sources.
+
+    `stop` is where `order` ends so far, and the new end is returned.
+    """
+    first_link = genes.link_starts[genome]
+    parent = -1
     if visits[node].slot != UNSEEN:
         return stop
     while node >= 0:
         visit = visits[node]
         if visit.slot == UNSEEN:
-            visit.slot, visit.next_link, visit.parent = OPEN, first_link, parent
+            visit.slot = OPEN
+            visit.next_link = first_link
+            visit.parent = parent
         link = _next_input(genes, genome, node, visit.next_link)
         if link >= 0:
             visit.next_link = link + 1
             if genes.links[link].source >= 0:
                 source = _find(genes, genome, genes.links[link].source)
                 if visits[source].slot == UNSEEN:
-                    parent, node = node, source
+                    parent = node
+                    node = source
             continue
         # neat-python never evaluates a recurrent node that has no inputs, so that stays 0.
         if programs.recurrent and visit.next_link == first_link:
@@ -147,17 +193,24 @@ def _visit(genes: Genes, genome: int, node: int, stop: int, visits: Structs, ord
 def _write_instructions(
     genes: Genes, genome: int, inputs: Ints, visits: Structs, order: Ints, programs: Programs
 ) -> None:
+    """Writes an instruction for each of a genome's ordered nodes, and a term for each enabled link into it."""
     term = genes.link_starts[genome]
     for position in range(programs.spans[genome].first, programs.spans[genome].stop):
-        node, instruction = genes.nodes[order[position]], programs.instructions[position]
-        instruction.key, instruction.bias, instruction.response = node.key, node.bias, node.response
-        instruction.activation, instruction.aggregation = node.activation, node.aggregation
-        instruction.first_term, instruction.rate = term, node.time_constant
+        node = genes.nodes[order[position]]
+        instruction = programs.instructions[position]
+        instruction.key = node.key
+        instruction.bias = node.bias
+        instruction.response = node.response
+        instruction.activation = node.activation
+        instruction.aggregation = node.aggregation
+        instruction.first_term = term
+        instruction.rate = node.time_constant
         for index in range(genes.link_starts[genome], genes.link_starts[genome + 1]):
             link = genes.links[index]
             if link.enabled and link.target == node.key:
                 source = link.source
                 slot = inputs[-source - 1] if source < 0 else visits[_find(genes, genome, source)].slot
-                programs.terms[term].slot, programs.terms[term].weight = slot, link.weight
+                programs.terms[term].slot = slot
+                programs.terms[term].weight = link.weight
                 term += 1
         instruction.stop_term = term

@@ -1,4 +1,4 @@
-"""From a function written with `neuroevo.kernels` to its formula, by calling it once on a symbol."""
+"""Turns a function written with `neuroevo.kernels` into a formula, by calling it once on a symbol."""
 
 import math
 from collections.abc import Callable
@@ -12,31 +12,54 @@ from neuroevo.installed import is_library
 from neuroevo.networks.formula import Formula, Step, check
 from neuroevo.settings.plugins import describe
 
+_MOST_MULTIPLIED = 8
+"""Whole powers up to this one are written as products."""
+
 
 def _binary(operation: str, swapped: bool = False) -> Callable[..., Any]:
-    return lambda self, other: _Symbol(operation, other, self) if swapped else _Symbol(operation, self, other)
+    """Returns an operator method for `_Symbol`. With `swapped`, the symbol is the right-hand operand."""
+
+    def method(self: Any, other: Any) -> Any:
+        if swapped:
+            return _Symbol(operation, other, self)
+        return _Symbol(operation, self, other)
+
+    return method
 
 
 class _Symbol:
     """An operation on symbols and numbers. Comparisons give 0 or 1."""
 
-    __array_ufunc__ = None
+    __array_ufunc__ = None  # Makes numpy's numbers leave arithmetic with a symbol to the methods below.
 
     def __init__(self, operation: str, *operands: Any) -> None:
-        self.operation, self.operands = operation, operands
+        self.operation = operation
+        self.operands = operands
 
-    __add__, __radd__ = _binary("add"), _binary("add", True)
-    __sub__, __rsub__ = _binary("subtract"), _binary("subtract", True)
-    __mul__, __rmul__ = _binary("multiply"), _binary("multiply", True)
-    __truediv__, __rtruediv__ = _binary("divide"), _binary("divide", True)
-    __mod__, __rmod__, __rpow__ = _binary("remainder"), _binary("remainder", True), _binary("power", True)
-    __lt__, __gt__ = _binary("less"), _binary("less", True)
-    __le__, __ge__ = _binary("at_most"), _binary("at_most", True)
-    __eq__, __and__, __or__ = _binary("equal"), _binary("minimum"), _binary("maximum")
+    __add__ = _binary("add")
+    __radd__ = _binary("add", swapped=True)
+    __sub__ = _binary("subtract")
+    __rsub__ = _binary("subtract", swapped=True)
+    __mul__ = _binary("multiply")
+    __rmul__ = _binary("multiply", swapped=True)
+    __truediv__ = _binary("divide")
+    __rtruediv__ = _binary("divide", swapped=True)
+    __mod__ = _binary("remainder")
+    __rmod__ = _binary("remainder", swapped=True)
+    __rpow__ = _binary("power", swapped=True)
+    __lt__ = _binary("less")
+    __gt__ = _binary("less", swapped=True)
+    __le__ = _binary("at_most")
+    __ge__ = _binary("at_most", swapped=True)
+    __eq__ = _binary("equal")
+    # On truth values of 0 and 1, the minimum is their `and`, and the maximum their `or`.
+    __and__ = _binary("minimum")
+    __or__ = _binary("maximum")
 
     def __pow__(self, exponent: Any) -> Any:
-        is_small = isinstance(exponent, int) and 2 <= exponent <= 8
-        return math.prod([self] * (exponent - 1), start=self) if is_small else _Symbol("power", self, exponent)
+        if isinstance(exponent, int) and 2 <= exponent <= _MOST_MULTIPLIED:
+            return math.prod([self] * (exponent - 1), start=self)
+        return _Symbol("power", self, exponent)
 
     def __ne__(self, other: object) -> Any:
         return 1 - (self == other)
@@ -67,7 +90,10 @@ _STAND_INS: dict[str, Any] = {name: partial(_Symbol, name) for name in _DIRECT} 
 
 
 def _symbolic(value: Any) -> Any:
-    """The value, with the functions of `neuroevo.kernels` replaced by ones that take symbols."""
+    """Returns the value with the functions of `neuroevo.kernels` replaced by ones that take symbols.
+
+    A user's function is copied, with the same replacement in its globals and its closure.
+    """
     for name, stand_in in _STAND_INS.items():
         if value is getattr(kernels, name):
             return stand_in
@@ -80,23 +106,29 @@ def _symbolic(value: Any) -> Any:
         names = value.__globals__ | {name: _symbolic(item) for name, item in value.__globals__.items()}
         cells = tuple(CellType(_symbolic(cell.cell_contents)) for cell in value.__closure__ or ())
         function = FunctionType(value.__code__, names, None, value.__defaults__, cells)
-        return function(*arguments, **(value.__kwdefaults__ or {}) | keywords)
+        defaults = value.__kwdefaults__ or {}
+        return function(*arguments, **(defaults | keywords))
 
     return call
 
 
 def trace(function: Callable[..., Any], reference: str) -> Formula:
+    """Returns the formula of a user's activation. `reference` names the function in error messages."""
     steps: dict[Step, int] = {}
 
-    def noted(item: Any) -> int:
-        is_symbol = isinstance(item, _Symbol)
-        step = (item.operation, tuple(map(noted, item.operands)), 0.0) if is_symbol else ("constant", (), float(item))
+    def add_step(item: Any) -> int:
+        """Adds the steps that compute a symbol or a number, unless they are there, and returns the last one's index."""
+        step: Step
+        if isinstance(item, _Symbol):
+            step = (item.operation, tuple(map(add_step, item.operands)), 0.0)
+        else:
+            step = ("constant", (), float(item))
         if not math.isfinite(step[2]):
             raise ValueError("its constants must be finite")
         return steps.setdefault(step, len(steps))
 
     try:
-        noted(_symbolic(function)(_Symbol("input")))
+        add_step(_symbolic(function)(_Symbol("input")))
         check(tuple(steps))
     except USER_FAULTS as error:
         raise InputError(

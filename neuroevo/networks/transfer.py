@@ -1,4 +1,4 @@
-"""Between the game's rows of doubles and a network's rows, which in single precision span two blocks."""
+"""Copies between a game's rows of doubles and a network's rows, which in single precision span two blocks."""
 
 from neuroevo.networks.controller import Lanes, block_of
 from neuroevo.numerics.arrays import LANES
@@ -9,7 +9,7 @@ from neuroevo.numerics.rows import Row, halves, joined
 
 @kernel
 def groups_in(rows: Rows, blocks: int) -> int:
-    """How many of a network's rows cover so many blocks."""
+    """Returns how many groups cover this many blocks, where a group is as wide as one of these rows."""
     return int((blocks * LANES + width(rows) - 1) // width(rows))
 
 
@@ -30,7 +30,9 @@ def _write_block(value: Row, lanes: Lanes, group: int, row: int) -> None:
 
 @kernel
 def _write_blocks(value: Row, lanes: Lanes, group: int, row: int) -> None:
-    block_of(lanes.actions, 2 * group)[row], block_of(lanes.actions, 2 * group + 1)[row] = halves(value)
+    first, second = halves(value)
+    block_of(lanes.actions, 2 * group)[row] = first
+    block_of(lanes.actions, 2 * group + 1)[row] = second
 
 
 read_observation = by_precision(_read_block, _read_blocks)

@@ -6,8 +6,9 @@ from typing import TypeAlias
 Normalisation: TypeAlias = tuple[tuple[float, ...], tuple[float, ...]]
 """Each observation's mean, and then its standard deviation."""
 
-ZERO, ONE = -2, -1
-"""In a wiring, inputs that are constant instead of an observation."""
+# In a wiring, these mark inputs that are a constant instead of an observation.
+ZERO = -2
+ONE = -1
 
 
 @dataclass(frozen=True)
@@ -17,11 +18,12 @@ class Wiring:
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
     raw: bool = False
-    """Otherwise outputs that span 0..1 are rescaled to the actions' -1..1."""
+    """Whether outputs are left as they are. Otherwise those that span 0..1 are rescaled to the actions' -1..1."""
     normalisation: Normalisation | None = None
 
     @classmethod
     def direct(cls, observations: int, actions: int) -> "Wiring":
+        """Returns the wiring in which observation i feeds input i, and output i gives action i."""
         return cls(tuple(range(observations)), tuple(range(actions)))
 
     @property
@@ -30,7 +32,11 @@ class Wiring:
 
 
 def generalist_wirings(shapes: list[tuple[int, int]], separate: bool) -> list[Wiring]:
-    """A wiring for each (observations, actions) shape, such that one network serves them all."""
+    """Returns a wiring for each game's (observations, actions), such that one network serves them all.
+
+    With `separate`, each game has inputs and outputs of its own. Otherwise the games share them, and one more input per
+    game tells which is being played.
+    """
     widths = [observations for observations, _ in shapes]
     wirings = []
     for game, (observations, actions) in enumerate(shapes):

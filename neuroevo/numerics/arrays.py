@@ -16,13 +16,21 @@ LANES = 8
 
 
 def zero_rows(*shape: int, single: bool = False) -> NDArray[Any]:
-    """Zeros of shape [*shape, lanes], placed so that no row straddles a cache line."""
-    lanes, number = (2 * LANES, np.float32) if single else (LANES, np.float64)
+    """Returns zeros of shape [*shape, lanes], placed so that no row straddles a cache line."""
+    lanes = 2 * LANES if single else LANES
+    number = np.float32 if single else np.float64
     size = math.prod(shape) * lanes
     padded = np.zeros(size + lanes, number)
+    # A row is as long as a cache line, so skip the numbers before the next address that is a multiple of it.
     start = -padded.ctypes.data // padded.itemsize % lanes
     return padded[start : start + size].reshape(*shape, lanes)
 
 
+def blocks_to_groups(blocks: int, single: bool) -> int:
+    """Returns how many of a network's rows cover this many blocks. A row in single precision spans two."""
+    return (blocks + 1) // 2 if single else blocks
+
+
 def blocks_for(episodes: int) -> int:
-    return -(-episodes // LANES)
+    """Returns how many blocks of LANES hold this many episodes."""
+    return (episodes + LANES - 1) // LANES

@@ -30,12 +30,12 @@ def kernel(function: Function) -> Function:
 
 
 def macro(function: Function) -> Function:
-    """A kernel that is pasted into its caller before types are checked, and so may return a slice of an array."""
+    """Marks a kernel that is pasted into its caller before types are checked, so it may return an array's slice."""
     return cast(Function, numba.njit(inline="always", **_NO_ALLOCATION)(function))
 
 
 def subroutine(function: Function) -> Function:
-    """A kernel that is too long, or too rarely needed, to be copied into each caller."""
+    """Marks a kernel that is too long, or too rarely needed, to be copied into each caller."""
     return cast(Function, register_jitable(**_NO_ALLOCATION)(function))
 
 
@@ -45,8 +45,8 @@ def compiled(function: Function) -> Function:
 
 
 def specialised(function: Any, *examples: Any) -> Callable[..., Any]:
-    """A compiled function for arguments like these, which spares each call the look at their types."""
-    # `typeof` takes as long as ten steps of a Gymnasium environment. This is the key that numba's own calls use.
+    """Returns a compiled function's version for arguments like these, which does not check their types again."""
+    # `numba.typeof` takes as long as ten steps of a Gymnasium environment, so use the key that numba's own calls use.
     key = function, compute_fingerprint(examples)
     if key not in _specialised:
         _specialised[key] = function.compile(tuple(map(numba.typeof, examples)))
@@ -54,13 +54,14 @@ def specialised(function: Any, *examples: Any) -> Callable[..., Any]:
 
 
 def by_precision(double: Callable[..., Any], single: Callable[..., Any]) -> Callable[..., Any]:
-    """A kernel that is one of these two, according to the numbers in its first argument."""
+    """Returns a kernel that calls `single` if its first argument is in single precision, and otherwise `double`."""
 
     def either(*_arguments: Any) -> Any:
         raise TypeError("this works only inside a kernel")
 
     def choose(*arguments: Any) -> Any:
-        chosen = single if getattr(arguments[0], "number", arguments[0]) == types.float32 else double
+        number_type = getattr(arguments[0], "number", arguments[0])
+        chosen = single if number_type == types.float32 else double
         return lambda *arguments: chosen(*arguments)
 
     overload(either, jit_options=INLINED, strict=False)(choose)
@@ -77,14 +78,18 @@ def kernel_method(name: str) -> None:
 
 
 def address_of(function: Callable[..., None], *argument_types: Any) -> int:
-    """Compiles a kernel that takes pointers, for `call`. One rollout thereby serves every game."""
-    with global_compiler_lock:  # Or each thread would compile it.
-        return _entry_point(function, argument_types)[0]
+    """Compiles a kernel that takes pointers, and returns its address for `call`.
+
+    Calling games by address lets one compiled rollout serve them all.
+    """
+    with global_compiler_lock:  # Without the lock, each thread would compile it.
+        address, _owner = _entry_point(function, argument_types)
+    return address
 
 
 @cache
 def _entry_point(function: Callable[..., None], argument_types: tuple[Any, ...]) -> tuple[int, Any]:
-    """The address, and the object that keeps it valid."""
+    """Returns the kernel's address, and the dispatcher that must be kept for the address to stay valid."""
     dispatcher = _dispatcher(function, no_cpython_wrapper=True, **_NO_ALLOCATION)
     dispatcher.compile(types.none(*argument_types))
     result = dispatcher.overloads[argument_types]
@@ -96,8 +101,10 @@ def call(_typing: Any, _address: Any, pointers: Any) -> Any:
     """Calls the kernel at an address with a tuple of pointers, and passes on what it raises."""
 
     def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        convention, kinds = context.call_conv, tuple(pointers)
-        target = builder.inttoptr(values[0], convention.get_function_type(types.none, kinds).as_pointer())
+        convention = context.call_conv
+        kinds = tuple(pointers)
+        function_type = convention.get_function_type(types.none, kinds)
+        target = builder.inttoptr(values[0], function_type.as_pointer())
         arguments = cgutils.unpack_tuple(builder, values[1])
         status, _ = convention.call_function(builder, target, types.none, kinds, arguments)
         with cgutils.if_unlikely(builder, status.is_error):
@@ -108,11 +115,13 @@ def call(_typing: Any, _address: Any, pointers: Any) -> Any:
 
 
 def _dispatcher(function: Any, **options: Any) -> Any:
-    own = "" if function.__module__.startswith("neuroevo.") else fingerprint(function)
+    """Returns numba's dispatcher for a copy of the function, with our cache on disk."""
+    is_ours = function.__module__.startswith("neuroevo.")
+    user_fingerprint = "" if is_ours else fingerprint(function)
     copy = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
     dispatcher = numba.njit(no_cfunc_wrapper=True, **options)(copy)
     with suppress(RuntimeError):  # There is no source file or no writable folder, so every process compiles.
-        dispatcher._cache = KernelCache(copy, own)
+        dispatcher._cache = KernelCache(copy, user_fingerprint)
     # Machine code is found by name, and two versions of a user's kernel may be loaded at once.
-    copy.__qualname__ += own[:16]
+    copy.__qualname__ += user_fingerprint[:16]
     return dispatcher

@@ -1,4 +1,4 @@
-"""Why a kernel does not compile, in two lines."""
+"""Explains in two lines why a user's kernel does not compile."""
 
 import linecache
 import re
@@ -6,6 +6,8 @@ from pathlib import Path
 
 from numba.core.errors import NumbaError
 
+_OUR_PACKAGE = Path(__file__).parents[1]
+_COLOUR_CODE = r"\x1b\[[\d;]*m"
 _ON_ROWS = r"(?:Row|Mask)\b"
 _FIXES = {
     rf"class 'bool'.*\(.*{_ON_ROWS}|function not_>.*\({_ON_ROWS}": (
@@ -27,14 +29,26 @@ _FIXES = {
 
 
 def explain(error: NumbaError) -> str:
-    text, ours = re.sub(r"\x1b\[[\d;]*m", "", str(error)), Path(__file__).parents[1]
-    places = [(Path(file).resolve(), int(line)) for file, line in re.findall(r'File "(.*?)", line (\d+)', text)]
-    theirs = [(file, line) for file, line in places if not file.is_relative_to(ours)]
-    linecache.checkcache()
-    where = "".join(f" at {file}, line {n}: {linecache.getline(str(file), n).strip()}" for file, n in theirs[:1])
+    """Returns the user's line at fault and a fix, or numba's whole message if no fix is known."""
+    text = re.sub(_COLOUR_CODE, "", str(error))
+    headline = f"a kernel does not compile{_users_line(text)}"
+
     # A failure inside a helper is nested in its caller's, so the innermost is the cause.
-    cause = text.rpartition("Failed in nopython mode pipeline")[2].partition("There are ")[0]
+    innermost = text.rpartition("Failed in nopython mode pipeline")[2]
+    cause = innermost.partition("There are ")[0]
     for pattern, fix in _FIXES.items():
         if found := re.search(pattern, cause, re.DOTALL):
-            return f"a kernel does not compile{where}\n{fix.format(*filter(None, found.groups()))}"
-    return f"a kernel does not compile{where}\n{text}"
+            names = [name for name in found.groups() if name]
+            return f"{headline}\n{fix.format(*names)}"
+    return f"{headline}\n{text}"
+
+
+def _users_line(message: str) -> str:
+    """Returns the place and text of the first line outside our package that the message cites, or ''."""
+    linecache.checkcache()
+    for name, number in re.findall(r'File "(.*?)", line (\d+)', message):
+        file = Path(name).resolve()
+        if not file.is_relative_to(_OUR_PACKAGE):
+            code = linecache.getline(str(file), int(number)).strip()
+            return f" at {file}, line {number}: {code}"
+    return ""

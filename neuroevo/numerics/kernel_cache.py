@@ -15,26 +15,36 @@ from numba.core.caching import FunctionCache
 
 PACKAGE = Path(__file__).parents[1]
 SHARED = ("numerics", "networks", "engine", "scenarios/contract.py")
-"""What any kernel may inline. Beside those, one of ours uses only its own folder."""
+"""The sources that any kernel may inline. Beside these, a kernel of ours uses only its own folder."""
 
 
 @cache
 def source_stamp(*places: Path) -> str:
-    """A digest of files that hold compiled code, or constants that may end up in it."""
-    files = [file for place in places for file in (sorted(place.glob("*.py")) if place.is_dir() else [place])]
+    """Returns a digest of files and folders that hold compiled code, or constants that may end up in it."""
+    files = []
+    for place in places:
+        if place.is_dir():
+            files += sorted(place.glob("*.py"))
+        else:
+            files.append(place)
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 class KernelCache(FunctionCache):
-    def __init__(self, function: Callable[..., Any], own: str) -> None:
-        """`own` is the fingerprint of a user's function."""
+    """numba's cache of one function, made stale by a change to anything that the function may have inlined."""
+
+    def __init__(self, function: Callable[..., Any], user_fingerprint: str) -> None:
+        """`user_fingerprint` identifies a user's function, and is empty for one of ours."""
         super().__init__(function)
-        self._own, folder = own, [] if own else [Path(function.__code__.co_filename).parent]
-        self._cache_file._source_stamp = source_stamp(*(PACKAGE / name for name in SHARED), *folder)
+        self._user_fingerprint = user_fingerprint
+        sources = [PACKAGE / name for name in SHARED]
+        if not user_fingerprint:
+            sources.append(Path(function.__code__.co_filename).parent)
+        self._cache_file._source_stamp = source_stamp(*sources)
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        # The signature's text, since its types would import users' modules when the index is read.
-        return str(signature), codegen.magic_tuple(), self._own
+        # The signature goes in as text, since its types would import users' modules when the index is read.
+        return str(signature), codegen.magic_tuple(), self._user_fingerprint
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

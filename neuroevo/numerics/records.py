@@ -33,9 +33,11 @@ Numbers: TypeAlias = Any
 
 
 class Field(NamedTuple):
+    """Where a field lies in its record, counted in rows or numbers."""
+
     offset: int
     length: int | None
-    """None for a single value."""
+    """The length of an array field, or None for a single value."""
 
 
 class Record:
@@ -44,7 +46,9 @@ class Record:
 
 @cache
 def fields_of(record: type) -> dict[str, Field]:
-    fields, offset = {}, 0
+    """Returns a record's fields by name, laid end to end in the order of their declaration."""
+    fields = {}
+    offset = 0
     for name, annotation in get_type_hints(record, include_extras=True).items():
         length = getattr(annotation, "__metadata__", [None])[0]
         fields[name] = Field(offset, length)
@@ -53,19 +57,22 @@ def fields_of(record: type) -> dict[str, Field]:
 
 
 def size_of(record: type) -> int:
+    """Returns how many rows or numbers a record takes up."""
     return sum(field.length or 1 for field in fields_of(record).values())
 
 
 def to_numbers(record: type, values: Mapping[str, Any]) -> Floats:
-    """One value per field, as the flat array that a kernel reads. Short arrays are padded with zeros."""
+    """Packs a value for each field into the flat array that a kernel reads. Short arrays are padded with zeros."""
     numbers = np.zeros(size_of(record))
     for name, (offset, length) in fields_of(record).items():
         value = np.ravel(values[name])
-        numbers[offset : offset + (length or 1)][: value.size] = value
+        field = numbers[offset : offset + (length or 1)]
+        field[: value.size] = value
     return numbers
 
 
 def from_numbers(record: type, numbers: Floats) -> dict[str, Any]:
+    """Unpacks a flat array into a value for each field, undoing `to_numbers`."""
     return {
         name: numbers[offset] if length is None else numbers[offset : offset + length]
         for name, (offset, length) in fields_of(record).items()
@@ -73,35 +80,49 @@ def from_numbers(record: type, numbers: Floats) -> dict[str, Any]:
 
 
 class PointerType(types.Type):
-    """Items `stride` numbers apart, reached by name if there are `fields` and otherwise by index."""
+    """numba's type for a pointer to items that lie `stride` numbers apart.
+
+    The items are reached by name if there are `fields`, and otherwise by index.
+    """
 
     def __init__(self, item: Any, stride: int, fields: Mapping[str, Field] | None = None) -> None:
-        self.item, self.stride, self.fields = item, stride, dict(fields or {})
+        self.item = item
+        self.stride = stride
+        self.fields = dict(fields or {})
         self.number = getattr(item, "number", item)
         super().__init__(f"Pointer({item}, {stride}, {zlib.crc32(repr(self.fields).encode()):x})")
 
     def type_of(self, name: str) -> Any:
+        """Returns a field's type: an item, or a pointer to items for an array field."""
         return self.item if self.fields[name].length is None else PointerType(self.item, self.stride)
 
     def address(self, builder: Any, pointer: Any, index: Any) -> Any:
+        """Emits the address of the item at `index`."""
         return builder.gep(pointer, [builder.mul(index, INT64(self.stride))], inbounds=True)
 
     def typed(self, builder: Any, address: Any) -> Any:
+        """Emits the address as a pointer to a whole item, which may be a row, ready to load or store."""
         return builder.bitcast(address, self.item.vector.as_pointer()) if isinstance(self.item, RowType) else address
 
 
-register_model(PointerType)(
-    lambda manager, kind: models.PrimitiveModel(manager, kind, manager[kind.number].get_value_type().as_pointer())
-)
+@register_model(PointerType)
+def _pointer_model(manager: Any, kind: PointerType) -> Any:
+    """Represents the type, in machine code, as a bare pointer to its numbers."""
+    number = manager[kind.number].get_value_type()
+    return models.PrimitiveModel(manager, kind, number.as_pointer())
+
+
 ROWS = PointerType(ROW, LANES)
 NUMBERS = PointerType(types.float64, 1)
 
 
 def rows_type(record: type) -> PointerType:
+    """Returns the type of a pointer to a record whose fields are rows."""
     return PointerType(ROW, LANES, fields_of(record))
 
 
 def numbers_type(record: type) -> PointerType:
+    """Returns the type of a pointer to a record whose fields are plain numbers."""
     return PointerType(types.float64, 1, fields_of(record))
 
 
@@ -123,8 +144,10 @@ def _get_field(_context: Any, builder: Any, kind: PointerType, pointer: Any, nam
 @lower_setattr_generic(PointerType)
 def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
     kind, given = signature.args
-    address = kind.address(builder, values[0], INT64(kind.fields[name].offset))
-    builder.store(context.cast(builder, values[1], given, kind.item), kind.typed(builder, address), align=4)
+    pointer, value = values
+    address = kind.address(builder, pointer, INT64(kind.fields[name].offset))
+    item = context.cast(builder, value, given, kind.item)
+    builder.store(item, kind.typed(builder, address), align=4)
 
 
 @infer_global(operator.getitem)
@@ -132,7 +155,8 @@ class _GetItemTypes(AbstractTemplate):
     def generic(self, kinds: Any, _keywords: Any) -> Any:
         container, index = kinds
         if isinstance(container, PointerType | RowType) and isinstance(index, types.Integer):
-            return getattr(container, "item", container.number)(container, types.int64)
+            item = getattr(container, "item", container.number)
+            return item(container, types.int64)
         return None
 
 
@@ -159,25 +183,39 @@ def _get_item(_context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @lower_builtin(operator.setitem, PointerType, types.Integer, types.Any)
 def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = signature.args[0]
-    builder.store(values[2], kind.typed(builder, kind.address(builder, *values[:2])), align=4)
+    pointer, index, item = values
+    address = kind.address(builder, pointer, index)
+    builder.store(item, kind.typed(builder, address), align=4)
     return context.get_dummy_value()
 
 
 @intrinsic
 def lane(_typing: Any, rows: PointerType, _index: Any) -> Any:
-    """One lane of a state, or of observations or actions, whose items are then plain numbers."""
+    """Returns a view of one lane of a state, or of observations or actions, whose items are plain numbers."""
     view = PointerType(rows.number, rows.stride, rows.fields)
-    return view(rows, types.int64), lambda _c, builder, _s, values: builder.gep(values[0], [values[1]])
+
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        pointer, index = values
+        return builder.gep(pointer, [index])
+
+    return view(rows, types.int64), lower
 
 
 @intrinsic
 def skip(_typing: Any, items: PointerType, _count: Any) -> Any:
-    """The items from `count` on."""
-    return items(items, types.int64), lambda _c, builder, _s, values: items.address(builder, *values)
+    """Returns a view of the items from `count` on, like `items[count:]`."""
+
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return items.address(builder, *values)
+
+    return items(items, types.int64), lower
 
 
 def viewer(double: PointerType, single: PointerType | None = None) -> Any:
-    """A function for kernels that sees a contiguous array, or other items, as one of these, by its precision."""
+    """Returns a function with which kernels view a contiguous array, or another pointer, as the type `double`.
+
+    If `single` is given, that is the type for sources in single precision.
+    """
 
     @intrinsic
     def view(_typing: Any, source: Any) -> Any:
@@ -187,7 +225,8 @@ def viewer(double: PointerType, single: PointerType | None = None) -> Any:
             return context.make_array(source)(context, builder, values[0]).data
 
         number = source.number if isinstance(source, PointerType) else source.dtype
-        return (single if single and number == types.float32 else double)(source), lower
+        result = single if single and number == types.float32 else double
+        return result(source), lower
 
     return view
 
@@ -198,13 +237,13 @@ as_numbers = viewer(NUMBERS, PointerType(types.float32, 1))
 
 @intrinsic
 def width(_typing: Any, rows: PointerType) -> Any:
-    """How many lanes these rows have, as a constant."""
+    """Returns how many lanes these rows have, as a compile-time constant."""
     return types.int64(rows), lambda *_: INT64(rows.stride)
 
 
 @intrinsic(prefer_literal=True)
 def scratch_rows(_typing: Any, count: Any) -> Any:
-    """A constant number of rows on the stack, which last until the kernel returns."""
+    """Returns a constant number of rows on the stack, which last until the kernel returns."""
 
     def lower(_context: Any, builder: Any, _signature: Any, _values: Any) -> Any:
         return cgutils.alloca_once(builder, ROW.vector.element, count.literal_value * LANES)

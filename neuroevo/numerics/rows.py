@@ -25,11 +25,20 @@ from neuroevo.numerics.arrays import LANES
 Row: TypeAlias = Any
 Mask: TypeAlias = Any
 
-DOUBLE, INT32, INT64 = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
+DOUBLE = ir.DoubleType()
+INT32 = ir.IntType(32)
+INT64 = ir.IntType(64)
 SCALARS = (types.Number, types.Boolean)
 
 
+# The layout of a double.
+_MANTISSA_BITS = 52
+_EXPONENT_BIAS = 1023
+
+
 class MaskType(types.Type):
+    """numba's type for a truth value per lane."""
+
     def __init__(self, name: str, lanes: int) -> None:
         self.vector = ir.VectorType(ir.IntType(1), lanes)
         super().__init__(name)
@@ -39,8 +48,12 @@ class MaskType(types.Type):
 
 
 class RowType(types.Type):
+    """numba's type for a number per lane. Plain numbers and masks convert to it."""
+
     def __init__(self, name: str, number: Any, element: Any, mask: MaskType) -> None:
-        self.number, self.mask, self.vector = number, mask, ir.VectorType(element, mask.vector.count)
+        self.number = number
+        self.mask = mask
+        self.vector = ir.VectorType(element, mask.vector.count)
         super().__init__(name)
 
     def can_convert_from(self, _context: Any, other: Any) -> Any:
@@ -52,7 +65,8 @@ class RowType(types.Type):
 
 ROW = RowType("Row", types.float64, DOUBLE, MaskType("Mask", LANES))
 SINGLE_ROW = RowType("SingleRow", types.float32, ir.FloatType(), MaskType("SingleMask", 2 * LANES))
-MASK, VECTOR = ROW.mask, ROW.vector
+MASK = ROW.mask
+VECTOR = ROW.vector
 for _kind in (RowType, MaskType):
     register_model(_kind)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
@@ -61,6 +75,7 @@ for _kind in (RowType, MaskType):
 @lower_cast(types.Boolean, RowType)
 @lower_cast(types.Boolean, MaskType)
 def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    """Emits a row or mask with the same value in every lane."""
     item = context.cast(builder, value, source, target.number) if isinstance(target, RowType) else value
     vector = builder.insert_element(target.vector(ir.Undefined), item, INT32(0))
     return builder.shuffle_vector(vector, vector, ir.VectorType(INT32, target.vector.count)(None))
@@ -68,12 +83,16 @@ def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any)
 
 @lower_cast(MaskType, RowType)
 def _count(_context: Any, builder: Any, _source: Any, target: Any, mask: Any) -> Any:
+    """Emits a mask as a row of ones and zeros."""
     return builder.select(mask, target.vector(1.0), target.vector(0.0))
 
 
 def _widest(*kinds: Any) -> Any:
-    rows = [row for row in (SINGLE_ROW, ROW) if row in kinds or row.mask in kinds]
-    return rows[0] if rows else types.float32 if set(kinds) == {types.float32} else types.float64
+    """Returns the type in which these operands meet: a row if any is a row or mask, and otherwise a number."""
+    for row in (SINGLE_ROW, ROW):
+        if row in kinds or row.mask in kinds:
+            return row
+    return types.float32 if set(kinds) == {types.float32} else types.float64
 
 
 def _cast_all(context: Any, builder: Any, kinds: Any, values: Any, target: Any) -> list[Any]:
@@ -81,40 +100,58 @@ def _cast_all(context: Any, builder: Any, kinds: Any, values: Any, target: Any) 
 
 
 def _define_binary(operation: Any, operands: type, result: type, emit: Callable[..., Any]) -> None:
-    """`operands` and `result` are each RowType or MaskType."""
-    wide, plain = ((RowType, MaskType), SCALARS) if operands is RowType else ((MaskType,), (types.Boolean,))
+    """Teaches numba a binary operator. `operands` and `result` are each RowType or MaskType."""
+    vectors = (RowType, MaskType) if operands is RowType else (MaskType,)
+    scalars = SCALARS if operands is RowType else (types.Boolean,)
+    accepted = vectors + scalars
 
-    def chosen(kind: type, *given: Any) -> Any:
-        return _widest(*given) if kind is RowType else _widest(*given).mask
+    def common_type(kind: type, *given: Any) -> Any:
+        row = _widest(*given)
+        return row if kind is RowType else row.mask
 
     def typer(left: Any, right: Any) -> Any:
-        known = isinstance(left, wide + plain) and isinstance(right, wide + plain)
-        return chosen(result, left, right) if known and isinstance(_widest(left, right), RowType) else None
+        both_accepted = isinstance(left, accepted) and isinstance(right, accepted)
+        if both_accepted and isinstance(_widest(left, right), RowType):
+            return common_type(result, left, right)
+        return None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return emit(builder, *_cast_all(context, builder, signature.args, values, chosen(operands, *signature.args)))
+        target = common_type(operands, *signature.args)
+        return emit(builder, *_cast_all(context, builder, signature.args, values, target))
 
     type_callable(operation)(lambda _context: typer)
-    for pair in {*product(wide, wide + plain), *product(plain, wide)}:
+    for pair in {*product(vectors, accepted), *product(scalars, vectors)}:
         lower_builtin(operation, *pair)(lower)
 
 
 def _define_unary(operation: Any, kind: type, emit: Callable[..., Any]) -> None:
-    type_callable(operation)(lambda _context: lambda operand: operand if isinstance(operand, kind) else None)
-    lower_builtin(operation, kind)(lambda _c, builder, _s, values: emit(builder, *values))
+    """Teaches numba a unary operator whose result has the type of its operand."""
+
+    def typer(operand: Any) -> Any:
+        return operand if isinstance(operand, kind) else None
+
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return emit(builder, *values)
+
+    type_callable(operation)(lambda _context: typer)
+    lower_builtin(operation, kind)(lower)
 
 
 def _llvm(name: str) -> Callable[..., Any]:
+    """Returns a function that emits a call of LLVM's intrinsic of this name, for rows or plain numbers."""
+
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
         suffix = f"v{kind.count}{kind.element.intrinsic_name}" if hasattr(kind, "count") else kind.intrinsic_name
         signature = ir.FunctionType(kind, [kind] * len(values))
-        return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), values)
+        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
+        return builder.call(function, values)
 
     return emit
 
 
 def _comparison(symbol: str) -> Callable[..., Any]:
+    """Returns a function that emits a comparison. As in Python, only != is true for NaN."""
     compare = ir.IRBuilder.fcmp_unordered if symbol == "!=" else ir.IRBuilder.fcmp_ordered
     return lambda builder, left, right: compare(builder, symbol, left, right)
 
@@ -136,7 +173,7 @@ _define_operators()
 
 
 def elementwise(emit: Callable[..., Any], *kinds: Any) -> Any:
-    """An intrinsic's signature and code, given the instructions for operands of one common width."""
+    """Returns an intrinsic's signature and code, where `emit` writes the instructions for operands of one type."""
     result = _widest(*kinds)
 
     def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
@@ -146,6 +183,7 @@ def elementwise(emit: Callable[..., Any], *kinds: Any) -> Any:
 
 
 def integers_like(value: Any) -> Any:
+    """Returns LLVM's type for as many 64-bit integers as the value has doubles."""
     return ir.VectorType(INT64, LANES) if value.type == VECTOR else INT64
 
 
@@ -161,18 +199,18 @@ def floor(_typing: Any, x: Any) -> Any:
 
 @intrinsic
 def nearest(_typing: Any, x: Any) -> Any:
-    """The nearest whole number."""
+    """Rounds to the nearest whole number."""
     return elementwise(_llvm("rint"), x)
 
 
 @intrinsic
 def multiply_add(_typing: Any, a: Any, b: Any, c: Any) -> Any:
-    """a * b + c, in one instruction where the processor has it."""
+    """Returns a * b + c, in one instruction where the processor has it."""
     return elementwise(_llvm("fmuladd"), a, b, c)
 
 
 def add_product(builder: Any, x: Any, weight: Any, total: Any) -> Any:
-    """total + x * weight. In double precision the product is rounded first, as in neat-python."""
+    """Emits total + x * weight. In double precision the product is rounded first, as in neat-python."""
     if getattr(x.type, "element", x.type) == DOUBLE:
         return builder.fadd(total, builder.fmul(x, weight))
     return _llvm("fmuladd")(builder, x, weight, total)
@@ -180,7 +218,7 @@ def add_product(builder: Any, x: Any, weight: Any, total: Any) -> Any:
 
 @intrinsic
 def accumulate(_typing: Any, x: Any, weight: Any, total: Any) -> Any:
-    """`add_product`, in the precision of x."""
+    """Returns total + x * weight in the precision of x, rounded as by `add_product`."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return add_product(builder, *_cast_all(context, builder, signature.args, values, x))
@@ -190,13 +228,17 @@ def accumulate(_typing: Any, x: Any, weight: Any, total: Any) -> Any:
 
 @intrinsic
 def like(_typing: Any, example: Any, value: Any) -> Any:
-    """The value as the same kind of number, or row, as the example."""
-    return example(example, value), lambda context, code, _s, values: context.cast(code, values[1], value, example)
+    """Converts the value to the example's kind of number or row."""
+
+    def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return context.cast(builder, values[1], value, example)
+
+    return example(example, value), lower
 
 
 @intrinsic
 def halves(_typing: Any, _row: Any) -> Any:
-    """A single-precision row as two ordinary ones."""
+    """Splits a row in single precision into two rows of doubles."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = [ir.VectorType(INT32, LANES)(list(range(first, first + LANES))) for first in (0, LANES)]
@@ -208,7 +250,7 @@ def halves(_typing: Any, _row: Any) -> Any:
 
 @intrinsic
 def joined(_typing: Any, _first: Any, _second: Any) -> Any:
-    """Two rows as one in single precision."""
+    """Joins two rows of doubles into one row in single precision."""
 
     def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         parts = [builder.fptrunc(value, ir.VectorType(ir.FloatType(), LANES)) for value in values]
@@ -219,56 +261,59 @@ def joined(_typing: Any, _first: Any, _second: Any) -> Any:
 
 @intrinsic
 def minimum(_typing: Any, a: Any, b: Any) -> Any:
-    """As Python's `min`: the first operand, unless the second is less."""
+    """Returns the first operand unless the second is less, as Python's `min` does."""
     return elementwise(lambda code, x, y: code.select(code.fcmp_ordered("<", y, x), y, x), a, b)
 
 
 @intrinsic
 def maximum(_typing: Any, a: Any, b: Any) -> Any:
-    """As Python's `max`: the first operand, unless the second is greater."""
+    """Returns the first operand unless the second is greater, as Python's `max` does."""
     return elementwise(lambda code, x, y: code.select(code.fcmp_ordered(">", y, x), y, x), a, b)
 
 
 @intrinsic
 def power_of_two(_typing: Any, exponent: Any) -> Any:
-    """2 ** exponent, for whole exponents from -1022 to 1023."""
+    """Returns 2 ** exponent, for whole exponents from -1022 to 1023."""
 
     def emit(builder: Any, value: Any) -> Any:
         # Adding 2^52 leaves the biased exponent in the low bits of the mantissa.
         integers = integers_like(value)
-        bits = builder.bitcast(builder.fadd(value, value.type(2.0**52 + 1023)), integers)
-        return builder.bitcast(builder.shl(bits, integers(52)), value.type)
+        bits = builder.bitcast(builder.fadd(value, value.type(2.0**_MANTISSA_BITS + _EXPONENT_BIAS)), integers)
+        return builder.bitcast(builder.shl(bits, integers(_MANTISSA_BITS)), value.type)
 
     return elementwise(emit, exponent)
 
 
 @intrinsic
 def binary_exponent(_typing: Any, x: Any) -> Any:
-    """floor(log2(x)), for positive normal x."""
+    """Returns floor(log2(x)), for positive normal x."""
 
     def emit(builder: Any, value: Any) -> Any:
         integers = integers_like(value)
-        biased = builder.lshr(builder.bitcast(value, integers), integers(52))
-        return builder.sitofp(builder.sub(biased, integers(1023)), value.type)
+        biased = builder.lshr(builder.bitcast(value, integers), integers(_MANTISSA_BITS))
+        return builder.sitofp(builder.sub(biased, integers(_EXPONENT_BIAS)), value.type)
 
     return elementwise(emit, x)
 
 
 @intrinsic
 def where(_typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
-    """Lane by lane, `chosen if condition else otherwise`."""
-    is_mask = isinstance(condition, MaskType)
-    result = _widest(chosen, otherwise, *[condition] * is_mask)
+    """Returns `chosen if condition else otherwise`, lane by lane."""
+    if isinstance(condition, MaskType):
+        result = _widest(chosen, otherwise, condition)
+    else:
+        result = _widest(chosen, otherwise)
+        condition = types.boolean
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.select(values[0], *_cast_all(context, builder, signature.args[1:], values[1:], result))
 
-    return result(condition if is_mask else types.boolean, chosen, otherwise), lower
+    return result(condition, chosen, otherwise), lower
 
 
 @intrinsic
 def lane_bits(_typing: Any, _mask: Any) -> Any:
-    """A mask as an integer, with lane 0 in the lowest bit."""
+    """Returns a mask as an integer, with lane 0 in the lowest bit."""
 
     def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), INT64)
@@ -278,22 +323,28 @@ def lane_bits(_typing: Any, _mask: Any) -> Any:
 
 @intrinsic
 def lowest_bit(_typing: Any, _bits: Any) -> Any:
-    """The position of an integer's lowest set bit."""
-    return types.int64(types.int64), lambda _c, code, _s, values: code.cttz(values[0], cgutils.false_bit)
+    """Returns the position of an integer's lowest set bit."""
+
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.false_bit)
+
+    return types.int64(types.int64), lower
 
 
 @intrinsic
 def lane_numbers(_typing: Any) -> Any:
-    """The row 0, 1, 2, ..."""
+    """Returns the row 0, 1, 2, ..."""
     return ROW(), lambda *_: VECTOR([float(lane) for lane in range(LANES)])
 
 
 @intrinsic
 def least(_typing: Any, _row: Any) -> Any:
-    """The smallest number in a row."""
+    """Returns the smallest number in a row."""
 
     def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        row, distance = values[0], LANES // 2
+        row = values[0]
+        distance = LANES // 2
+        # Each lane keeps the lesser of itself and a partner, at half the distance each time.
         while distance:
             partners = ir.VectorType(INT32, LANES)([lane ^ distance for lane in range(LANES)])
             other = builder.shuffle_vector(row, row, partners)

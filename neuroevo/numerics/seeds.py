@@ -22,12 +22,13 @@ class Split(IntEnum):
 
 
 def derive_seed(*parts: int | str) -> int:
-    """A 64-bit seed that depends on the parts alone."""
-    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=8).digest(), "little")
+    """Returns a 64-bit seed that depends on the parts alone."""
+    digest = hashlib.blake2b(repr(parts).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little")
 
 
 def episode_seeds(split: Split, scenario: str, count: int, seed: int = 0, generation: int = 0) -> Floats:
-    """The seeds of a split's first `count` episodes, as whole numbers that a double holds exactly.
+    """Returns the seeds of a split's first `count` episodes, as whole numbers that a double holds exactly.
 
     The top bits hold the split, so no episode is in two. Test episodes ignore the run's seed, and only
     training episodes depend on the generation.
@@ -37,4 +38,5 @@ def episode_seeds(split: Split, scenario: str, count: int, seed: int = 0, genera
     for shift, multiplier in MIX_ROUNDS:
         bits = (bits ^ (bits >> shift)) * multiplier
     bits ^= bits >> LAST_SHIFT
-    return ((bits >> (64 - _SEED_BITS)) + (split.value << _SEED_BITS)).astype(np.float64)
+    seeds = (bits >> (64 - _SEED_BITS)) + (split.value << _SEED_BITS)
+    return seeds.astype(np.float64)

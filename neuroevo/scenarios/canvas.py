@@ -13,10 +13,15 @@ from neuroevo.scenarios.contract import Frame
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-PLAYER, RIVAL, GOAL, INK, FAINT = "#1f6fd0", "#d1392e", "#2e9d4f", "#222222", "#9aa0a6"
+PLAYER = "#1f6fd0"
+RIVAL = "#d1392e"
+GOAL = "#2e9d4f"
+INK = "#222222"
+FAINT = "#9aa0a6"
 
 
 def set_field(axes: Axes, x: tuple[float, float], y: tuple[float, float]) -> None:
+    """Makes the axes show a playing field with these limits, at equal scales and without ticks."""
     axes.set(xlim=x, ylim=y, aspect="equal", xticks=[], yticks=[])
 
 
@@ -26,6 +31,7 @@ def disc(axes: Axes, x: float, y: float, radius: float, colour: str, alpha: floa
 
 
 def box(axes: Axes, corners: Any, colour: str, alpha: float) -> None:
+    """Fills the rectangle between two opposite corners, each given as (x, y)."""
     (left, top), (right, bottom) = corners
     axes.fill([left, right, right, left], [top, top, bottom, bottom], color=colour, alpha=alpha, linewidth=0)
 
@@ -35,4 +41,5 @@ def caption(axes: Axes, text: str) -> None:
 
 
 def series(frames: Sequence[Frame], name: str) -> Floats:
+    """Returns one field's values over an episode, with an item per frame."""
     return np.array([getattr(frame, name) for frame in frames])

@@ -36,11 +36,11 @@ class Signature:
 
     name: str
     version: int = 1
-    """Raise it with any change that moves scores."""
+    """The version of its rules. Raise it with any change that moves scores."""
     Params: ClassVar[type[Settings]] = Settings
     observations: Sequence[str]
     actions: Sequence[str]
-    """Names, per agent. Every action lies in [-1, 1]."""
+    """The names of one agent's observations and actions. Every action lies in [-1, 1]."""
     metrics: Sequence[str]
     """What each episode reports. The first is the headline metric."""
     higher_is_better: bool = True
@@ -74,22 +74,24 @@ class Signature:
         return self.metrics[0]
 
     def seeds(self, split: Split, count: int, seed: int = 0, generation: int = 0) -> Floats:
-        """What identifies each of a split's first episodes."""
+        """Returns the seeds that identify a split's first `count` episodes."""
         return episode_seeds(split, self.name, count, seed, generation)
 
     def most_episodes(self, split: Split) -> float:
         return math.inf
 
     def interface(self) -> dict[str, Any] | None:
-        """What a saved controller needs to take and give the task's own values, as data."""
+        """Returns, as data, what a saved controller needs to take and give the task's own values."""
         return None
 
     def substrate(self) -> list[Floats] | None:
-        """For HyperNEAT: each layer's coordinates as [node, axis], from the observations to the actions."""
+        """Returns HyperNEAT's substrate: each layer's coordinates as [node, axis], from observations to actions."""
         return None
 
     def limits(self, metric: str) -> tuple[float, float]:
-        return (0, 1) if metric in self.yes_or_no else self.bounds.get(metric, (-math.inf, math.inf))
+        if metric in self.yes_or_no:
+            return (0, 1)
+        return self.bounds.get(metric, (-math.inf, math.inf))
 
 
 class Scenario(Signature):
@@ -121,11 +123,14 @@ class Scenario(Signature):
         return other
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
-        """Higher is better, and -inf culls. A compiled scenario gets and returns arrays, an item per episode."""
+        """Returns an episode's fitness. Higher is better, and -inf culls the genome.
+
+        A compiled scenario gets and returns arrays, with an item per episode.
+        """
         return metrics[self.headline] if self.higher_is_better else -metrics[self.headline]
 
     def episode_columns(self, seeds: Floats) -> Mapping[str, Sequence[int]]:
-        """What lets others repeat these episodes, for `evaluate`'s CSV."""
+        """Returns columns for `evaluate`'s CSV that let others repeat these episodes."""
         return {}
 
     def films_itself(self) -> bool:
@@ -164,15 +169,16 @@ class PythonScenario(Scenario, ABC):
 class OneStepScenario(Scenario, ABC):
     """A task in which an episode is one observation and one answer, so that whole batches are scored at once."""
 
-    clips_actions, linear_outputs = False, True
+    clips_actions = False
+    linear_outputs = True
 
     @abstractmethod
     def observe(self, seeds: Floats) -> Floats:
-        """[episode, observation]"""
+        """Returns the observation of each seed's episode, as [episode, observation]."""
 
     @abstractmethod
     def measure(self, seeds: Floats, outputs: Floats, squared_weights: Floats) -> Mapping[str, Any]:
-        """Each measure as [controller, episode], from outputs of [controller, episode, action]."""
+        """Returns each measure as [controller, episode], from outputs of [controller, episode, action]."""
 
 
 class EpisodeState(Record):
@@ -180,7 +186,7 @@ class EpisodeState(Record):
 
     seed: Row
     steps: Row
-    """0 in `reset`, and 1 in the first `step`."""
+    """The number of steps so far: 0 in `reset`, and 1 in the first `step`."""
     done: Row
     """Set it to end the episode. A lane that enters `step` done holds no episode, and may be skipped."""
     side: Row
@@ -205,12 +211,12 @@ class CompiledScenario(Scenario):
     fixed_length: bool = False
     """Whether `max_steps` is the task's own end, and not a time limit."""
     reset: ClassVar[Callable[..., None]]
-    """(state, constants): fills in a zeroed state."""
+    """A kernel `(state, constants)` that fills in a zeroed state."""
     observe: ClassVar[Callable[..., None]]
-    """(state, constants, observations)"""
+    """A kernel `(state, constants, observations)` that writes the observations."""
     step: ClassVar[Callable[..., None]]
-    """(state, constants, actions)"""
+    """A kernel `(state, constants, actions)` that advances the state by one step."""
 
     def constants(self) -> Mapping[str, Any]:
-        """A value for each field of `Constants`. By default, the parameter of the same name."""
+        """Returns a value for each field of `Constants`. By default, that is the parameter of the same name."""
         return dict(self.params)

@@ -1,7 +1,6 @@
 """From a name in a config to a scenario."""
 
 import inspect
-import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,11 +8,14 @@ from typing import Any
 from neuroevo.errors import USER_FAULTS, InputError, NeuroevoError
 from neuroevo.numerics.records import fields_of
 from neuroevo.scenarios.contract import CompiledScenario, OneStepScenario, PythonScenario, Scenario
+from neuroevo.scenarios.gym.wrappers import outside_wrappers as outside_wrappers
 from neuroevo.settings.model import validate
 from neuroevo.settings.plugins import Registry, describe, locate, provenance_of
 
 GYM_PREFIX = "gym:"
-EVAL_GENOME, EVAL_GENOMES = FUNCTIONS = ("eval-genome", "eval-genomes")
+EVAL_GENOME = "eval-genome"
+EVAL_GENOMES = "eval-genomes"
+FUNCTIONS = (EVAL_GENOME, EVAL_GENOMES)
 """In a config, these stand for a user's neat-python fitness function in place of a scenario."""
 SCENARIOS = Registry(
     "scenario",
@@ -37,19 +39,17 @@ SCENARIOS = Registry(
 
 
 def resolve_scenario(reference: str, folder: Path = Path()) -> str:
+    """Returns the one spelling of a scenario's name as it was typed, with any file located from `folder`."""
     if reference.lower().startswith(GYM_PREFIX):
         environment = reference[len(GYM_PREFIX) :].strip()
-        return GYM_PREFIX + (locate(environment, folder) if ":" in environment else environment)
+        if ":" in environment:  # It names the module or file that registers it.
+            environment = locate(environment, folder)
+        return GYM_PREFIX + environment
     unversioned = reference.lower().removesuffix("-v1")
     if unversioned in SCENARIOS.built_in:
         return unversioned
     typed = reference.lower().replace("_", "-")
     return typed if typed in FUNCTIONS else SCENARIOS.resolve(reference, folder)
-
-
-def outside_wrappers(wrappers: Sequence[Mapping[str, Any]]) -> list[str]:
-    uses = (str(wrapper.get("use")) for wrapper in wrappers)
-    return [use for use in uses if not re.fullmatch(r"gymnasium\.wrappers:[A-Z]\w*", use)]
 
 
 def is_outside_code(reference: str, wrappers: Sequence[Mapping[str, Any]] = ()) -> bool:
@@ -76,9 +76,18 @@ def load_scenario(
         return GymScenario(reference, params, wrappers)
     if wrappers:
         raise InputError(f"`wrappers` are for Gymnasium's environments, and {reference} is none.")
+    return _build_scenario(reference, params, source, at, folder)
+
+
+def _build_scenario(
+    reference: str, params: Mapping[str, Any], source: str | Callable[[str], str], at: Sequence[str], folder: Path
+) -> Scenario:
+    """Builds a scenario from its class, which is one of ours or a user's."""
     kind = SCENARIOS.load(reference)
     if not (inspect.isclass(kind) and issubclass(kind, PythonScenario | CompiledScenario | OneStepScenario)):
         raise InputError(f"{reference} must be a subclass of neuroevo.PythonScenario or neuroevo.CompiledScenario.")
+
+    # These two keys are easily put inside `params` by mistake, so their message says where they belong.
     homes = {key: "Put it beside `params`." for key in ("episodes", "neat") if key not in kind.Params.model_fields}
     files: dict[str, bytes] = {}
     settings = validate(kind.Params, params, source, at, homes, folder, files)
@@ -88,6 +97,7 @@ def load_scenario(
         raise
     except USER_FAULTS as error:
         raise InputError(f"{reference} could not be built: {describe(error)}") from error
+
     if not hasattr(scenario, "name"):
         scenario.name = kind.__name__
     scenario.input_files = files
@@ -97,6 +107,7 @@ def load_scenario(
 
 
 def _refuse_incomplete(scenario: Scenario, reference: str) -> None:
+    """Raises InputError if the scenario lacks something that the contract requires."""
     for attribute in ("observations", "actions", "metrics"):
         names = getattr(scenario, attribute, None)
         if not (isinstance(names, list | tuple) and names and all(isinstance(name, str) for name in names)):

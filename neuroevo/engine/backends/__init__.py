@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
-from neuroevo.engine.settings import EngineSettings
-
 Result = TypeVar("Result")
 
 
@@ -17,17 +15,3 @@ class Backend(Protocol):
         """Yields each job's index and result, as they finish."""
 
     def close(self) -> None: ...
-
-
-def start_backend(name: str, settings: EngineSettings) -> Backend:
-    if name == "threads":
-        from neuroevo.engine.backends.threads import Threads
-
-        return Threads(settings.worker_count)
-    if name == "processes":
-        from neuroevo.engine.backends.processes import Processes
-
-        return Processes(settings.worker_count, settings.timeout)
-    from neuroevo.engine.backends.cluster import Cluster
-
-    return Cluster(settings)

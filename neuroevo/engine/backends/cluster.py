@@ -32,6 +32,7 @@ from neuroevo.errors import InputError, NeuroevoError
 
 log = logging.getLogger(__name__)
 CONNECT_SECONDS = 5
+POLL_SECONDS = 0.5
 
 
 class Cluster:
@@ -44,20 +45,7 @@ class Cluster:
                 scheduler = settings.address or stack.enter_context(_local_cluster(settings.worker_count))
             except RuntimeError:
                 raise unguarded_script() from None
-            try:
-                with warnings.catch_warnings(action="ignore", category=distributed.versions.VersionMismatchWarning):
-                    client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-            except (TypeError, KeyError) as error:
-                raise NeuroevoError(
-                    f"The Dask scheduler does not understand this version of distributed, {version('distributed')} "
-                    f"({error}). Install the same one on both."
-                ) from None
-            except OSError:
-                raise NeuroevoError(f"No Dask scheduler answers at {settings.address}. Check engine.address.") from None
-            except ValueError as error:
-                raise InputError(
-                    f"engine.address: '{settings.address}' is not a scheduler's address ({error})."
-                ) from None
+            client = _connect(scheduler, settings.address)
             stack.callback(client.close)
             self._client = client
             self._check_scheduler()
@@ -65,13 +53,16 @@ class Cluster:
             self._stack = stack.pop_all()
 
     def _check_scheduler(self) -> None:
-        """Its messages change from one version to the next."""
+        """Refuses a scheduler with another version of distributed, whose messages change between versions."""
         scheduler: Any = self._client.scheduler
         theirs = self._client.sync(scheduler.versions)["packages"]["distributed"]
         refuse_other_environment({"distributed": version("distributed")}, {"distributed": theirs}, "The scheduler")
 
     def _check_workers(self) -> None:
-        """Asks in the standard library's terms, so that a worker without neuroevo can answer."""
+        """Refuses workers with other versions of our libraries.
+
+        It asks with a function of the standard library, so that a worker without neuroevo can answer.
+        """
         for library in (*LIBRARIES, "distributed"):
             for worker, found in self._client.run(version, library, on_error="return").items():
                 theirs = "missing" if isinstance(found, PackageNotFoundError) else str(found)
@@ -80,6 +71,7 @@ class Cluster:
             log.warning("The Dask scheduler has no workers yet. Waiting for some.")
 
     def _count_workers(self) -> int:
+        """Brings `workers` up to date, and returns the cluster's number of threads, which may be 0."""
         threads: int = sum(self._client.nthreads().values())
         self.workers = max(threads, 1)
         return threads
@@ -96,16 +88,33 @@ class Cluster:
         self._count_workers()
 
     def _next(self, finished: SimpleQueue[Any]) -> Any:
+        """Waits for the next finished future, while watching the connection and the timeout."""
         start = time.monotonic()
         while self._client.status == "running":
             with suppress(Empty):
-                return finished.get(timeout=0.5)
+                return finished.get(timeout=POLL_SECONDS)
             if self._timeout and time.monotonic() - start > self._timeout:
                 raise hung(self._timeout)
         raise _lost_scheduler()
 
     def close(self) -> None:
         self._stack.close()
+
+
+def _connect(scheduler: Any, address: str | None) -> distributed.Client:
+    """Returns a client of the scheduler. `address` is the user's setting, for error messages."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=distributed.versions.VersionMismatchWarning):
+            return distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (TypeError, KeyError) as error:
+        raise NeuroevoError(
+            f"The Dask scheduler does not understand this version of distributed, {version('distributed')} "
+            f"({error}). Install the same one on both."
+        ) from None
+    except OSError:
+        raise NeuroevoError(f"No Dask scheduler answers at {address}. Check engine.address.") from None
+    except ValueError as error:
+        raise InputError(f"engine.address: '{address}' is not a scheduler's address ({error}).") from None
 
 
 def _run_on_worker(sealed: bytes) -> Any:
@@ -115,7 +124,10 @@ def _run_on_worker(sealed: bytes) -> Any:
 
 @cache
 def _give_dask_its_own_generator() -> None:
-    """A worker's heartbeat draws from the global generator, on another thread, while users' code relies on its seed."""
+    """Makes Dask's modules draw from a private random generator.
+
+    A worker's heartbeat would draw from the global one, on another thread, while users' code relies on its seed.
+    """
     private = random.Random()
     stand_in = {name: getattr(private, name, value) for name, value in vars(random).items() if name in random.__all__}
     for name, module in list(sys.modules.items()):

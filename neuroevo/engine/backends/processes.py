@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 worker_log = logging.getLogger("neuroevo.workers")
 PR_SET_PDEATHSIG = 1
 MOST_WORKERS = 61 if sys.platform == "win32" else MAX_WORKERS
-"""Windows cannot wait on more processes at once."""
+"""Windows cannot wait on more than 61 processes at once."""
 
 
 class _ToWorkerLog(logging.Handler):
@@ -35,9 +35,12 @@ class _ToWorkerLog(logging.Handler):
 
 
 class _WorkerLogs(MultiProcessingHandler):  # type: ignore[misc]
-    """One per pool, which only workers log through: one that is killed can keep the queue locked.
+    """Carries workers' log records to this process.
 
-    The library waits for the queue's count to reach zero. macOS has no count, and a killed worker leaves it wrong.
+    Each pool has its own, and only workers log through it, because a killed worker can leave its queue locked.
+
+    The library waits for the queue's count to reach zero. macOS has no count, and a killed worker leaves it wrong, so
+    this reads until the pipe is closed instead.
     """
 
     def _receive(self) -> None:
@@ -46,7 +49,7 @@ class _WorkerLogs(MultiProcessingHandler):  # type: ignore[misc]
                 self.sub_handler.emit(pickle.loads(self.queue._reader.recv_bytes()))
 
     def close(self) -> None:
-        """Call it once the workers are gone. Theirs were the other ends that kept the reader waiting."""
+        """Stops the reader. Call it once the workers are gone, since their ends of the pipe keep it waiting."""
         self.queue._writer.close()
         self._receive_thread.join(0.5)
         if not self._receive_thread.is_alive():
@@ -55,11 +58,12 @@ class _WorkerLogs(MultiProcessingHandler):  # type: ignore[misc]
 
 
 def _die_with_parent_even_in_c_code() -> None:
-    """A thread cannot act while C code holds the GIL, so Linux is asked to send the signal."""
+    """Asks Linux to kill this worker when the run dies. A thread cannot do so while C code holds the GIL."""
     import fcntl
 
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-    # Under forkserver that parent is the server. But the run holds the other end of this pipe, until it dies.
+    # Under forkserver, the parent that prctl watches is the server. But the run holds the other end of this pipe
+    # until it dies, so the pipe's closing is made to send the signal too.
     pipe = multiprocessing.parent_process().sentinel  # type: ignore[union-attr]
     fcntl.fcntl(pipe, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGKILL)
@@ -74,6 +78,7 @@ def _exit_with_parent() -> None:
 
 
 def _start_worker(queue: Any) -> None:
+    """Sets up a new worker's signals and logging, and ties its life to its parent's."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -89,30 +94,35 @@ class Processes:
     worthwhile_seconds = 0.02
 
     def __init__(self, workers: int, timeout: float | None) -> None:
-        self.workers, self._timeout = min(workers, MOST_WORKERS), timeout
+        self.workers = min(workers, MOST_WORKERS)
+        self._timeout = timeout
         self._busy = False
         self._start()
 
     def _start(self) -> None:
-        worker_environment()  # Forked workers then inherit it.
+        worker_environment()  # Fills its cache, which forked workers then inherit.
         self._logs = _WorkerLogs("worker-logs", _ToWorkerLog())
         self._pool = ProcessPoolExecutor(self.workers, initializer=_start_worker, initargs=(self._logs.queue,))
+        # Workers that are not forked import the user's script. A trivial job shows whether they survive that.
         if multiprocessing.get_start_method() != "fork" and self._pool.submit(int).exception():
             self.close()
             raise unguarded_script()
 
     def run(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[tuple[int, Result]]:
-        waiting, fruitless_attempts = {index: seal(job) for index, job in enumerate(jobs)}, 0
+        waiting = {index: seal(job) for index, job in enumerate(jobs)}
+        fruitless_attempts = 0
         self._busy = True
         while waiting:
             try:
                 indices = {self._pool.submit(run_sealed, job): index for index, job in waiting.items()}
                 while indices:
-                    finished, _ = wait(indices, self._timeout, FIRST_COMPLETED)
+                    finished, _ = wait(indices, timeout=self._timeout, return_when=FIRST_COMPLETED)
                     if not finished:
                         raise hung(self._timeout)
+                    # Successes come first, so that they are kept when a failure raises.
                     for future in sorted(finished, key=lambda future: future.exception() is not None):
-                        result, index = future.result(), indices.pop(future)
+                        result = future.result()
+                        index = indices.pop(future)
                         del waiting[index]
                         fruitless_attempts = 0
                         yield index, result

@@ -11,6 +11,7 @@ from neuroevo.errors import InputError, NeuroevoError
 from neuroevo.settings import user_code
 
 ATTEMPTS = 3
+"""How often the same work may kill its worker before the run gives up."""
 
 
 def refuse_other_environment(ours: dict[str, str], theirs: dict[str, str], worker: str) -> None:
@@ -22,7 +23,7 @@ def refuse_other_environment(ours: dict[str, str], theirs: dict[str, str], worke
 
 
 def seal(job: Callable[[], Any]) -> bytes:
-    """A job with the users' files that it may need, so that a worker needs no shared file system."""
+    """Pickles a job with the users' files that it may need, so that a worker needs no shared file system."""
     try:
         pickled = cloudpickle.dumps(job)
     except Exception as error:
@@ -34,8 +35,9 @@ def seal(job: Callable[[], Any]) -> bytes:
 
 
 def run_sealed(sealed: bytes) -> Any:
-    sender, code, job = pickle.loads(sealed)
-    refuse_other_environment(sender, worker_environment(), "A worker")
+    """Runs a sealed job in a worker, once its environment is known to match the sender's."""
+    sender_environment, code, job = pickle.loads(sealed)
+    refuse_other_environment(sender_environment, worker_environment(), "A worker")
     try:
         for piece in code:
             user_code.adopt(*piece)
