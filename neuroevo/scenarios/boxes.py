@@ -14,9 +14,14 @@ from neuroevo.scenarios.canvas import PLAYER, caption
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-CELLS, GAP = 11, 5
+CELLS = 11
+"""Along each side of the field, whatever the resolution."""
+GAP = 5
+"""From the small box's centre to the large one's, in cells."""
 RESOLUTIONS = (11, 33, 55)
 DIRECTIONS = np.array([(0, 1), (1, 0), (1, 1)])
+SMALL_HALF_SIDE = 0.5
+LARGE_HALF_SIDE = 1.5
 
 
 class Boxes(OneStepScenario):
@@ -34,8 +39,10 @@ class Boxes(OneStepScenario):
             return resolution
 
     name = "boxes"
-    metrics, higher_is_better = ("error", "exact"), False
-    yes_or_no, shaping = ("exact",), ("squared_error",)
+    metrics = ("error", "exact")
+    higher_is_better = False
+    yes_or_no = ("exact",)
+    shaping = ("squared_error",)
     default_episodes = EpisodeCounts(75, 300, 1000)
 
     def __init__(self, params: Settings | None = None) -> None:
@@ -43,28 +50,42 @@ class Boxes(OneStepScenario):
         side = self.params.resolution
         rows_and_columns = np.indices((side, side)).reshape(2, -1).T
         self._pixels = (rows_and_columns + 0.5) * CELLS / side - 0.5
+        """Each pixel's centre, in cells."""
         self.observations = [f"pixel_{row}_{column}" for row, column in rows_and_columns]
         self.actions = [f"at_{row}_{column}" for row, column in rows_and_columns]
 
     def _centres(self, seeds: Floats) -> tuple[Floats, Floats]:
-        """The large box is five cells from the small one, across the edge if need be, and always whole."""
-        row, column, direction = np.unravel_index(seeds.astype(np.int64) % (3 * CELLS**2), (CELLS, CELLS, 3))
+        """The centres of the small and of the large box, each as [episode, row and column].
+
+        The large box is five cells from the small one, across the edge if need be, and always whole.
+        """
+        layout = seeds.astype(np.int64) % (len(DIRECTIONS) * CELLS**2)
+        row, column, direction = np.unravel_index(layout, (CELLS, CELLS, len(DIRECTIONS)))
         small = np.stack([row, column], axis=1)
-        return small.astype(float), np.clip((small + GAP * DIRECTIONS[direction]) % CELLS, 1, CELLS - 2).astype(float)
+        large = np.clip((small + GAP * DIRECTIONS[direction]) % CELLS, 1, CELLS - 2)
+        return small.astype(float), large.astype(float)
+
+    def _covered(self, centres: Floats, half_side: float) -> Any:
+        """Which pixels a box covers, as [episode, pixel]."""
+        return np.abs(self._pixels - centres[:, None]).max(axis=2) < half_side
 
     def observe(self, seeds: Floats) -> Floats:
-        small, large = (np.abs(self._pixels - centre[:, None]).max(axis=2) for centre in self._centres(seeds))
-        return np.array((small < 0.5) | (large < 1.5), float)
+        small, large = self._centres(seeds)
+        return np.array(self._covered(small, SMALL_HALF_SIDE) | self._covered(large, LARGE_HALF_SIDE), float)
 
     def measure(self, seeds: Floats, outputs: Floats, squared_weights: Floats) -> Mapping[str, Any]:
-        error = np.linalg.norm(self._pixels[outputs.argmax(axis=2)] - self._centres(seeds)[1], axis=2)
+        _, large = self._centres(seeds)
+        pointed_at = self._pixels[outputs.argmax(axis=2)]
+        error = np.linalg.norm(pointed_at - large, axis=2)
         return {"error": error, "exact": error < 0.5, "squared_error": error**2}
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
         return -metrics["squared_error"]
 
     def substrate(self) -> list[Floats]:
-        return [self._pixels / (CELLS // 2) - 1] * 2
+        """The observations and the actions lie on the same grid, whose outermost cells are at -1 and 1."""
+        layer = self._pixels / (CELLS // 2) - 1
+        return [layer, layer]
 
     def draw(self, axes: Axes, frame: Frame) -> None:
         side = self.params.resolution

@@ -1,6 +1,8 @@
 """A scikit-learn network that imitates a teacher. Its weights then run in our engine."""
 
 import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Annotated, Any
 
@@ -16,7 +18,10 @@ from neuroevo.networks.layered import layered
 from neuroevo.numerics.arrays import Floats
 from neuroevo.scenarios.contract import Signature
 
-EPOCHS_BETWEEN_CHECKS, PENALTIES = 100, (0.01, 0.1, 1, 10, 100)
+EPOCHS_BETWEEN_CHECKS = 100
+PENALTIES = (0.01, 0.1, 1, 10, 100)
+LEAST_SPREAD = 1e-9
+"""An observation that varies less is a constant, and is not scaled."""
 
 
 class Backprop(Comparator):
@@ -40,50 +45,73 @@ class Backprop(Comparator):
             )
 
     def train(self, task: Task) -> None:
-        fit = partial(self.fit, rng=task.rng)
         if self.params.dataset:
-            task.submit(*fit(*task.scenario.datasets[self.params.dataset]()))
+            observations, actions = task.scenario.datasets[self.params.dataset]()
+            task.submit(*self.fit(observations, actions, task.rng))
         elif LABELS in task.scenario.datasets:
             self._fit_labels(task)
         else:
-            imitate(task, self.params, fit)
+            imitate(task, self.params, partial(self.fit, rng=task.rng))
 
     def _fit_labels(self, task: Task) -> None:
-        """With the loss that the table is scored by. Validation picks the strength of the penalty on weights."""
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.neural_network import MLPClassifier, MLPRegressor
-        from threadpoolctl import threadpool_limits
+        """Fits a table's labels, with the loss that the table is scored by.
 
-        (inputs, targets), layers = task.scenario.datasets[LABELS](), self.params.layers
+        It submits a network for each strength of the penalty on weights, so validation picks the strength.
+        """
+        from sklearn.neural_network import MLPClassifier, MLPRegressor
+
+        inputs, targets = task.scenario.datasets[LABELS]()
+        outputs = targets.shape[1]
         labels: Any
-        kind, labels = MLPRegressor, targets[:, 0]
         if task.scenario.yes_or_no:
-            kind, labels = MLPClassifier, targets.argmax(axis=1) if targets.shape[1] > 1 else targets[:, 0] > 0
-            if len(np.unique(labels)) < max(targets.shape[1], 2):
-                return task.submit(*self.fit(inputs, targets, task.rng))  # A class has no training row.
+            kind = MLPClassifier
+            labels = targets.argmax(axis=1) if outputs > 1 else targets[:, 0] > 0
+            classes = max(outputs, 2)
+            if len(np.unique(labels)) < classes:  # A classifier would lack the output of a class with no row.
+                task.submit(*self.fit(inputs, targets, task.rng))
+                return
+        else:
+            kind = MLPRegressor
+            labels = targets[:, 0]
+
         for penalty in PENALTIES:
-            options = {"solver": "lbfgs", "alpha": penalty, "max_iter": self.params.epochs}
-            model = kind(hidden_layer_sizes=layers, activation="tanh", random_state=task.rng.integers(2**32), **options)
-            with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = kind(
+                hidden_layer_sizes=self.params.layers,
+                activation="tanh",
+                solver="lbfgs",
+                alpha=penalty,
+                max_iter=self.params.epochs,
+                random_state=task.rng.integers(2**32),
+            )
+            with _quietly_on_one_thread():
                 model.fit(inputs, labels)
-            parameters = np.concatenate([array.ravel() for array in (*model.coefs_, *model.intercepts_)])
-            network = layered([inputs.shape[1], *layers, targets.shape[1]], parameters[None], linear_output=True)
+            network = _network([inputs.shape[1], *self.params.layers, outputs], model.coefs_, model.intercepts_)
             task.submit(network, f"fitted to the labels, penalty {penalty:g}")
-        return None
 
     def fit(self, observations: Floats, actions: Floats, rng: np.random.Generator) -> tuple[Controller, str]:
-        from sklearn.exceptions import ConvergenceWarning
+        """Fits a network by least squares, and returns it with a remark on how well it fits."""
+        # Each distinct row counts once, so that a rare one is fitted as closely as a common one.
+        rows = np.unique(np.hstack([observations, actions]), axis=0)
+        observations, actions = np.split(rows, [observations.shape[1]], axis=1)
+
+        centre = observations.mean(axis=0)
+        spread = observations.std(axis=0)
+        spread[spread < LEAST_SPREAD] = 1
+        model, error = self._fit_to_tolerance((observations - centre) / spread, actions, int(rng.integers(2**32)))
+
+        # The first layer takes over the scaling, so that the network reads observations as they come.
+        weights = model.coefs_
+        biases = model.intercepts_
+        weights[0] = weights[0] / spread[:, None]
+        biases[0] = biases[0] - centre @ weights[0]
+        network = _network([observations.shape[1], *self.params.layers, actions.shape[1]], weights, biases)
+        return network, f"{len(rows):,} rows, largest error {error:.2g}"
+
+    def _fit_to_tolerance(self, inputs: Floats, actions: Floats, seed: int) -> tuple[Any, float]:
+        """Returns scikit-learn's model, and its largest error."""
         from sklearn.neural_network import MLPRegressor
-        from threadpoolctl import threadpool_limits
 
         params = self.params
-        # Each distinct row counts once, so that a rare one is fitted as closely as a common one.
-        observations, actions = np.split(
-            np.unique(np.hstack([observations, actions]), axis=0), [observations.shape[1]], axis=1
-        )
-        centre, spread = observations.mean(axis=0), observations.std(axis=0)
-        spread[spread < 1e-9] = 1
-        inputs, seed = (observations - centre) / spread, int(rng.integers(2**32))
         model = MLPRegressor(
             hidden_layer_sizes=params.layers,
             activation="tanh",
@@ -93,17 +121,29 @@ class Backprop(Comparator):
             random_state=seed,
             warm_start=True,
         )
-        # The limit around every comparator misses the libraries that scikit-learn has only just loaded.
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            for done in range(0, params.epochs, EPOCHS_BETWEEN_CHECKS):
-                model.set_params(max_iter=min(EPOCHS_BETWEEN_CHECKS, params.epochs - done))
-                model.fit(inputs, actions if actions.shape[1] > 1 else actions.ravel())
+        targets = actions if actions.shape[1] > 1 else actions.ravel()
+        with _quietly_on_one_thread():
+            for epochs_done in range(0, params.epochs, EPOCHS_BETWEEN_CHECKS):
+                model.set_params(max_iter=min(EPOCHS_BETWEEN_CHECKS, params.epochs - epochs_done))
+                model.fit(inputs, targets)
                 error = np.abs(model.predict(inputs).reshape(actions.shape) - actions).max()
                 if error <= params.tolerance:
                     break
-        weights, biases = model.coefs_, model.intercepts_
-        weights[0] = weights[0] / spread[:, None]
-        biases[0] = biases[0] - centre @ weights[0]
-        parameters = np.concatenate([array.ravel() for array in (*weights, *biases)])
-        network = layered([inputs.shape[1], *params.layers, actions.shape[1]], parameters[None], linear_output=True)
-        return network, f"{len(inputs):,} rows, largest error {error:.2g}"
+        return model, error
+
+
+@contextmanager
+def _quietly_on_one_thread() -> Iterator[None]:
+    """Lets scikit-learn fit on one thread, and without a warning when its epochs run out."""
+    from sklearn.exceptions import ConvergenceWarning
+    from threadpoolctl import threadpool_limits
+
+    # The limit around every comparator misses the libraries that scikit-learn has only just loaded.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        yield
+
+
+def _network(sizes: list[int], weights: Sequence[Floats], biases: Sequence[Floats]) -> Controller:
+    """Our network with these layers, from scikit-learn's arrays for each layer."""
+    parameters = np.concatenate([array.ravel() for array in (*weights, *biases)])
+    return layered(sizes, parameters[None], linear_output=True)

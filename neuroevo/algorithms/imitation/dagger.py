@@ -23,10 +23,17 @@ class ImitationParams(Taught):
 
 
 def imitate(task: Task, params: ImitationParams, fit: Callable[[Floats, Floats], tuple[Controller, str]]) -> None:
-    """`fit` turns observations and actions into a controller and a remark on it."""
-    lessons: list[tuple[Floats, Floats]] = []
-    learner, episodes = None, params.episodes or task.scenario.default_episodes.test
+    """Submits a learner after each round, fitted to the rows of all rounds so far.
+
+    `fit` turns observations and actions into a controller and a remark on it.
+    """
+    episodes = params.episodes or task.scenario.default_episodes.test
+    observations: list[Floats] = []
+    actions: list[Floats] = []
+    learner = None  # In the first round, the teacher plays.
     for _ in range(1 + params.rounds):
-        lessons.append(task.demonstrations(episodes, params.rows, learner))
-        learner, remark = fit(*(np.concatenate(part) for part in zip(*lessons, strict=True)))
+        new_observations, new_actions = task.demonstrations(episodes, params.rows, learner)
+        observations.append(new_observations)
+        actions.append(new_actions)
+        learner, remark = fit(np.concatenate(observations), np.concatenate(actions))
         task.submit(learner, remark)

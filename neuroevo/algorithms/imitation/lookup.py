@@ -1,6 +1,7 @@
 """A lookup table, filled from a teacher."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -11,6 +12,8 @@ from neuroevo.engine.table import Table, levels_of
 from neuroevo.numerics.arrays import Floats, Ints
 
 MOST_LEVELS = 64
+SIZE_DIVISORS = (1, 4, 16, 64, 256)
+"""For a table of labels, `size` divided by each of these is tried."""
 
 
 class Lookup(Comparator):
@@ -25,37 +28,56 @@ class Lookup(Comparator):
             imitate(task, self.params, partial(fill_table, size=self.params.size))
             return
         # Noisy labels are better pooled, so validation picks the size.
-        for size in sorted({max(self.params.size // 4**step, 1) for step in range(5)}):
-            task.submit(*fill_table(*task.scenario.datasets[LABELS](), size))
+        sizes = {max(self.params.size // divisor, 1) for divisor in SIZE_DIVISORS}
+        observations, actions = task.scenario.datasets[LABELS]()
+        for size in sorted(sizes):
+            task.submit(*fill_table(observations, actions, size))
+
+
+class _Quantisation(NamedTuple):
+    """Observations, sorted into cells."""
+
+    levels: int
+    edges: tuple[tuple[float, ...], ...]
+    """The boundaries between each observation's levels."""
+    cells: Ints
+    """The combinations of levels that occur, as [cell, observation]."""
+    membership: Ints
+    """Each sample's index into `cells`."""
 
 
 def fill_table(observations: Floats, actions: Floats, size: int) -> tuple[Table, str]:
+    """The finest table that has at most `size` rows, and a remark on it."""
     values = [np.unique(column) for column in observations.T]
-    table = None
-    for levels in range(1, MOST_LEVELS + 1):
-        edges = tuple(_edges(distinct, levels) for distinct in values)
-        cells, membership = _distinct_cells(levels_of(observations, edges))
-        if len(cells) > size:
+    exact_levels = max(map(len, values))
+    finest = _quantise(observations, values, levels=1)
+    for levels in range(2, min(exact_levels, MOST_LEVELS) + 1):
+        finer = _quantise(observations, values, levels)
+        if len(finer.cells) > size:
             break
-        table, exact = (edges, cells, membership), levels >= max(map(len, values))
-        remark = f"{len(cells):,} rows, " + ("exact" if exact else f"up to {levels} levels per observation")
-        if exact:
-            break
-    assert table is not None
-    edges, cells, membership = table
-    by_cell = np.split(actions[np.argsort(membership, kind="stable")], np.cumsum(np.bincount(membership))[:-1])
+        finest = finer
+
+    sorted_actions = actions[np.argsort(finest.membership, kind="stable")]
+    cell_ends = np.cumsum(np.bincount(finest.membership))
     # A median repeats a consistent teacher exactly, where a mean would round.
-    return Table(edges, cells, np.array([np.median(group, axis=0) for group in by_cell])), remark
+    medians = [np.median(group, axis=0) for group in np.split(sorted_actions, cell_ends[:-1])]
+
+    precision = "exact" if finest.levels >= exact_levels else f"up to {finest.levels} levels per observation"
+    return Table(finest.edges, finest.cells, np.array(medians)), f"{len(finest.cells):,} rows, {precision}"
 
 
-def _distinct_cells(cells: Ints) -> tuple[Ints, Ints]:
-    """Sorted, and with each sample's row. As byte strings they sort many times faster than as rows."""
-    _, first, membership = np.unique(cells.astype(np.uint8).view(f"V{cells.shape[1]}").ravel(), True, True)
-    return cells[first], membership
+def _quantise(observations: Floats, values: list[Floats], levels: int) -> _Quantisation:
+    """Cuts each observation, whose distinct `values` are given, into at most so many levels."""
+    edges = tuple(_edges(distinct, levels) for distinct in values)
+    cells = levels_of(observations, edges)
+    # As byte strings, the cells sort many times faster than as rows.
+    byte_strings = cells.astype(np.uint8).view(f"V{cells.shape[1]}").ravel()
+    _, first, membership = np.unique(byte_strings, return_index=True, return_inverse=True)
+    return _Quantisation(levels, edges, cells[first], membership)
 
 
 def _edges(distinct: Floats, levels: int) -> tuple[float, ...]:
-    """Between the values if they are few. Otherwise at their quantiles."""
+    """One observation's boundaries. They lie between its values if those are few, and otherwise at their quantiles."""
     if len(distinct) <= levels:
         return tuple(((distinct[1:] + distinct[:-1]) / 2).tolist())
     return tuple(np.quantile(distinct, np.arange(1, levels) / levels).tolist())

@@ -11,6 +11,7 @@ from neuroevo.algorithms.neat import variation
 from neuroevo.algorithms.neat.first_genomes import first_genomes
 from neuroevo.algorithms.neat.markings import Markings
 from neuroevo.algorithms.neat.rates import rates_of
+from neuroevo.algorithms.neat.variation import NO_MATE
 from neuroevo.networks.genes import LINK, NODE, Genes, concatenate
 from neuroevo.numerics.arrays import Floats, Ints
 
@@ -26,23 +27,28 @@ class Plan(NamedTuple):
     pairs: Ints = NOBODY.reshape(0, 2)
     """Parents that have been chosen already. The second is -1 for a child of one parent."""
     fresh: int = 0
+    """How many genomes have no parents."""
 
 
 class Breeder(ABC):
+    """A breeder carries out a `Plan`: it copies the elites, and crosses and mutates the parents."""
+
     bytes_per_gene: ClassVar[int]
 
     def __init__(self, setup: Setup, markings: Markings, rng: np.random.Generator) -> None:
-        self.setup, self.markings, self.rng = setup, markings, rng
+        self.setup = setup
+        self.markings = markings
+        self.rng = rng
 
     @abstractmethod
     def breed(self, genes: Genes, fitness: Floats, plan: Plan, steps: Floats | None = None) -> tuple[Genes, Ints]:
-        """The new genomes, and each child's pair of parents with the fitter first.
+        """Returns the new genomes, and each child's pair of parents with the fitter first.
 
         `steps` scale the mutations of weights and biases, for each genome of the new generation.
         """
 
     def ordered(self, genes: Genes) -> Genes:
-        """Genomes from elsewhere, as `breed` needs them."""
+        """Puts the genes of genomes from elsewhere into the order that `breed` needs."""
         return genes
 
     def state(self) -> dict[str, Any]:
@@ -52,9 +58,11 @@ class Breeder(ABC):
         pass
 
     def fitter_first(self, pairs: Ints, fitness: Floats) -> Ints:
+        """Orders each pair of parents by fitness. Without crossover, only each pair's first parent stays."""
+        first, second = pairs.T
         if not self.setup.neat.crossover:
-            return np.stack([pairs[:, 0], np.full(len(pairs), -1)], axis=1)
-        in_order = (pairs[:, 1] < 0) | (fitness[pairs[:, 0]] > fitness[pairs[:, 1]])
+            return np.stack([first, np.full(len(pairs), NO_MATE)], axis=1)
+        in_order = (second == NO_MATE) | (fitness[first] > fitness[second])
         return np.where(in_order[:, None], pairs, pairs[:, ::-1])
 
 
@@ -68,28 +76,38 @@ class ArrayBreeder(Breeder):
         self._rates = rates_of(setup.neat, setup.inputs, setup.outputs)
 
     def ordered(self, genes: Genes) -> Genes:
-        nodes, links = (np.repeat(np.arange(genes.size), np.diff(offsets)) for offsets in genes[2:])
+        genome_of_node = np.repeat(np.arange(genes.size), np.diff(genes.node_starts))
+        genome_of_link = np.repeat(np.arange(genes.size), np.diff(genes.link_starts))
         return genes._replace(
-            nodes=genes.nodes[np.lexsort((genes.nodes["key"], nodes))],
-            links=genes.links[np.lexsort((genes.links["innovation"], links))],
+            nodes=genes.nodes[np.lexsort((genes.nodes["key"], genome_of_node))],
+            links=genes.links[np.lexsort((genes.links["innovation"], genome_of_link))],
         )
 
     def breed(self, genes: Genes, fitness: Floats, plan: Plan, steps: Floats | None = None) -> tuple[Genes, Ints]:
-        drawn = [pool[self.rng.integers(len(pool), size=(children, 2))] for pool, children in plan.pools]
-        pairs = self.fitter_first(np.concatenate([plan.pairs, *drawn]), fitness)
-        bred = self._bred(genes, plan.elites, pairs, steps) if genes.size else genes
+        drawn_pairs = [pool[self.rng.integers(len(pool), size=(children, 2))] for pool, children in plan.pools]
+        pairs = self.fitter_first(np.concatenate([plan.pairs, *drawn_pairs]), fitness)
+        bred = self._elites_and_children(genes, plan.elites, pairs, steps) if genes.size else genes
         if plan.fresh:
-            bred = concatenate([bred, first_genomes(plan.fresh, self.setup, self._rates, self.markings, self.rng)])
+            fresh = first_genomes(plan.fresh, self.setup, self._rates, self.markings, self.rng)
+            bred = concatenate([bred, fresh])
         return bred, pairs
 
-    def _bred(self, genes: Genes, elites: Ints, pairs: Ints, steps: Floats | None) -> Genes:
-        # A child has the genes of its fitter parent, and at most one node and three links more.
-        models = np.concatenate([elites, pairs[:, 0]])
-        nodes, links = np.diff(genes.node_starts)[models] + 1, np.diff(genes.link_starts)[models] + 3
-        offsets = np.zeros((2, len(models) + 1), np.int64)
-        bred = Genes(np.empty(nodes.sum(), NODE), np.empty(links.sum(), LINK), *offsets)
+    def _elites_and_children(self, genes: Genes, elites: Ints, pairs: Ints, steps: Floats | None) -> Genes:
+        # Compiled code cannot allocate, so room is made here. A child starts with the genes of its fitter parent.
+        copied = np.concatenate([elites, pairs[:, 0]])
+        most_nodes = np.diff(genes.node_starts)[copied] + variation.MOST_NEW_NODES
+        most_links = np.diff(genes.link_starts)[copied] + variation.MOST_NEW_LINKS
+        bred = Genes(
+            nodes=np.empty(most_nodes.sum(), NODE),
+            links=np.empty(most_links.sum(), LINK),
+            node_starts=np.zeros(len(copied) + 1, np.int64),
+            link_starts=np.zeros(len(copied) + 1, np.int64),
+        )
+        marks = np.zeros(most_nodes.max(initial=0), bool)
+        if steps is None:
+            steps = np.ones(len(copied))
+
         innovations = variation.no_innovations(len(pairs), self.markings.next_node, self.markings.last_innovation)
-        steps, marks = np.ones(len(models)) if steps is None else steps, np.zeros(nodes.max(initial=0), bool)
         variation.breed(genes, elites, pairs, steps, self._rates, innovations, marks, self.rng, bred)
         self.markings.next_node, self.markings.last_innovation = innovations.counters.tolist()
-        return bred.between(0, bred.size)
+        return bred.between(0, bred.size)  # Without the room that was not needed.

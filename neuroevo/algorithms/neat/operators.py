@@ -24,6 +24,7 @@ def mutated_by_user(
     markings: Markings,
     rng: np.random.Generator,
 ) -> Genes:
+    """Applies `neat.mutation` to the genomes at `children`. It may change its genome, or return another."""
     genomes = to_genomes(genes, range(genes.size))
     config = mutable_config(setup.neat, setup.inputs, setup.outputs, setup.population, setup.formulas)
     config.genome_config.node_indexer = markings
@@ -31,22 +32,22 @@ def mutated_by_user(
     try:
         with drawing_from(Random(int(rng.integers(2**63)))):
             for index in children:
-                genomes[index] = mutation(genomes[index], config, rng) or genomes[index]
+                returned = mutation(genomes[index], config, rng)
+                if returned:
+                    genomes[index] = returned
         return markings.marked(checked_genes(genomes, config), genes)
     except USER_FAULTS as error:
         raise ScenarioError(f"neat.mutation failed with {describe(error)}") from error
 
 
 def chosen_by_user(selection: Callable[..., Any], fitness: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """Asks `neat.selection` for `count` parents, as indices into `fitness`."""
     try:
         chosen = np.asarray(selection(fitness.copy(), count, rng))
     except USER_FAULTS as error:
         raise ScenarioError(f"neat.selection failed with {describe(error)}") from error
-    if (
-        chosen.shape != (count,)
-        or chosen.dtype.kind not in "iu"
-        or not 0 <= chosen.min() <= chosen.max() < len(fitness)
-    ):
+    has_right_form = chosen.shape == (count,) and chosen.dtype.kind in "iu"
+    if not has_right_form or chosen.min() < 0 or chosen.max() >= len(fitness):
         raise ScenarioError(
             f"neat.selection must return {count} indices from 0 to {len(fitness) - 1}, not {str(chosen)[:80]}."
         )

@@ -11,7 +11,7 @@ from neuroevo.numerics.arrays import Bools, Floats, Ints
 class Pool(NamedTuple):
     genomes: Genomes
     values: Floats
-    """[genome, value]: a behaviour, or objectives."""
+    """Each genome's behaviour, or its objectives, as [genome, value]."""
     tests: Ints
     """How often each was scored."""
 
@@ -26,16 +26,24 @@ class Pool(NamedTuple):
         return Pool(self.genomes.take(indices), self.values[indices], self.tests[indices])
 
     def told(self, generation: Genomes, values: Floats, retested: Ints, admitted: Bools) -> "Pool":
-        """The generation starts with the members at `retested`. Of the rest, those that are `admitted` join."""
-        count, tests = len(retested), self.tests.copy()
-        means = np.column_stack([self.genomes.fitness, self.values])
+        """Returns the pool after a generation has been scored.
+
+        The generation starts with the members at `retested`, whose means take in their new scores. Of its other
+        genomes, those that are `admitted` join.
+        """
+        tests = self.tests.copy()
         tests[retested] += 1
         share = 1 / tests[retested, None]
-        latest = np.column_stack([generation.fitness, values])[:count]
+
+        # The fitness is averaged as the values are, so it goes along as column 0.
+        means = np.column_stack([self.genomes.fitness, self.values])
+        latest = np.column_stack([generation.fitness, values])[: len(retested)]
         means[retested] += latest * share - means[retested] * share
-        new = count + np.flatnonzero(admitted[count:])
+        members = self.genomes._replace(fitness=means[:, 0].copy())
+
+        joining = len(retested) + np.flatnonzero(admitted[len(retested) :])
         return Pool(
-            self.genomes._replace(fitness=means[:, 0].copy()).joined(generation.take(new)),
-            np.vstack([means[:, 1:], values[new]]),
-            np.concatenate([tests, np.ones(len(new), np.int64)]),
+            genomes=members.joined(generation.take(joining)),
+            values=np.vstack([means[:, 1:], values[joining]]),
+            tests=np.concatenate([tests, np.ones(len(joining), np.int64)]),
         )

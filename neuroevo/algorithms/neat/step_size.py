@@ -10,18 +10,24 @@ import numpy as np
 
 from neuroevo.numerics.arrays import Floats
 
-SPREAD, RATE, BEST_SHARE = 0.7, 0.3, 0.1
-LOWEST, HIGHEST = math.log(0.15), math.log(2)
+SPREAD = 0.7
+"""The standard deviation of the factors' logarithms."""
+RATE = 0.3
+BEST_SHARE = 0.1
+HIGHEST = math.log(2)
+LOWEST = math.log(0.15)
 """Selection favours a child that hardly changed, so without a floor the steps would shrink until nothing moved."""
 
 
 def draw_steps(centre: float, count: int, rng: np.random.Generator) -> Floats:
-    """Logarithms, as the centre is."""
+    """Draws each child's factor. The factors and their centre are both logarithms."""
     return centre + SPREAD * rng.standard_normal(count)
 
 
 def adapted(centre: float, steps: Floats, fitness: Floats) -> float:
+    """The next centre, given each child's factor and its fitness."""
     if not len(steps):
         return centre
-    best = fitness >= np.quantile(fitness, 1 - BEST_SHARE, method="higher")
-    return min(max(centre + RATE * float(steps[best].mean() - steps.mean()), LOWEST), HIGHEST)
+    is_best = fitness >= np.quantile(fitness, 1 - BEST_SHARE, method="higher")
+    shift = float(steps[is_best].mean() - steps.mean())
+    return min(max(centre + RATE * shift, LOWEST), HIGHEST)

@@ -13,98 +13,172 @@ from neuroevo.numerics.arrays import Bools, Floats
 
 MOST_CORRELATED = 400
 """Beyond so many weights, correlations cost more time than the episodes do, and are learnt too slowly to pay."""
+MOST_SHRINKING = 0.75
+"""One update takes at most this share off the variance in any direction, so that it stays positive."""
+LEAST_EIGENVALUE = 1e-8
+TINY = 1e-12
+"""Stands in for a divisor of 0."""
 
 
-def _weights(fitness: Floats) -> tuple[Floats, float]:
-    """The better half's add up to 1, and the worse half's to -1. Then the effective number of parents.
+def _recombination_weights(fitness: Floats) -> tuple[Floats, float]:
+    """Each sample's weight, and the effective number of parents.
 
-    Equal scores share their weights, so that a plateau moves nothing.
+    The better half's weights add up to 1, and the worse half's to -1. Equal scores share their weights, so that a
+    plateau moves nothing.
     """
-    raw = math.log((len(fitness) + 1) / 2) - np.log(np.arange(1, len(fitness) + 1))
+    ranks = np.arange(1, len(fitness) + 1)
+    raw = math.log((len(fitness) + 1) / 2) - np.log(ranks)
     by_rank = raw / np.where(raw > 0, raw[raw > 0].sum(), -raw[raw < 0].sum())
-    groups = np.unique(-fitness, return_inverse=True)[1]
-    weights = np.bincount(np.sort(groups), by_rank) / np.bincount(groups)
-    return weights[groups], float(1 / np.sum(by_rank[by_rank > 0] ** 2))
+    parents = float(1 / np.sum(by_rank[by_rank > 0] ** 2))
+
+    _, groups = np.unique(-fitness, return_inverse=True)  # Of equal scores, numbered from the best.
+    by_group = np.bincount(np.sort(groups), weights=by_rank) / np.bincount(groups)
+    return by_group[groups], parents
+
+
+def _net_of_mirrors(weights: Floats) -> Floats:
+    """The weight of each independent draw, which is its own less that of its mirror image."""
+    half = (len(weights) + 1) // 2
+    mirrors = weights[half:]
+    if len(mirrors) < half:  # Of an odd number of samples, the last draw has no image.
+        mirrors = np.append(mirrors, 0)
+    return weights[:half] - mirrors
+
+
+def _learning_rates(freedom: float, size: int, count: int, parents: float) -> tuple[float, float]:
+    """The rates of the rank-one update, from the path, and of the rank-mu update, from the `count` samples.
+
+    `freedom` is how many numbers are being learnt.
+    """
+    rank_one = 1 / (2 * (freedom / size + 1) * (size + 1) ** 0.75 + parents / 2)
+    rank_mu = min((parents + 1 / parents - 2 + count / (2 * count + 10)) * rank_one, 1 - rank_one)
+    return rank_one, rank_mu
 
 
 @dataclass
 class Strategy:
+    """The normal distribution from which a generation's weights are drawn."""
+
     mean: Floats
     scales: Floats
     root: Floats | None
+    """None where there are too many weights to learn correlations."""
     path: Floats
-    """Of the mean's recent steps, in z."""
+    """The evolution path: a fading sum of the mean's recent steps, in z."""
     pending: Floats | None = None
     """Changes to the correlations that have yet to be applied."""
     waited: int = 0
+    """How many generations those changes come from."""
 
     @classmethod
     def around(cls, mean: Floats, scales: Floats) -> "Strategy":
-        return cls(mean, scales, np.eye(len(mean)) if len(mean) <= MOST_CORRELATED else None, np.zeros(len(mean)))
+        """A strategy that has learnt nothing yet."""
+        root = np.eye(len(mean)) if len(mean) <= MOST_CORRELATED else None
+        return cls(mean, scales, root, path=np.zeros(len(mean)))
 
     def draw(self, count: int, mirrored: bool, rng: np.random.Generator) -> Floats:
-        """Mirrored, the second half is the first half's negative, which cancels much of the noise in a step."""
-        z = rng.standard_normal(((count + 1) // 2 if mirrored else count, len(self.mean)))
+        """Draws z, as [sample, weight].
+
+        If `mirrored`, the second half is the first half's negative, which cancels much of the noise in a step.
+        """
+        if not mirrored:
+            return rng.standard_normal((count, len(self.mean)))
+        z = rng.standard_normal(((count + 1) // 2, len(self.mean)))
         return np.vstack([z, -z])[:count]
 
     def steps(self, z: Floats) -> Floats:
-        return self.scales * (z if self.root is None else z @ self.root)
+        """How far from the mean the samples with these z lie."""
+        correlated = z if self.root is None else z @ self.root
+        return self.scales * correlated
 
     def update(self, z: Floats, fitness: Floats, mirrored: bool) -> None:
-        (count, size), (weights, parents) = z.shape, _weights(fitness)
-        moving = independent = weights / 2 if mirrored else np.maximum(weights, 0)
-        if mirrored:
-            half = (count + 1) // 2
-            independent = moving[:half] - np.append(moving[half:], [0] * (count % 2))
-        self.mean = self.mean + self.steps(moving @ z)
+        """Learns from the fitness of the samples with these z."""
+        weights, parents = _recombination_weights(fitness)
+        if mirrored:  # A bad sample speaks for its mirror image, so the worse half moves the mean too.
+            mean_weights = weights / 2
+            independent_weights = _net_of_mirrors(mean_weights)
+        else:
+            mean_weights = np.maximum(weights, 0)
+            independent_weights = mean_weights
+        mean_step = mean_weights @ z
+        self.mean = self.mean + self.steps(mean_step)
+        self._adapt_step_size(mean_step, float(independent_weights @ independent_weights), parents)
 
-        memory = (parents + 2) / (size + parents + 5)
-        gain = math.sqrt(memory * (2 - memory) / max(independent @ independent, 1e-12))
-        self.path = (1 - memory) * self.path + gain * (moving @ z)
-        damping = 1 + memory + 2 * max(0, math.sqrt((parents - 1) / (size + 1)) - 1)
-        growth = memory / damping * (math.sqrt(self.path @ self.path / size) / (1 - 1 / (4 * size)) - 1)
+        # Samples with a negative weight count at a standard length, so that a long one cannot shrink too much.
+        size = len(self.mean)
+        at_standard_length = z * np.sqrt(size / np.sum(z * z, axis=1, keepdims=True))
+        z = np.where(weights[:, None] < 0, at_standard_length, z)
+        self._adapt_scales(z, weights, parents)
+        self._adapt_correlations(z, weights, parents)
+
+    def _adapt_step_size(self, mean_step: Floats, variance: float, parents: float) -> None:
+        """All scales grow if the path is longer than chance would make it, and shrink if it is shorter.
+
+        `variance` is that of each number in `mean_step`, if the ranking were random.
+        """
+        size = len(self.mean)
+        path_rate = (parents + 2) / (size + parents + 5)
+        gain = math.sqrt(path_rate * (2 - path_rate) / max(variance, TINY))
+        self.path = (1 - path_rate) * self.path + gain * mean_step
+
+        damping = 1 + path_rate + 2 * max(0, math.sqrt((parents - 1) / (size + 1)) - 1)
+        length_by_chance = 1 - 1 / (4 * size)
+        length = math.sqrt(self.path @ self.path / size)
+        growth = path_rate / damping * (length / length_by_chance - 1)
         self.scales = self.scales * math.exp(min(growth, 1))
-        self._adapt_shape(z, weights, parents)
 
-    def _adapt_shape(self, z: Floats, weights: Floats, parents: float) -> None:
+    def _adapt_scales(self, z: Floats, weights: Floats, parents: float) -> None:
         count, size = z.shape
-        z = np.where(weights[:, None] < 0, z * np.sqrt(size / np.sum(z * z, axis=1, keepdims=True)), z)
+        rank_one, rank_mu = _learning_rates(size, size, count, parents)
+        change = rank_one * (self.path**2 - 1) + rank_mu * (weights @ (z * z - 1))
+        self.scales = self.scales * np.exp(change / 2)
 
-        def rates(freedom: float) -> tuple[float, float]:
-            """Of the path, and of the ranked samples."""
-            one = 1 / (2 * (freedom / size + 1) * (size + 1) ** 0.75 + parents / 2)
-            return one, min((parents + 1 / parents - 2 + count / (2 * count + 10)) * one, 1 - one)
-
-        one, many = rates(size)
-        self.scales = self.scales * np.exp((one * (self.path**2 - 1) + many * (weights @ (z * z - 1))) / 2)
+    def _adapt_correlations(self, z: Floats, weights: Floats, parents: float) -> None:
+        """Changes are gathered until they amount to something, since applying them takes a decomposition."""
         if self.root is None:
             return
-        (one, many), identity = rates(size * (size + 1) / 2), np.eye(size)
-        change = one * np.outer(self.path, self.path) + many * (z.T * weights) @ z
-        change -= (one + many * weights.sum()) * identity
-        self.pending, self.waited = change if self.pending is None else change + self.pending, self.waited + 1
-        if self.waited * (one + many) * size * 2 >= 1:
-            shrink = min(1, 0.75 / max(-np.linalg.eigvalsh(self.pending)[0], 1e-12))
-            self._set_covariance(self.root @ (identity + shrink * self.pending) @ self.root)
+        count, size = z.shape
+        identity = np.eye(size)
+        rank_one, rank_mu = _learning_rates(size * (size + 1) / 2, size, count, parents)
+        change = rank_one * np.outer(self.path, self.path) + rank_mu * (z.T * weights) @ z
+        change -= (rank_one + rank_mu * weights.sum()) * identity
+        self.pending = change if self.pending is None else change + self.pending
+        self.waited += 1
+
+        if self.waited * (rank_one + rank_mu) * size * 2 >= 1:
+            worst_shrinking = -np.linalg.eigvalsh(self.pending)[0]
+            share = min(1, MOST_SHRINKING / max(worst_shrinking, TINY))
+            self._set_covariance(self.root @ (identity + share * self.pending) @ self.root)
 
     def _set_covariance(self, covariance: Floats) -> None:
-        """In units of `scales`."""
+        """Splits a covariance, in units of the present `scales`, into new `scales` and `root`."""
         lengths = np.sqrt(np.diag(covariance))
         values, vectors = np.linalg.eigh(covariance / np.outer(lengths, lengths))
-        self.scales, self.root = self.scales * lengths, (vectors * np.sqrt(np.maximum(values, 1e-8))) @ vectors.T
-        self.pending, self.waited = None, 0
+        self.scales = self.scales * lengths
+        self.root = (vectors * np.sqrt(np.maximum(values, LEAST_EIGENVALUE))) @ vectors.T
+        self.pending = None
+        self.waited = 0
 
     def keep(self, kept: Bools) -> None:
-        """The others are set to 0, and correlated weights move to make up for them (Hassibi and Stork 1993)."""
-        gone, root = (self.mean / self.scales)[~kept], self.root
-        self.mean, self.scales, self.path = self.mean[kept], self.scales[kept], self.path[kept]
-        if root is not None:
-            correlation = root @ root
-            response = np.linalg.solve(correlation[~kept][:, ~kept], correlation[~kept][:, kept])
-            self.mean = self.mean - self.scales * (gone @ response)
-            self._set_covariance(correlation[kept][:, kept] - correlation[kept][:, ~kept] @ response)
+        """Removes all weights but the `kept` ones.
+
+        The removed ones count as set to 0, and correlated weights move to make up for them (Hassibi and Stork 1993).
+        """
+        removed = ~kept
+        removed_means = (self.mean / self.scales)[removed]
+        self.mean = self.mean[kept]
+        self.scales = self.scales[kept]
+        self.path = self.path[kept]
+        if self.root is None:
+            return
+
+        correlation = self.root @ self.root
+        response = np.linalg.solve(correlation[removed][:, removed], correlation[removed][:, kept])
+        self.mean = self.mean - self.scales * (removed_means @ response)
+        self._set_covariance(correlation[kept][:, kept] - correlation[kept][:, removed] @ response)
 
     def extended(self, mean: Floats, scales: Floats) -> "Strategy":
+        """A strategy with further weights, which are not correlated with any. Its path starts afresh."""
         wider = Strategy.around(np.append(self.mean, mean), np.append(self.scales, scales))
         if self.root is not None and wider.root is not None:
             wider.root[: len(self.root), : len(self.root)] = self.root

@@ -1,4 +1,4 @@
-"""Between neat-python's genomes and arrays of genes. Nothing is lost either way."""
+"""Conversions between neat-python's genomes and arrays of genes. Nothing is lost either way."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -17,8 +17,10 @@ from neuroevo.networks.genes import LINK, NODE, Genes, starts
 from neuroevo.networks.names import Aggregation, code_of, name_of
 
 NEAT_TYPES = (neat.DefaultGenome, neat.DefaultNodeGene, neat.DefaultConnectionGene)
-_activation_code, _aggregation_code = cache(code_of), cache(partial(code_of, kind=Aggregation))
-_activation_name, _aggregation_name = cache(name_of), cache(partial(name_of, kind=Aggregation))
+_activation_code = cache(code_of)
+_aggregation_code = cache(partial(code_of, kind=Aggregation))
+_activation_name = cache(name_of)
+_aggregation_name = cache(partial(name_of, kind=Aggregation))
 
 
 def to_genes(genomes: Sequence[Any]) -> Genes:
@@ -50,53 +52,74 @@ def to_genes(genomes: Sequence[Any]) -> Genes:
 
 
 def checked_genes(genomes: Sequence[Any], config: Any) -> Genes:
-    """For genomes that users' code has made or changed. Kernels check no bounds, so this raises ValueError."""
-    section = config.genome_config
+    """`to_genes` for genomes that users' code has made or changed.
+
+    Kernels check no bounds, so this raises ValueError for any genome that they could not run.
+    """
     for genome in genomes:
         if not isinstance(genome, neat.DefaultGenome):
             raise ValueError(f"a genome must be a neat.DefaultGenome, not a {type(genome).__name__}")
-        if not genome.nodes.keys() >= set(section.output_keys) or min(genome.nodes) < 0:
-            raise ValueError(f"a genome's nodes must be the outputs {section.output_keys}, and hidden ones after those")
-        for node in genome.nodes.values():
-            if node.activation not in section.activation_defs.functions:
-                raise ValueError(f"a node has the activation '{node.activation}', which the config does not")
-            if node.aggregation not in section.aggregation_function_defs.functions:
-                raise ValueError(f"a node has the aggregation '{node.aggregation}', which the config does not")
-        order: TopologicalSorter[int] = TopologicalSorter()
-        for source, target in genome.connections:
-            if target not in genome.nodes or not (source in genome.nodes or -section.num_inputs <= source < 0):
-                raise ValueError(f"the link from {source} to {target} names a node that does not exist")
-            order.add(target, *[source] * section.feed_forward)
-        try:
-            order.prepare()
-        except CycleError:
-            raise ValueError("a genome has a loop, which needs `feed_forward: false`") from None
+        _check_nodes(genome, config.genome_config)
+        _check_links(genome, config.genome_config)
+
     genes = to_genes(genomes)
-    numbers = [genes.links["weight"], *(genes.nodes[key] for key in ("bias", "response", "time_constant"))]
+    numbers = [genes.links["weight"], genes.nodes["bias"], genes.nodes["response"], genes.nodes["time_constant"]]
     if not all(np.isfinite(values).all() for values in numbers):
         raise ValueError("a genome holds a number that is not finite")
     return genes
 
 
+def _check_nodes(genome: Any, section: Any) -> None:
+    has_outputs = genome.nodes.keys() >= set(section.output_keys)
+    if not has_outputs or min(genome.nodes) < 0:
+        raise ValueError(f"a genome's nodes must be the outputs {section.output_keys}, and hidden ones after those")
+    for node in genome.nodes.values():
+        if node.activation not in section.activation_defs.functions:
+            raise ValueError(f"a node has the activation '{node.activation}', which the config does not")
+        if node.aggregation not in section.aggregation_function_defs.functions:
+            raise ValueError(f"a node has the aggregation '{node.aggregation}', which the config does not")
+
+
+def _check_links(genome: Any, section: Any) -> None:
+    order: TopologicalSorter[int] = TopologicalSorter()
+    for source, target in genome.connections:
+        if target not in genome.nodes or not (source in genome.nodes or -section.num_inputs <= source < 0):
+            raise ValueError(f"the link from {source} to {target} names a node that does not exist")
+        if section.feed_forward:
+            order.add(target, source)
+    try:
+        order.prepare()
+    except CycleError:
+        raise ValueError("a genome has a loop, which needs `feed_forward: false`") from None
+
+
 def edited_genes(genomes: Sequence[Any], original: Genes, config: Any) -> Genes | None:
-    """The genomes' genes, unless they are still the original ones."""
-    same = all(ours.tobytes() == theirs.tobytes() for ours, theirs in zip(to_genes(genomes), original, strict=True))
-    return None if same else checked_genes(genomes, config)
+    """The genomes' checked genes, or None if they are still the original ones."""
+    arrays = zip(to_genes(genomes), original, strict=True)
+    if all(now.tobytes() == before.tobytes() for now, before in arrays):
+        return None
+    return checked_genes(genomes, config)
 
 
 def to_genomes(genes: Genes, keys: Sequence[int], types: tuple[Any, Any, Any] = NEAT_TYPES) -> list[Any]:
+    """Builds neat-python's genomes, with these keys. `types` are the classes of genome, node and link."""
     genome_type, node_type, link_type = types
     genomes = [genome_type(key) for key in keys]
     for index, genome in enumerate(genomes):
         own = genes.between(index, index + 1)
         for key, bias, response, time_constant, activation, aggregation in own.nodes.tolist():
-            node = genome.nodes[key] = node_type(key)
-            node.bias, node.response = bias, response
-            node.activation, node.aggregation = _activation_name(activation), _aggregation_name(aggregation)
+            node = node_type(key)
+            node.bias = bias
+            node.response = response
+            node.activation = _activation_name(activation)
+            node.aggregation = _aggregation_name(aggregation)
             node.time_constant = time_constant
+            genome.nodes[key] = node
         for source, target, weight, enabled, innovation in own.links.tolist():
-            link = genome.connections[source, target] = link_type((source, target), innovation)
-            link.weight, link.enabled = weight, bool(enabled)
+            link = link_type((source, target), innovation)
+            link.weight = weight
+            link.enabled = bool(enabled)
+            genome.connections[source, target] = link
     return genomes
 
 
@@ -104,9 +127,9 @@ def to_neat(
     genes: Genes, key: int, inputs: int, outputs: int, recurrent: bool, formulas: Mapping[str, Formula]
 ) -> tuple[Any, Any]:
     """One genome, and a config with which neat-python can build its network."""
-    return to_genomes(genes, [key])[0], neat_config(
-        NeatSettings.model_validate({"feed_forward": not recurrent}), inputs, outputs, 1, formulas
-    )
+    (genome,) = to_genomes(genes, [key])
+    settings = NeatSettings.model_validate({"feed_forward": not recurrent})
+    return genome, neat_config(settings, inputs, outputs, population=1, formulas=formulas)
 
 
 def neat_network(genome: Any, config: Any) -> Any:

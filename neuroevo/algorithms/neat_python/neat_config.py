@@ -17,6 +17,7 @@ _RANDOM_NAMES = (
     (neat.genes, ("random",)),
     (neat.attributes, ("choice", "gauss", "random", "uniform")),
 )
+"""The functions that each of neat-python's modules has imported from `random`."""
 _random_names_lock = threading.RLock()
 
 
@@ -27,7 +28,9 @@ def drawing_from(rng: Random) -> Iterator[None]:
     Swapping the global generator's state would not do: other threads, such as Dask's, draw from it too.
     """
     with _random_names_lock:
-        originals = [(module, name, getattr(module, name)) for module, names in _RANDOM_NAMES for name in names]
+        originals = []
+        for module, names in _RANDOM_NAMES:
+            originals += [(module, name, getattr(module, name)) for name in names]
         try:
             for module, name, _ in originals:
                 setattr(module, name, getattr(rng, name))
@@ -50,23 +53,25 @@ def neat_config(
         return kind.parse_config({key: texts[key] for key in keys})
 
     config = object.__new__(neat.Config)  # Its constructor reads only from a file.
-    vars(config).update(
-        genome_type=neat.DefaultGenome,
-        reproduction_type=neat.DefaultReproduction,
-        species_set_type=neat.DefaultSpeciesSet,
-        stagnation_type=neat.DefaultStagnation,
-        config_information=None,
-        pop_size=population,
-        fitness_criterion="max",
-        fitness_threshold=math.inf,
-        no_fitness_termination=True,
-        reset_on_extinction=True,
-        seed=None,
-        genome_config=neat.DefaultGenome.parse_config(texts | {"num_inputs": inputs, "num_outputs": outputs}),
-        species_set_config=section(neat.DefaultSpeciesSet, "compatibility_threshold"),
-        stagnation_config=section(neat.DefaultStagnation, "species_fitness_func", "max_stagnation", "species_elitism"),
-        reproduction_config=section(neat.DefaultReproduction, "elitism", "survival_threshold", "min_species_size"),
+    config.genome_type = neat.DefaultGenome
+    config.reproduction_type = neat.DefaultReproduction
+    config.species_set_type = neat.DefaultSpeciesSet
+    config.stagnation_type = neat.DefaultStagnation
+    config.config_information = None
+
+    config.pop_size = population
+    config.fitness_criterion = "max"
+    config.fitness_threshold = math.inf
+    config.no_fitness_termination = True
+    config.reset_on_extinction = True
+    config.seed = None
+
+    config.genome_config = neat.DefaultGenome.parse_config(texts | {"num_inputs": inputs, "num_outputs": outputs})
+    config.species_set_config = section(neat.DefaultSpeciesSet, "compatibility_threshold")
+    config.stagnation_config = section(
+        neat.DefaultStagnation, "species_fitness_func", "max_stagnation", "species_elitism"
     )
+    config.reproduction_config = section(neat.DefaultReproduction, "elitism", "survival_threshold", "min_species_size")
     for name, formula in (formulas or {}).items():
         config.genome_config.activation_defs.functions[name] = PythonActivation(formula)
     return config

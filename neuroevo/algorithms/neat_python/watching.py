@@ -15,9 +15,15 @@ _AGGREGATIONS = neat.aggregations.AggregationFunctionSet().functions
 
 @contextmanager
 def networks_built(watching: bool = True) -> Iterator[set[str]]:
-    """The kinds of neat-python's networks that are made meanwhile. Call it within `own_generators`, for its lock."""
+    """Yields a set, which collects the kinds of neat-python's networks that are made meanwhile.
+
+    It patches neat-python's classes, so call it within `own_generators`, which holds a lock.
+    """
     built: set[str] = set()
-    originals = {name: kind.__init__ for name, kind in _KINDS.items() if watching}
+    if not watching:
+        yield built
+        return
+    originals = {name: kind.__init__ for name, kind in _KINDS.items()}
 
     def noting(name: str) -> Any:
         def initialise(*arguments: Any, **keywords: Any) -> None:
@@ -36,13 +42,23 @@ def networks_built(watching: bool = True) -> Iterator[set[str]]:
 
 
 def built_as(built: set[str], genome: Any, config: Any) -> str | None:
-    """None for a feed-forward network from a feed-forward config, and where nothing was seen."""
+    """What is special about how a genome was run: "own functions", or the kind of network that was `built`.
+
+    It is None for a feed-forward network from a feed-forward config, and where no network was seen.
+    """
     section = config.genome_config
-    for node in genome.nodes.values():
-        activation = section.activation_defs.functions.get(node.activation)
-        is_standard = activation is _ACTIVATIONS.get(node.activation) or isinstance(activation, PythonActivation)
-        aggregation = section.aggregation_function_defs.functions.get(node.aggregation)
-        if not is_standard or aggregation is not _AGGREGATIONS.get(node.aggregation):
-            return "own functions"
+    if not all(_has_standard_functions(node, section) for node in genome.nodes.values()):
+        return "own functions"
     kind = next((name for name in _KINDS if name in built), None)
-    return None if kind == "feed-forward" and section.feed_forward else kind
+    if kind == "feed-forward" and section.feed_forward:
+        return None
+    return kind
+
+
+def _has_standard_functions(node: Any, section: Any) -> bool:
+    """Whether the config gives a node neat-python's own functions. Our formulas count as such."""
+    aggregation = section.aggregation_function_defs.functions.get(node.aggregation)
+    if aggregation is not _AGGREGATIONS.get(node.aggregation):
+        return False
+    activation = section.activation_defs.functions.get(node.activation)
+    return activation is _ACTIVATIONS.get(node.activation) or isinstance(activation, PythonActivation)

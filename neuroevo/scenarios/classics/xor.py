@@ -21,13 +21,17 @@ def reset(_state: XorState, _constants: Record) -> None:
 
 @kernel
 def observe(state: XorState, _constants: Record, observations: Rows) -> None:
+    """The two observations are the binary digits of the number of steps so far."""
     observations[0] = state.steps >= 2
     observations[1] = (state.steps == 1) | (state.steps == 3)
 
 
 @kernel
 def step(state: XorState, _constants: Record, actions: Rows) -> None:
-    error = abs((actions[0] + 1) / 2 - ((state.steps == 2) | (state.steps == 3)))
+    answer = (actions[0] + 1) / 2
+    # `steps` has been raised since `observe`, so these are the patterns 01 and 10.
+    expected = (state.steps == 2) | (state.steps == 3)
+    error = abs(answer - expected)
     state.error += error
     state.correct += error < 0.5
     state.solved = state.correct == PATTERNS
@@ -37,12 +41,17 @@ class Xor(CompiledScenario):
     """Compute exclusive or, which needs a hidden node."""
 
     name = "xor"
-    observations, actions = ("a", "b"), ("answer",)
-    metrics, yes_or_no = ("solved", "error"), ("solved",)
+    observations = ("a", "b")
+    actions = ("answer",)
+    metrics = ("solved", "error")
+    yes_or_no = ("solved",)
     default_episodes = EpisodeCounts(1, 1, 1)
-    max_steps, fixed_length = PATTERNS, True
+    max_steps = PATTERNS
+    fixed_length = True
     State = XorState
-    reset, observe, step = reset, observe, step
+    reset = reset
+    observe = observe
+    step = step
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
         return (PATTERNS - metrics["error"]) ** 2

@@ -8,7 +8,8 @@ from pydantic import Field
 from neuroevo.kernels import CompiledScenario, Settings
 from neuroevo.scenarios.gunner import drawing, rules
 
-NEAR_MISS_REWARD, MAX_SHOTS = 0.3, 10_000
+NEAR_MISS_REWARD = 0.3
+MAX_SHOTS = 10_000
 
 
 class Gunner(CompiledScenario):
@@ -23,8 +24,10 @@ class Gunner(CompiledScenario):
         """Each situation draws the ship's speed up to this."""
 
     name = "gunner"
-    metrics, bounds = ("hit", "closest"), {"hit": (0, 1)}
-    fixed_length, most_steps = True, MAX_SHOTS
+    metrics = ("hit", "closest")
+    bounds = {"hit": (0, 1)}
+    fixed_length = True
+    most_steps = MAX_SHOTS
     shaping = ("near_miss",)
     scripted = {
         "exact": rules.exact,
@@ -33,18 +36,24 @@ class Gunner(CompiledScenario):
         "one-second": rules.one_second,
         "direct": rules.direct,
     }
-    State, Constants = rules.State, rules.Constants
-    reset, observe, step = rules.reset, rules.observe, rules.step
-    draw, draw_paths = drawing.draw, drawing.draw_paths
+    State = rules.State
+    Constants = rules.Constants
+    reset = rules.reset
+    observe = rules.observe
+    step = rules.step
+    draw = drawing.draw
+    draw_paths = drawing.draw_paths
     steps_per_second = 2
 
     def __init__(self, params: Settings | None = None) -> None:
         super().__init__(params)
         self.max_steps = self.params.shots
         if self.params.inputs == "world":
-            self.observations, self.actions = ("ship_x", "ship_y", "ship_vx", "ship_vy"), ("aim_x", "aim_y")
+            self.observations = ("ship_x", "ship_y", "ship_vx", "ship_vy")
+            self.actions = ("aim_x", "aim_y")
         else:
-            self.observations, self.actions = ("distance", "speed_along", "speed_across"), ("lead",)
+            self.observations = ("distance", "speed_along", "speed_across")
+            self.actions = ("lead",)
 
     def constants(self) -> Mapping[str, Any]:
         return {"max_ship_speed": self.params.max_ship_speed, "world": self.params.inputs == "world"}

@@ -7,23 +7,27 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neuroevo.kernels import Frame
+from neuroevo.kernels import CompiledScenario, Frame
 from neuroevo.scenarios.canvas import FAINT, GOAL, INK, PLAYER, RIVAL, caption, disc, set_field
 from neuroevo.scenarios.gunner.rules import HIT_RADIUS, MUZZLE, SHOT_SECONDS, SHOT_SPEED, SIZE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from neuroevo.scenarios.gunner import Gunner
+HALF_VIEW = 0.6 * SIZE
+SAUCER_RADIUS = 20
+SHIP_RADIUS = 8
+MOMENTS = 600
+"""The closest approach is looked for at this many moments of a shot's flight."""
 
 
-def draw(game: Gunner, axes: Axes, frame: Frame) -> None:
+def draw(game: CompiledScenario, axes: Axes, frame: Frame) -> None:
     draw_paths(game, axes, [frame])
 
 
-def draw_paths(game: Gunner, axes: Axes, frames: Sequence[Frame]) -> None:
-    set_field(axes, (-0.6 * SIZE, 0.6 * SIZE), (0.6 * SIZE, -0.6 * SIZE))
-    disc(axes, 0, 0, 20, PLAYER)
+def draw_paths(game: CompiledScenario, axes: Axes, frames: Sequence[Frame]) -> None:
+    set_field(axes, x=(-HALF_VIEW, HALF_VIEW), y=(HALF_VIEW, -HALF_VIEW))
+    disc(axes, 0, 0, SAUCER_RADIUS, PLAYER)
     for frame in frames:
         if not frame.done:
             _draw_shot(axes, frame)
@@ -31,14 +35,20 @@ def draw_paths(game: Gunner, axes: Axes, frames: Sequence[Frame]) -> None:
 
 
 def _draw_shot(axes: Axes, frame: Frame) -> None:
-    ship, velocity = complex(frame.ship_x, frame.ship_y), complex(frame.ship_vx, frame.ship_vy)
+    """Draws one shot and its ship. Points are complex numbers here."""
+    ship = complex(frame.ship_x, frame.ship_y)
+    velocity = complex(frame.ship_vx, frame.ship_vy)
     action = frame.actions[0]
-    angle = np.angle(complex(*action)) if len(action) == 2 else np.angle(ship) + action[0] * np.pi / 2
-    times = np.linspace(0, SHOT_SECONDS, 600)
-    shot, course = (MUZZLE + SHOT_SPEED * times) * np.exp(1j * angle), ship + velocity * times
-    end = int(np.argmin(np.abs(shot - course)))
-    hit = abs(shot[end] - course[end]) <= HIT_RADIUS
+    has_world_inputs = len(action) == 2
+    angle = np.angle(complex(*action)) if has_world_inputs else np.angle(ship) + action[0] * np.pi / 2
+
+    times = np.linspace(0, SHOT_SECONDS, MOMENTS)
+    shot = (MUZZLE + SHOT_SPEED * times) * np.exp(1j * angle)
+    course = ship + velocity * times
+    closest = int(np.argmin(np.abs(shot - course)))
+    hit = abs(shot[closest] - course[closest]) <= HIT_RADIUS
+
     for path, colour in (shot, PLAYER), (course, FAINT):
-        axes.plot(path.real[[0, end]], path.imag[[0, end]], color=colour, linewidth=1)
-    disc(axes, ship.real, ship.imag, 8, INK)
-    disc(axes, course[end].real, course[end].imag, HIT_RADIUS, GOAL if hit else RIVAL, 0.7)
+        axes.plot(path.real[[0, closest]], path.imag[[0, closest]], color=colour, linewidth=1)
+    disc(axes, ship.real, ship.imag, SHIP_RADIUS, INK)
+    disc(axes, course[closest].real, course[closest].imag, HIT_RADIUS, GOAL if hit else RIVAL, alpha=0.7)

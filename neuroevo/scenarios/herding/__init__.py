@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
@@ -12,21 +12,35 @@ from neuroevo.kernels import CompiledScenario, EpisodeCounts, Floats, Settings, 
 from neuroevo.scenarios.herding import drawing, field, rear, rules
 from neuroevo.scenarios.herding.course import SHIPPED, SIZE, Course, shipped_course
 
-PROGRESS_REWARD, SPEED_REWARD = 1.0, 0.1
+PROGRESS_REWARD = 1.0
+SPEED_REWARD = 0.1
+
+
+class Inputs(NamedTuple):
+    code: int
+    """What the kernels know this choice of inputs by."""
+    names: tuple[str, ...]
+    privileged: tuple[str, ...]
+    """The scripted dogs that read more than these inputs tell."""
+
+
+FLOCK_NAMES = ("dog_along", "dog_across", "stray_along", "stray_across", "waypoint_distance")
+SECTOR_NAMES = tuple(f"sector_{number}" for number in range(rules.SECTORS))
 INPUTS = {
-    "flock": (
-        rules.FLOCK_INPUTS,
-        ("dog_along", "dog_across", "stray_along", "stray_across", "waypoint_distance"),
-    ),
-    "rear": (rules.REAR_INPUTS, rear.NAMES),
-    "article": (rules.ARTICLE_INPUTS, ("flock_x", "flock_y", "direction")),
-    "sectors": (rules.SECTOR_INPUTS, (*(f"sector_{n}" for n in range(rules.SECTORS)), "direction")),
+    "flock": Inputs(rules.FLOCK_INPUTS, FLOCK_NAMES, privileged=()),
+    "rear": Inputs(rules.REAR_INPUTS, rear.NAMES, privileged=("collect", "behind")),
+    "article": Inputs(rules.ARTICLE_INPUTS, ("flock_x", "flock_y", "direction"), privileged=("collect",)),
+    "sectors": Inputs(rules.SECTOR_INPUTS, (*SECTOR_NAMES, "direction"), privileged=("collect",)),
 }
 
 
 def _number_or_course(value: Any, info: ValidationInfo) -> int | Course:
-    """A file's course is kept whole, so that checkpoints, champions and workers never need the file."""
-    if isinstance(value, Mapping | Course | Path) or (isinstance(value, str) and not value.isdecimal()):
+    """Reads the `course` parameter.
+
+    A file's course is kept whole, so that checkpoints, champions and workers never need the file.
+    """
+    is_path = isinstance(value, Path) or (isinstance(value, str) and not value.isdecimal())
+    if is_path or isinstance(value, Mapping | Course):
         return file_or_inline(Course, value, info)
     if str(value) not in map(str, SHIPPED):
         raise ValueError(f"must be 1, 2, 3 or the path of a course file, not {value!r}")
@@ -38,12 +52,17 @@ def _as_data(course: int | Course) -> Any:
 
 
 def article_rows() -> tuple[Floats, Floats]:
-    """The article's lessons from `behind`: each whole degree, with the dog on a grid within 140 of the flock."""
+    """The article's training data, as observations and the actions that `behind` answers them with.
+
+    There is a row for each whole degree of direction, with the dog on a grid within 140 of the flock.
+    """
     offsets = np.arange(-139, 132, 10)
     x, y, degrees = (grid.ravel() for grid in np.meshgrid(offsets, offsets, np.arange(-179, 181)))
-    near, angles = np.hypot(x, y) <= 140, np.radians(degrees)
+    observations = np.stack([-x / SIZE, -y / SIZE, degrees / 180], axis=1)
+    angles = np.radians(degrees)
     actions = -rules.BEHIND / SIZE * np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    return np.stack([-x / SIZE, -y / SIZE, degrees / 180], axis=1)[near], actions[near]
+    near = np.hypot(x, y) <= 140
+    return observations[near], actions[near]
 
 
 class Herding(CompiledScenario):
@@ -60,34 +79,47 @@ class Herding(CompiledScenario):
     name = "herding"
     actions = ("point_x", "point_y")
     metrics = ("penned", "all_penned", "steps")
-    yes_or_no, bounds = ("all_penned",), {"penned": (0, 1)}
+    yes_or_no = ("all_penned",)
+    bounds = {"penned": (0, 1)}
     shaping = ("progress",)
     scripted = {"collect": rules.collect, "behind": rules.behind}
     default_episodes = EpisodeCounts(8, 64, 400)
     max_steps = rules.MAX_STEPS
-    State, Constants = field.State, field.Constants
-    reset, observe, step = rules.reset, rules.observe, rules.step
-    draw, draw_paths, towards = drawing.draw, drawing.draw_paths, drawing.towards
+    State = field.State
+    Constants = field.Constants
+    reset = rules.reset
+    observe = rules.observe
+    step = rules.step
+    draw = drawing.draw
+    draw_paths = drawing.draw_paths
+    towards = drawing.towards
 
     def __init__(self, params: Settings | None = None) -> None:
         super().__init__(params)
-        course, inputs = self.params.course, self.params.inputs
-        self.course = shipped_course(course) if isinstance(course, int) else course
-        self.observations = [*INPUTS[inputs][1], *(f"feeler_{n}" for n in range(self.params.feelers))]
-        self.privileged = () if inputs == "flock" else ("collect", "behind") if inputs == "rear" else ("collect",)
-        self.datasets = {"article": article_rows} if inputs == "article" and not self.params.feelers else {}
+        course = self.params.course
+        self.course: Course = shipped_course(course) if isinstance(course, int) else course
+        inputs = INPUTS[self.params.inputs]
+        feelers = [f"feeler_{number}" for number in range(self.params.feelers)]
+        self.observations = [*inputs.names, *feelers]
+        self.privileged = inputs.privileged
+        if self.params.inputs == "article" and not feelers:
+            self.datasets = {"article": article_rows}
 
     def constants(self) -> Mapping[str, Any]:
         return self._constants
 
     @cached_property
     def _constants(self) -> Mapping[str, Any]:
-        origins, ends = np.array(self.course.segments()).transpose(1, 2, 0)
+        origins, ends = np.array(self.course.segments()).transpose(1, 2, 0)  # Each is [x or y, fence].
         lengths = np.hypot(*(ends - origins))
-        route = np.array([np.mean(self.course.start, axis=0), *self.course.waypoints, np.mean(self.course.pen, axis=0)])
-        way_left = np.cumsum(np.hypot(*np.diff(route, axis=0).T)[::-1])[::-1]
+
+        start_centre = np.mean(self.course.start, axis=0)
+        pen_centre = np.mean(self.course.pen, axis=0)
+        route = np.array([start_centre, *self.course.waypoints, pen_centre])
+        legs = np.hypot(*np.diff(route, axis=0).T)
+        way_left = np.cumsum(legs[::-1])[::-1]  # To the pen: from the start, and then from each waypoint.
         return {
-            "inputs": INPUTS[self.params.inputs][0],
+            "inputs": INPUTS[self.params.inputs].code,
             "feelers": self.params.feelers,
             "start": self.course.start,
             "pen": self.course.pen,
@@ -108,9 +140,12 @@ class Herding(CompiledScenario):
         """The sectors lie on a circle, and each action along its axis. Other inputs lie on a third axis."""
         if self.params.inputs != "sectors":
             return None
-        angles, others = 2 * np.pi * np.arange(rules.SECTORS) / rules.SECTORS, 1 + self.params.feelers
-        circle = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1)
-        return [np.vstack([circle, np.outer(np.arange(1, others + 1) / others, [0, 0, 1])]), np.eye(3)[:2]]
+        angles = 2 * np.pi * np.arange(rules.SECTORS) / rules.SECTORS
+        circle = np.stack([np.cos(angles), np.sin(angles), np.zeros(rules.SECTORS)], axis=1)
+        other_inputs = 1 + self.params.feelers
+        third_axis = np.outer(np.arange(1, other_inputs + 1) / other_inputs, [0, 0, 1])
+        actions = np.eye(3)[:2]
+        return [np.vstack([circle, third_axis]), actions]
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
         time_saved = 1 - metrics["steps"] / self.max_steps

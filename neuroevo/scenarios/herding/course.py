@@ -9,8 +9,12 @@ from pydantic import field_validator, model_validator
 
 from neuroevo.kernels import Settings, file_or_inline
 
-SIZE, EDGE_LOW, EDGE_HIGH = 300.0, 2.0, 297.0
-MAX_FENCES, MAX_WAYPOINTS = 256, 64
+SIZE = 300.0
+EDGE_LOW = 2.0
+EDGE_HIGH = 297.0
+"""The boundary fence runs along these two values of x, and of y."""
+MAX_FENCES = 256
+MAX_WAYPOINTS = 64
 SHIPPED = (1, 2, 3)
 
 Point = tuple[float, float]
@@ -37,7 +41,9 @@ class Course(Settings):
     @classmethod
     def _ordered(cls, box: Box) -> Box:
         _refuse_outside(box, 0, SIZE, "its corners")
-        (left, right), (top, bottom) = map(sorted, zip(*box, strict=True))
+        xs, ys = zip(*box, strict=True)
+        left, right = sorted(xs)
+        top, bottom = sorted(ys)
         if left == right or top == bottom:
             raise ValueError("the box has no area. Give two opposite corners")
         return (left, top), (right, bottom)
@@ -67,9 +73,14 @@ class Course(Settings):
         return self
 
     def segments(self) -> list[tuple[Point, Point]]:
-        low, high = EDGE_LOW, EDGE_HIGH
+        """The straight pieces of all fences, with the boundary's four first."""
+        low = EDGE_LOW
+        high = EDGE_HIGH
         boundary = ((low, low), (high, low), (high, high), (low, high), (low, low))
-        return [(a, b) for fence in (boundary, *self.fences) for a, b in pairwise(fence) if a != b]
+        segments = []
+        for fence in (boundary, *self.fences):
+            segments += [(start, end) for start, end in pairwise(fence) if start != end]
+        return segments
 
 
 @cache

@@ -5,7 +5,10 @@ from typing import Annotated
 from neuroevo.kernels import EpisodeState, Mask, Numbers, Record, Row, Rows, kernel, minimum, where
 from neuroevo.scenarios.herding.course import MAX_FENCES, MAX_WAYPOINTS
 
-SHEEP, REAR_MEASURES = 20, 10
+SHEEP = 20
+REAR_MEASURES = 10
+TINY = 1e-9
+"""A length that stands in for 0: as a divisor, and as room for rounding."""
 BOUNDARY_FENCES = 4
 """The first fences are the boundary, which no line of sight inside the field can cross."""
 
@@ -19,9 +22,9 @@ class State(EpisodeState):
     vx: Annotated[Rows, SHEEP]
     vy: Annotated[Rows, SHEEP]
     free: Annotated[Rows, SHEEP]
-    """1 until the sheep is penned."""
+    """A sheep's value is 1 until it is penned."""
     flock: Row
-    """How many are free."""
+    """The number of free sheep."""
     centre_x: Row
     centre_y: Row
     stray_x: Row
@@ -33,12 +36,13 @@ class State(EpisodeState):
     ahead_y: Row
     """The unit vector from the centre to the waypoint."""
     way_left: Annotated[Rows, SHEEP]
-    """Each sheep's way to the pen. Only `inputs: rear` keeps this and the rest."""
+    """Each sheep's way to the pen. Only `inputs: rear` keeps this and the `rear` fields."""
     rear_x: Row
     rear_y: Row
     rear_ahead_x: Row
     rear_ahead_y: Row
     rear: Annotated[Rows, REAR_MEASURES]
+    """The observations of `inputs: rear`, in the order of `rear.NAMES`."""
     penned: Row
     all_penned: Row
     progress: Row
@@ -49,6 +53,7 @@ class Constants(Record):
     feelers: float
     start: Annotated[Numbers, 4]
     pen: Annotated[Numbers, 4]
+    """Each box is given as left, top, right and bottom."""
     fences: float
     fence_x: Annotated[Numbers, MAX_FENCES]
     fence_y: Annotated[Numbers, MAX_FENCES]
@@ -72,7 +77,8 @@ def in_frame(x: Row, y: Row, axis_x: Row, axis_y: Row) -> tuple[Row, Row]:
 @kernel
 def from_fence(constants: Constants, fence: int, x: Row, y: Row) -> tuple[Row, Row]:
     """A point's distance along a fence from its start, and its signed distance from its line."""
-    axis_x, axis_y = constants.fence_along_x[fence], constants.fence_along_y[fence]
+    axis_x = constants.fence_along_x[fence]
+    axis_y = constants.fence_along_y[fence]
     return in_frame(x - constants.fence_x[fence], y - constants.fence_y[fence], axis_x, axis_y)
 
 
@@ -84,12 +90,14 @@ def crosses(constants: Constants, fence: int, x: Row, y: Row, move_x: Row, move_
     # The move meets the line at `moment / gap` along it; comparing products spares the division.
     gap = across - end_across
     moment = where(gap < 0, -1.0, 1.0) * (across * end_along - end_across * along)
-    within = (moment >= -1e-9) & (moment <= constants.fence_length[fence] * abs(gap) + 1e-9)
-    return (across * end_across <= 0) & (gap != 0) & within
+    within_ends = (moment >= -TINY) & (moment <= constants.fence_length[fence] * abs(gap) + TINY)
+    meets_line = (across * end_across <= 0) & (gap != 0)
+    return meets_line & within_ends
 
 
 @kernel
 def sees(constants: Constants, x: Row, y: Row, offset_x: Row, offset_y: Row) -> Mask:
+    """Whether no fence stands between (x, y) and the point at that offset from it."""
     visible = True
     for fence in range(BOUNDARY_FENCES, int(constants.fences)):
         visible &= ~crosses(constants, fence, x, y, offset_x, offset_y)
@@ -102,7 +110,8 @@ def clear_distance(constants: Constants, x: Row, y: Row, ray_x: Row, ray_y: Row,
     nearest = reach
     for fence in range(int(constants.fences)):
         along, across = from_fence(constants, fence, x, y)
-        axis_x, axis_y = constants.fence_along_x[fence], constants.fence_along_y[fence]
+        axis_x = constants.fence_along_x[fence]
+        axis_y = constants.fence_along_y[fence]
         ray_along, ray_across = in_frame(ray_x, ray_y, axis_x, axis_y)
         distance = -across / ray_across
         meeting = along + distance * ray_along

@@ -10,7 +10,13 @@ from pydantic import Field, field_validator
 from neuroevo.kernels import CompiledScenario, EpisodeCounts, Settings
 from neuroevo.scenarios.intercept import drawing, rules
 
-NEAR_MISS_REWARD, NEAR_MISS_DISTANCE = 0.2, 20.0
+NEAR_MISS_REWARD = 0.2
+NEAR_MISS_DISTANCE = 20.0
+
+
+def _span(fixed: float | None, most: float) -> tuple[float, float]:
+    """The range from which each episode draws a value: from 0 to `most`, unless a parameter fixes it."""
+    return (0, most) if fixed is None else (fixed, fixed)
 
 
 class Intercept(CompiledScenario):
@@ -45,34 +51,40 @@ class Intercept(CompiledScenario):
 
     name = "intercept"
     actions = ("turn",)
-    metrics, yes_or_no = ("hit", "steps", "closest"), ("hit",)
+    metrics = ("hit", "steps", "closest")
+    yes_or_no = ("hit",)
     default_episodes = EpisodeCounts(64, 1000, 2000)
     max_steps = rules.MAX_STEPS
-    State, Constants = rules.State, rules.Constants
-    reset, observe, step = rules.reset, rules.observe, rules.step
-    draw, draw_paths = drawing.draw, drawing.draw_paths
+    State = rules.State
+    Constants = rules.Constants
+    reset = rules.reset
+    observe = rules.observe
+    step = rules.step
+    draw = drawing.draw
+    draw_paths = drawing.draw_paths
     steps_per_second = 20
 
     def __init__(self, params: Settings | None = None) -> None:
         super().__init__(params)
-        side = range(1, self.params.sectors // 2 + 1)
-        self.observations = [*(f"left_{n}" for n in reversed(side)), "ahead", *(f"right_{n}" for n in side)]
-        article = {"article": rules.article} if self.params.sectors == len(rules.ARTICLE_TURNS) else {}
-        self.scripted = {**article, "table": rules.table}
+        numbers = range(1, self.params.sectors // 2 + 1)
+        left = [f"left_{number}" for number in reversed(numbers)]
+        right = [f"right_{number}" for number in numbers]
+        self.observations = [*left, "ahead", *right]
+        if self.params.sectors == len(rules.ARTICLE_TURNS):
+            self.scripted = {"article": rules.article, "table": rules.table}
+        else:
+            self.scripted = {"table": rules.table}
 
     def constants(self) -> Mapping[str, Any]:
-        def span(fixed: float | None, most: float) -> tuple[float, float]:
-            return (0, most) if fixed is None else (fixed, fixed)
-
         params = self.params
         return {
             "sectors": params.sectors,
             "sector_width": math.radians(params.sweep) / (params.sectors - 1),
             "aimed": params.launch == "aimed",
             "gusty_chance": 0.5 if params.gusty is None else params.gusty,
-            "wind": span(params.wind, params.max_wind),
-            "wind_direction": np.radians(span(params.wind_direction, 360)),
-            "wander": np.radians(span(params.wander, params.max_wander)),
+            "wind": _span(params.wind, params.max_wind),
+            "wind_direction": np.radians(_span(params.wind_direction, 360)),
+            "wander": np.radians(_span(params.wander, params.max_wander)),
         }
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:

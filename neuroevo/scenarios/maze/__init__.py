@@ -13,7 +13,10 @@ from neuroevo.scenarios.maze.maps import SHIPPED, Map
 
 
 def _name_or_map(value: Any, info: ValidationInfo) -> str | Map:
-    """A file's map is kept whole, so that checkpoints, champions and workers never need the file."""
+    """Reads the `map` parameter.
+
+    A file's map is kept whole, so that checkpoints, champions and workers never need the file.
+    """
     if isinstance(value, str) and value.strip().lower() in SHIPPED:
         return value.strip().lower()
     if isinstance(value, str) and value.isalpha():
@@ -34,25 +37,40 @@ class Maze(CompiledScenario):
 
     name = "maze"
     observations = (
-        *("wall_left", "wall_half_left", "wall_ahead", "wall_half_right", "wall_right", "wall_behind"),
-        *("goal_ahead", "goal_right", "goal_behind", "goal_left"),
+        "wall_left",
+        "wall_half_left",
+        "wall_ahead",
+        "wall_half_right",
+        "wall_right",
+        "wall_behind",
+        "goal_ahead",
+        "goal_right",
+        "goal_behind",
+        "goal_left",
     )
     actions = ("turn", "accelerate")
-    metrics, yes_or_no = ("solved", "distance", "x", "y"), ("solved",)
+    metrics = ("solved", "distance", "x", "y")
+    yes_or_no = ("solved",)
     default_episodes = EpisodeCounts(1, 1, 1)
     max_steps = rules.MAX_STEPS
-    State, Constants = rules.State, rules.Constants
-    reset, observe, step = rules.reset, rules.observe, rules.step
-    draw, draw_paths, draw_map = drawing.draw, drawing.draw_paths, drawing.draw_map
+    State = rules.State
+    Constants = rules.Constants
+    reset = rules.reset
+    observe = rules.observe
+    step = rules.step
+    draw = drawing.draw
+    draw_paths = drawing.draw_paths
+    draw_map = drawing.draw_map
 
     def __init__(self, params: Settings | None = None) -> None:
         super().__init__(params)
         chosen = self.params.map
         self.map: Map = Map.model_validate(SHIPPED[chosen]) if isinstance(chosen, str) else chosen
-        self.bounds = dict(zip(("x", "y"), self.map.ranges, strict=True))
+        x_range, y_range = self.map.ranges
+        self.bounds = {"x": x_range, "y": y_range}
 
     def constants(self) -> Mapping[str, Any]:
-        origins, ends = np.array(self.map.segments()).transpose(1, 2, 0)
+        origins, ends = np.array(self.map.segments()).transpose(1, 2, 0)  # Each is [x or y, wall].
         lengths = np.hypot(*(ends - origins))
         return {
             "start": self.map.start,
@@ -66,4 +84,5 @@ class Maze(CompiledScenario):
         }
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
-        return 1 - metrics["distance"] / math.dist(*self.map.border)
+        diagonal = math.dist(*self.map.border)
+        return 1 - metrics["distance"] / diagonal

@@ -1,14 +1,26 @@
 """A maze's walls, start and goal. The two that ship are those of Lehman and Stanley 2011."""
 
+from itertools import pairwise
 from typing import Annotated, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
 from neuroevo.kernels import Settings
 
-MAX_WALLS, RADIUS = 200, 8.0
+MAX_WALLS = 200
+RADIUS = 8.0
+"""The robot's radius."""
+
 Coordinate: TypeAlias = Annotated[float, Field(ge=-1e6, le=1e6)]
 Point: TypeAlias = tuple[Coordinate, Coordinate]
+
+
+def _distance_to_wall(point: Point, first: Point, second: Point) -> float:
+    """The distance from a point to the nearest place on the wall from `first` to `second`."""
+    along = complex(*second) - complex(*first)
+    to_point = complex(*point) - complex(*first)
+    share_of_wall = min(max((to_point / along).real, 0), 1)
+    return abs(to_point - along * share_of_wall)
 
 
 class Map(Settings):
@@ -21,24 +33,25 @@ class Map(Settings):
 
     @property
     def ranges(self) -> list[tuple[float, float]]:
-        """Of x and of y."""
+        """The lowest and highest x inside the border, and then the same for y."""
         return [(min(ends), max(ends)) for ends in zip(*self.border, strict=True)]
 
     def segments(self) -> list[tuple[Point, Point]]:
+        """The border's four sides, and then the walls."""
         (left, right), (top, bottom) = self.ranges
-        corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
-        return [*zip(corners, [*corners[1:], corners[0]], strict=True), *self.walls]
+        outline = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
+        return [*pairwise(outline), *self.walls]
 
     @model_validator(mode="after")
     def _playable(self) -> Self:
-        for name in ("start", "goal"):
-            if not all(low < at < high for at, (low, high) in zip(getattr(self, name), self.ranges, strict=True)):
+        (left, right), (top, bottom) = self.ranges
+        for name, (x, y) in (("start", self.start), ("goal", self.goal)):
+            if not (left < x < right and top < y < bottom):
                 raise ValueError(f"the {name} must lie inside the border")
         for first, second in self.segments():
-            along, to_start = complex(*second) - complex(*first), complex(*self.start) - complex(*first)
-            if not along:
+            if first == second:
                 raise ValueError(f"the wall at {list(first)} has no length")
-            if abs(to_start - along * min(max((to_start / along).real, 0), 1)) < RADIUS:
+            if _distance_to_wall(self.start, first, second) < RADIUS:
                 raise ValueError(f"the start must be at least {RADIUS:g} from every wall, or the robot cannot move")
         return self
 

@@ -19,8 +19,15 @@ from neuroevo.kernels import (
 )
 from neuroevo.scenarios.maze.maps import MAX_WALLS, RADIUS
 
-MAX_STEPS, MOST_SPEED, MOST_TURN, RANGE, GOAL_RADIUS = 400, 3.0, 3.0, 100.0, 5.0
-SEGMENTS = MAX_WALLS + 4
+MAX_STEPS = 400
+MOST_SPEED = 3.0
+MOST_TURN = 3.0
+ACCELERATION = 0.5
+"""How much a full action changes the speed, or the rate of turning, in a step."""
+RANGE = 100.0
+"""How far the rangefinders reach."""
+GOAL_RADIUS = 5.0
+SEGMENTS = MAX_WALLS + 4  # The border's sides count as walls.
 DIAGONAL = math.sqrt(0.5)
 
 
@@ -44,13 +51,14 @@ class Constants(Record):
     wall_y: Annotated[Numbers, SEGMENTS]
     along_x: Annotated[Numbers, SEGMENTS]
     along_y: Annotated[Numbers, SEGMENTS]
-    """A unit vector."""
+    """The unit vector along each wall."""
     wall_length: Annotated[Numbers, SEGMENTS]
 
 
 @kernel
 def reset(state: State, constants: Constants) -> None:
-    state.x, state.y, state.ahead_x = constants.start[0], constants.start[1], 1.0
+    state.x, state.y = constants.start[0], constants.start[1]
+    state.ahead_x = 1.0
 
 
 @kernel
@@ -61,14 +69,18 @@ def _in_wall_frame(constants: Constants, wall: int, x: Row, y: Row) -> tuple[Row
 
 
 @kernel
+def _from_wall(constants: Constants, wall: int, x: Row, y: Row) -> tuple[Row, Row]:
+    """A point's distance along a wall from its start, and its signed distance from the wall's line."""
+    return _in_wall_frame(constants, wall, x - constants.wall_x[wall], y - constants.wall_y[wall])
+
+
+@kernel
 def _ranges(state: State, constants: Constants, ray_x: Row, ray_y: Row) -> tuple[Row, Row]:
     """The distance to the nearest wall along a ray, and in the opposite direction, as shares of the range."""
     forwards: Row = RANGE
     backwards: Row = RANGE
     for wall in range(int(constants.walls)):
-        along, across = _in_wall_frame(
-            constants, wall, state.x - constants.wall_x[wall], state.y - constants.wall_y[wall]
-        )
+        along, across = _from_wall(constants, wall, state.x, state.y)
         ray_along, ray_across = _in_wall_frame(constants, wall, ray_x, ray_y)
         distance = -across / ray_across
         meeting = along + distance * ray_along
@@ -80,23 +92,44 @@ def _ranges(state: State, constants: Constants, ray_x: Row, ray_y: Row) -> tuple
 
 @kernel
 def observe(state: State, constants: Constants, observations: Rows) -> None:
+    _observe_walls(state, constants, observations)
+    _observe_goal(state, constants, observations)
+
+
+@kernel
+def _observe_walls(state: State, constants: Constants, observations: Rows) -> None:
     x, y = state.ahead_x, state.ahead_y
-    observations[2], observations[5] = _ranges(state, constants, x, y)
-    observations[4], observations[0] = _ranges(state, constants, -y, x)
-    observations[1] = _ranges(state, constants, DIAGONAL * (x + y), DIAGONAL * (y - x))[0]
-    observations[3] = _ranges(state, constants, DIAGONAL * (x - y), DIAGONAL * (y + x))[0]
-    goal_x, goal_y = constants.goal[0] - state.x, constants.goal[1] - state.y
-    ahead, aside = goal_x * x + goal_y * y, goal_y * x - goal_x * y
+    ahead, behind = _ranges(state, constants, x, y)
+    right, left = _ranges(state, constants, -y, x)
+    half_left, _ = _ranges(state, constants, DIAGONAL * (x + y), DIAGONAL * (y - x))
+    half_right, _ = _ranges(state, constants, DIAGONAL * (x - y), DIAGONAL * (y + x))
+    observations[0] = left
+    observations[1] = half_left
+    observations[2] = ahead
+    observations[3] = half_right
+    observations[4] = right
+    observations[5] = behind
+
+
+@kernel
+def _observe_goal(state: State, constants: Constants, observations: Rows) -> None:
+    """Tells in which quarter the goal lies: ahead, right, behind or left. Walls do not hide it."""
+    goal_x = constants.goal[0] - state.x
+    goal_y = constants.goal[1] - state.y
+    ahead = goal_x * state.ahead_x + goal_y * state.ahead_y
+    aside = goal_y * state.ahead_x - goal_x * state.ahead_y
     lengthwise = abs(ahead) >= abs(aside)
-    observations[6], observations[8] = lengthwise & (ahead >= 0), lengthwise & (ahead < 0)
-    observations[7], observations[9] = ~lengthwise & (aside > 0), ~lengthwise & (aside < 0)
+    observations[6] = lengthwise & (ahead >= 0)
+    observations[7] = ~lengthwise & (aside > 0)
+    observations[8] = lengthwise & (ahead < 0)
+    observations[9] = ~lengthwise & (aside < 0)
 
 
 @kernel
 def _touches_a_wall(constants: Constants, x: Row, y: Row) -> Mask:
-    touches = x != x
+    touches = x != x  # A mask that starts false in every lane.
     for wall in range(int(constants.walls)):
-        along, across = _in_wall_frame(constants, wall, x - constants.wall_x[wall], y - constants.wall_y[wall])
+        along, across = _from_wall(constants, wall, x, y)
         beyond = along - clip(along, 0.0, constants.wall_length[wall])
         touches |= beyond * beyond + across * across < RADIUS * RADIUS
     return touches
@@ -104,12 +137,16 @@ def _touches_a_wall(constants: Constants, x: Row, y: Row) -> Mask:
 
 @kernel
 def step(state: State, constants: Constants, actions: Rows) -> None:
-    state.turn_rate = clip(state.turn_rate + 0.5 * actions[0], -MOST_TURN, MOST_TURN)
-    state.speed = clip(state.speed + 0.5 * actions[1], -MOST_SPEED, MOST_SPEED)
-    x, y = state.x + state.speed * state.ahead_x, state.y + state.speed * state.ahead_y
+    state.turn_rate = clip(state.turn_rate + ACCELERATION * actions[0], -MOST_TURN, MOST_TURN)
+    state.speed = clip(state.speed + ACCELERATION * actions[1], -MOST_SPEED, MOST_SPEED)
+
+    x = state.x + state.speed * state.ahead_x
+    y = state.y + state.speed * state.ahead_y
     blocked = _touches_a_wall(constants, x, y)
-    state.x, state.y = where(blocked, state.x, x), where(blocked, state.y, y)
+    state.x = where(blocked, state.x, x)
+    state.y = where(blocked, state.y, y)
     state.heading += state.turn_rate
     state.ahead_y, state.ahead_x = sin_cos(state.heading * (math.pi / 180))
+
     state.distance = length(constants.goal[0] - state.x, constants.goal[1] - state.y)
     state.solved = state.done = state.distance < GOAL_RADIUS

@@ -9,7 +9,8 @@ from pydantic import Field, model_validator
 from neuroevo.kernels import CompiledScenario, EpisodeCounts, Probability, Settings
 from neuroevo.scenarios.patrol import drawing, grid, rules
 
-PROGRESS_REWARD, TIME_COST = 2.0, 0.1
+PROGRESS_REWARD = 2.0
+TIME_COST = 0.1
 
 
 class Patrol(CompiledScenario):
@@ -53,16 +54,21 @@ class Patrol(CompiledScenario):
     )
     actions = ("along", "across")
     metrics = ("casualties", "losses", "arrived", "steps")
-    yes_or_no, bounds = ("arrived",), {"casualties": (0, math.inf), "losses": (0, math.inf)}
+    yes_or_no = ("arrived",)
+    bounds = {"casualties": (0, math.inf), "losses": (0, math.inf)}
     higher_is_better = False
     shaping = ("progress",)
     scripted = {"relative": rules.relative, "standard": rules.standard, "straight": rules.straight}
     privileged = ("relative", "standard")
     default_episodes = EpisodeCounts(32, 400, 1000)
     max_steps = rules.MAX_STEPS
-    State, Constants = grid.State, grid.Constants
-    reset, observe, step = rules.reset, rules.observe, rules.step
-    draw, draw_paths = drawing.draw, drawing.draw_paths
+    State = grid.State
+    Constants = grid.Constants
+    reset = rules.reset
+    observe = rules.observe
+    step = rules.step
+    draw = drawing.draw
+    draw_paths = drawing.draw_paths
     steps_per_second = 30
 
     def __init__(self, params: Settings | None = None) -> None:
@@ -70,7 +76,8 @@ class Patrol(CompiledScenario):
         self.agents = self.params.blue
 
     def constants(self) -> Mapping[str, Any]:
-        return dict(self.params) | {"red_rule": grid.RELATIVE if self.params.red_rule == "relative" else grid.STANDARD}
+        red_rule = grid.RELATIVE if self.params.red_rule == "relative" else grid.STANDARD
+        return dict(self.params) | {"red_rule": red_rule}
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
         time_spent = metrics["steps"] / self.max_steps

@@ -23,11 +23,20 @@ from neuroevo.kernels import (
     where,
 )
 
-GRID, FLAG = 200.0, 10.0
-RED_SIGHT, RED_REACH = 20.0, 10.0
+GRID = 200.0
+FLAG = 10.0
+"""The flag's x, and its y."""
+RED_SIGHT = 20.0
+RED_REACH = 10.0
 WEIGHT = 10.0
-MAX_AGENTS, OWN_CELL = 60, 8
-STANDARD, RELATIVE = 1.0, 2.0
+"""In Blue's rules, the pull of the flag and the push of Red are both this strong."""
+MAX_AGENTS = 60
+OWN_CELL = 8
+MIDDLE = 4.0
+"""The own cell's place among the three by three, in reading order."""
+# The two rules by which an agent can rate cells.
+STANDARD = 1.0
+RELATIVE = 2.0
 
 
 class State(EpisodeState):
@@ -38,8 +47,10 @@ class State(EpisodeState):
     seen_y: Annotated[Rows, MAX_AGENTS]
     """Where everyone stood at the start of the step."""
     turn: Annotated[Rows, MAX_AGENTS]
+    """A random number for each agent. The lowest moves first."""
     hunting: Annotated[Rows, MAX_AGENTS]
     queue: Annotated[Rows, MAX_AGENTS]
+    """The agents that have a turn, in its order."""
     blue_rule: Row
     """Set for one step by a privileged controller: Blue then follows that rule instead of the actions."""
     nearest_to_flag: Row
@@ -63,27 +74,32 @@ class Constants(Record):
 
 @kernel
 def move_to(cell: Row) -> tuple[Row, Row]:
-    """Cells 0 to 7 are the neighbours in reading order, and then comes OWN_CELL."""
-    place = where(cell == OWN_CELL, 4.0, cell + (cell >= 4))
+    """The move in x and y that leads to a cell. Cells 0 to 7 are the neighbours in reading order; then OWN_CELL."""
+    place = where(cell == OWN_CELL, MIDDLE, cell + (cell >= MIDDLE))
     row = (place >= 3) + (place >= 6)
     return place - 3 * row - 1, row - 1
 
 
 @kernel
 def neighbours() -> tuple[Row, Row]:
+    """The moves to the eight neighbours, one in each lane."""
     return move_to(lane_numbers())
 
 
 @kernel
 def direction_penalty(x: float, y: float) -> Row:
-    """Least for the neighbour most nearly along (x, y)."""
+    """A penalty that is least for the neighbour most nearly along (x, y)."""
     move_x, move_y = neighbours()
-    return -(move_x * x + move_y * y) * where(move_x * move_y != 0, math.sqrt(0.5), 1.0)
+    is_diagonal = move_x * move_y != 0
+    return -(move_x * x + move_y * y) * where(is_diagonal, math.sqrt(0.5), 1.0)
 
 
 @kernel
 def _approach(constants: Constants, rule: float, x: float, y: float) -> Row:
-    """One member's term, for a member at (x, y) from the agent."""
+    """Each move's penalty for taking the agent away from something at (x, y) from it.
+
+    The standard rule takes the change of distance. The relative one takes its share of the distance, to the power r.
+    """
     move_x, move_y = neighbours()
     before = length(x, y)
     change = length(x - move_x, y - move_y) - before
@@ -92,7 +108,11 @@ def _approach(constants: Constants, rule: float, x: float, y: float) -> Row:
     if before == 0:
         return change * 0
     size = abs(change) / before
-    size = sqrt(size) if constants.r == 0.5 else (size > 0) * exp(constants.r * log(maximum(size, 1e-300)))
+    if constants.r == 0.5:  # The default, for which a root is much faster.
+        size = sqrt(size)
+    else:
+        power = exp(constants.r * log(maximum(size, 1e-300)))
+        size = where(size > 0, power, 0.0)
     return where(change < 0, -size, size)
 
 
@@ -101,7 +121,8 @@ def kind_penalty(
     xs: Numbers, ys: Numbers, constants: Constants, rule: float, agent: int, members: range, sight: float
 ) -> Row:
     """The penalty, at weight 1, for those of `members` that an agent sees."""
-    total, seen = 0.0, 0
+    total = 0.0
+    seen = 0
     for member in members:
         x, y = xs[member] - xs[agent], ys[member] - ys[agent]
         if member != agent and x * x + y * y <= sight * sight:
@@ -109,17 +130,23 @@ def kind_penalty(
             seen += 1
     if seen <= 1:
         return total
-    return total / (seen if rule == STANDARD or constants.alpha == 1 else exp(constants.alpha * log(seen)))
+    if rule == STANDARD or constants.alpha == 1:
+        return total / seen
+    return total / exp(constants.alpha * log(seen))
 
 
 @kernel
 def blue_penalty(one: Numbers, constants: Constants, rule: float, agent: int) -> Row:
-    """Blue's rules are controllers, so they see the start of the step. Red sees the moment of its turn."""
-    blue, agents, sight = int(constants.blue), int(constants.blue + constants.red), constants.sensor_range
-    penalty = WEIGHT * _approach(constants, rule, FLAG - one.seen_x[agent], FLAG - one.seen_y[agent])
-    penalty -= WEIGHT * kind_penalty(one.seen_x, one.seen_y, constants, rule, agent, range(blue, agents), sight)
+    """A Blue's penalty for each neighbour, under a scripted rule. `one` is the state of a single episode.
+
+    Blue's rules are controllers, so they see the start of the step. Red sees the moment of its turn.
+    """
+    blues = range(int(constants.blue))
+    reds = range(int(constants.blue), int(constants.blue + constants.red))
+    xs, ys = one.seen_x, one.seen_y
+    sight = constants.sensor_range
+    penalty = WEIGHT * _approach(constants, rule, FLAG - xs[agent], FLAG - ys[agent])
+    penalty -= WEIGHT * kind_penalty(xs, ys, constants, rule, agent, reds, sight)
     if constants.friend_weight:
-        penalty += constants.friend_weight * kind_penalty(
-            one.seen_x, one.seen_y, constants, rule, agent, range(blue), sight
-        )
+        penalty += constants.friend_weight * kind_penalty(xs, ys, constants, rule, agent, blues, sight)
     return penalty

@@ -34,38 +34,56 @@ from neuroevo.scenarios.patrol.grid import (
     neighbours,
 )
 
-LEAST_ACTION, TIE = 0.1, 1e-9
-ORDER_DRAW, AIMLESS_DRAW, CELL_DRAW, SHOT_DRAW = range(4)
-NO_TURN, LONGEST_MOVE = 2.0, 1.5
+LEAST_ACTION = 0.1
+"""A Blue whose action is shorter stays where it is."""
+TIE = 1e-9
+"""Penalties that differ by no more are equal."""
+DRAWS_PER_AGENT = 4
+ORDER_DRAW, AIMLESS_DRAW, CELL_DRAW, SHOT_DRAW = range(DRAWS_PER_AGENT)
+NO_TURN = 2.0
+"""The turn of an agent that does not queue. Real turns lie below 1."""
+LONGEST_MOVE = 1.5
+"""A little more than a cell's diagonal."""
+CELLS = OWN_CELL + 1
 
 
 @kernel
 def chance(state: State, agent: int, purpose: int) -> Row:
-    return uniform(state.seed, state.steps, 4 * agent + purpose)
+    """An agent's random number in this step, for one of the four purposes."""
+    return uniform(state.seed, state.steps, DRAWS_PER_AGENT * agent + purpose)
 
 
 @kernel
 def remember_positions(state: State, constants: Constants) -> None:
     for agent in range(int(constants.blue + constants.red)):
-        state.seen_x[agent], state.seen_y[agent] = state.x[agent], state.y[agent]
+        state.seen_x[agent] = state.x[agent]
+        state.seen_y[agent] = state.y[agent]
 
 
 @kernel
 def move_all(state: State, constants: Constants, actions: Rows) -> None:
-    """Most Reds wander alone, where order cannot matter, and move in all lanes at once. The rest queue."""
-    blue, agents = int(constants.blue), int(constants.blue + constants.red)
+    """Moves every agent. Most Reds wander alone, where order cannot matter, and move in all lanes at once.
+
+    The other agents queue, and take their turns one by one.
+    """
+    blue = int(constants.blue)
+    agents = int(constants.blue + constants.red)
     remember_positions(state, constants)
     for agent in range(blue):
-        state.turn[agent] = where(state.x[agent] >= 0, chance(state, agent, ORDER_DRAW), NO_TURN)
+        on_grid = state.x[agent] >= 0
+        state.turn[agent] = where(on_grid, chance(state, agent, ORDER_DRAW), NO_TURN)
         _to_grid_frame(state, actions, agent)
+
     for red in range(blue, agents):
         alone = _look_around(state, constants, red)
         state.turn[red] = where(alone, NO_TURN, chance(state, red, ORDER_DRAW))
-        move_x, move_y = move_to(floor(9 * chance(state, red, CELL_DRAW)))
+        move_x, move_y = move_to(floor(CELLS * chance(state, red, CELL_DRAW)))
         state.x[red] += where(alone, move_x, 0.0)
         state.y[red] += where(alone, move_y, 0.0)
+
     waiting = _form_queues(state, agents)
-    for place in range(int(-least(-waiting))):
+    longest_queue = int(-least(-waiting))
+    for place in range(longest_queue):
         # Episodes are the inner loop, so that the processor overlaps their independent moves.
         for episode in range(LANES):
             if place < waiting[episode]:
@@ -84,8 +102,10 @@ def flag_frame(state: State, agent: int) -> tuple[Row, Row, Row]:
 
 @kernel
 def _to_grid_frame(state: State, actions: Rows, agent: int) -> None:
+    """Rewrites a Blue's actions from along and across the way to the flag into the grid's x and y."""
     ahead_x, ahead_y, _ = flag_frame(state, agent)
-    along, across = actions[2 * agent], actions[2 * agent + 1]
+    along = actions[2 * agent]
+    across = actions[2 * agent + 1]
     moving = along * along + across * across >= LEAST_ACTION**2
     actions[2 * agent] = where(moving, along * ahead_x - across * ahead_y, 0.0)
     actions[2 * agent + 1] = where(moving, along * ahead_y + across * ahead_x, 0.0)
@@ -94,21 +114,27 @@ def _to_grid_frame(state: State, actions: Rows, agent: int) -> None:
 @kernel
 def _look_around(state: State, constants: Constants, red: int) -> Mask:
     """Decides whether a Red would hunt, and returns whether it instead wanders with all nine cells free."""
-    blue, agents = int(constants.blue), int(constants.blue + constants.red)
-    to_blue, to_red = _nearest_squared(state, red, range(blue)), _nearest_squared(state, red, range(blue, agents))
+    blue = int(constants.blue)
+    agents = int(constants.blue + constants.red)
+    to_blue = _nearest_squared(state, red, range(blue))
+    to_red = _nearest_squared(state, red, range(blue, agents))
     may_see_blue = to_blue <= (RED_SIGHT + LONGEST_MOVE) ** 2
     state.hunting[red] = may_see_blue & (chance(state, red, AIMLESS_DRAW) >= constants.red_aimless)
+
     x, y = state.seen_x[red], state.seen_y[red]
-    inside = (minimum(x, y) > 0) & (maximum(x, y) < GRID - 1)
-    return inside & (state.hunting[red] == 0) & (minimum(to_blue, to_red) > (2 * LONGEST_MOVE) ** 2)
+    off_the_edge = (minimum(x, y) > 0) & (maximum(x, y) < GRID - 1)
+    has_room = minimum(to_blue, to_red) > (2 * LONGEST_MOVE) ** 2
+    return off_the_edge & (state.hunting[red] == 0) & has_room
 
 
 @kernel
 def _nearest_squared(state: State, agent: int, others: range) -> Row:
+    """The squared distance from an agent to the nearest of `others`, at the start of the step."""
     nearest: Row = math.inf
     for other in others:
         if other != agent:
-            x, y = state.seen_x[other] - state.seen_x[agent], state.seen_y[other] - state.seen_y[agent]
+            x = state.seen_x[other] - state.seen_x[agent]
+            y = state.seen_y[other] - state.seen_y[agent]
             nearest = minimum(nearest, x * x + y * y)
     return nearest
 
@@ -119,9 +145,11 @@ def _form_queues(state: State, agents: int) -> Row:
     waiting = 0.0
     for agent in range(agents):
         turn = state.turn[agent]
-        queued = lane_bits((turn < NO_TURN) & (state.done == 0))
-        if not queued:
+        queued = (turn < NO_TURN) & (state.done == 0)
+        if not lane_bits(queued):
             continue
+
+        # Its place is the number of agents with an earlier turn. Of equal turns, the lower agent's is earlier.
         place: Row = 0.0
         for other in range(agent):
             place = where(state.turn[other] <= turn, place + 1, place)
@@ -129,24 +157,25 @@ def _form_queues(state: State, agents: int) -> Row:
             place = where(state.turn[other] < turn, place + 1, place)
         for episode in range(LANES):
             lane(state, episode).queue[int(place[episode])] = agent
-        waiting += (turn < NO_TURN) & (state.done == 0)
+        waiting += queued
     return waiting
 
 
 @kernel
 def _take_turn(one: Numbers, constants: Constants, actions: Numbers, agent: int) -> None:
+    """Moves an agent of one episode to the free cell with the least penalty."""
     if agent >= constants.blue:
-        penalty: Row = 0.0
+        penalty: Row = 0.0  # A Red that does not hunt likes all cells equally.
         if one.hunting[agent]:
-            penalty = kind_penalty(
-                one.x, one.y, constants, constants.red_rule, agent, range(int(constants.blue)), RED_SIGHT
-            )
+            blues = range(int(constants.blue))
+            penalty = kind_penalty(one.x, one.y, constants, constants.red_rule, agent, blues, RED_SIGHT)
     elif one.blue_rule:
         penalty = blue_penalty(one, constants, one.blue_rule, agent)
     elif actions[2 * agent] or actions[2 * agent + 1]:
         penalty = direction_penalty(actions[2 * agent], actions[2 * agent + 1])
     else:
         return
+
     move_x, move_y = neighbours()
     x, y = one.x[agent] + move_x, one.y[agent] + move_y
     free = (minimum(x, y) >= 0) & (maximum(x, y) < GRID)
@@ -159,12 +188,21 @@ def _take_turn(one: Numbers, constants: Constants, actions: Numbers, agent: int)
 
 @kernel
 def _best_cell(one: Numbers, agent: int, penalty: Row) -> int:
+    """The cell with the least penalty, or a random one of those that tie. The own cell's penalty is 0."""
     best = min(least(penalty), 0.0)
-    tied = lane_bits(penalty <= best + TIE) | (best >= -TIE) << OWN_CELL
-    if tied & (tied - 1):
+    tied = lane_bits(penalty <= best + TIE)  # A bit for each cell.
+    if best >= -TIE:
+        tied |= 1 << OWN_CELL
+    if _without_lowest_bit(tied):
         count = 0
-        for cell in range(OWN_CELL + 1):
-            count += tied >> cell & 1
-        for _ in range(int(count * chance(one, agent, CELL_DRAW))):
-            tied &= tied - 1
+        for cell in range(CELLS):
+            count += (tied >> cell) & 1
+        passed_over = int(count * chance(one, agent, CELL_DRAW))
+        for _ in range(passed_over):
+            tied = _without_lowest_bit(tied)
     return int(lowest_bit(tied))
+
+
+@kernel
+def _without_lowest_bit(bits: int) -> int:
+    return bits & (bits - 1)

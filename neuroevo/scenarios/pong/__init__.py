@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from neuroevo.kernels import CompiledScenario, Settings
 from neuroevo.scenarios.pong import drawing, rules
@@ -12,11 +12,19 @@ WEIGHTS: dict[str, dict[str, float]] = {
     "score": {"won": 5, "lost": -0.5, "returns": 0.5},
     "article": {"won": 1, "lost": -0.5, "returns": 0.5, "steps": 0.1, "aligned_steps": 0.1, "stalled": -20},
 }
+
+
+class Inputs(NamedTuple):
+    code: int
+    """What the kernels know this choice of inputs by."""
+    names: tuple[str, ...]
+
+
 BALL = ("ball_x", "ball_y", "ball_vx", "ball_vy")
 INPUTS = {
-    "fair": (rules.FAIR, (*BALL, "paddle", "ball_offset")),
-    "article": (rules.ARTICLE, (*BALL, "ball_offset", "to_paddle", "to_top", "to_bottom")),
-    "leaky": (rules.LEAKY, (*BALL, "paddle", "opponent", "opponent_velocity")),
+    "fair": Inputs(rules.FAIR, (*BALL, "paddle", "ball_offset")),
+    "article": Inputs(rules.ARTICLE, (*BALL, "ball_offset", "to_paddle", "to_top", "to_bottom")),
+    "leaky": Inputs(rules.LEAKY, (*BALL, "paddle", "opponent", "opponent_velocity")),
 }
 
 
@@ -36,21 +44,27 @@ class Pong(CompiledScenario):
     name = "pong"
     actions = ("move",)
     metrics = ("won", "returns", "lost", "steps")
-    yes_or_no, bounds = ("lost",), {"won": (0, math.inf), "returns": (0, math.inf)}
+    yes_or_no = ("lost",)
+    bounds = {"won": (0, math.inf), "returns": (0, math.inf)}
     shaping = ("aligned_steps", "stalled")
     scripted = {"follow": rules.follow}
     max_steps = rules.MAX_STEPS
-    State, Constants = rules.State, rules.Constants
-    reset, observe, step = rules.reset, rules.observe, rules.step
-    draw, draw_paths, towards = drawing.draw, drawing.draw_paths, drawing.towards
+    State = rules.State
+    Constants = rules.Constants
+    reset = rules.reset
+    observe = rules.observe
+    step = rules.step
+    draw = drawing.draw
+    draw_paths = drawing.draw_paths
+    towards = drawing.towards
 
     def __init__(self, params: Settings | None = None) -> None:
         super().__init__(params)
-        self.observations = INPUTS[self.params.inputs][1]
+        self.observations = INPUTS[self.params.inputs].names
 
     def constants(self) -> Mapping[str, Any]:
         return {
-            "inputs": INPUTS[self.params.inputs][0],
+            "inputs": INPUTS[self.params.inputs].code,
             "opponent_visible": self.params.opponent_inputs == "live",
         }
 

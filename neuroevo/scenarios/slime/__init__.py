@@ -12,10 +12,12 @@ from neuroevo.kernels import CompiledScenario, EpisodeCounts, Settings
 from neuroevo.scenarios.slime import drawing, rules
 
 EARLY_END_REWARD = 3.0
+MOTION = ("x", "y", "vx", "vy")
 
 
 @cache
 def _baseline() -> dict[str, Any]:
+    """The weights and biases of the original's built-in opponent."""
     return dict(json.loads(Path(__file__).with_name("baseline.json").read_bytes()))
 
 
@@ -28,23 +30,33 @@ class Slime(CompiledScenario):
 
     name = "slime"
     sides = 2
-    observations = [prefix + name for prefix in ("", "ball_", "opponent_") for name in ("x", "y", "vx", "vy")]
+    observations = [*MOTION, *(f"ball_{name}" for name in MOTION), *(f"opponent_{name}" for name in MOTION)]
     actions = ("forward", "backward", "jump")
-    metrics, bounds = ("score", "won", "lost", "steps"), {"score": (-rules.LIVES, rules.LIVES)}
+    metrics = ("score", "won", "lost", "steps")
+    bounds = {"score": (-rules.LIVES, rules.LIVES)}
     scripted = {"baseline": rules.baseline}
     default_episodes = EpisodeCounts(8, 200, 1000)
-    max_steps, fixed_length = rules.MAX_STEPS, True
-    State, Constants = rules.State, rules.Constants
-    reset, observe, step = rules.reset, rules.observe, rules.step
-    draw, draw_paths, towards = drawing.draw, drawing.draw_paths, drawing.towards
+    max_steps = rules.MAX_STEPS
+    fixed_length = True
+    State = rules.State
+    Constants = rules.Constants
+    reset = rules.reset
+    observe = rules.observe
+    step = rules.step
+    draw = drawing.draw
+    draw_paths = drawing.draw_paths
+    towards = drawing.towards
     steps_per_second = 30
 
     def constants(self) -> Mapping[str, Any]:
-        return {f"baseline_{key}": _baseline()[key] for key in ("weights", "biases")}
+        baseline = _baseline()
+        return {"baseline_weights": baseline["weights"], "baseline_biases": baseline["biases"]}
 
     def fitness(self, metrics: Mapping[str, Any]) -> Any:
-        """At first every match is lost five to nothing, so a slower loss counts as a smaller one."""
+        """The score counts for more when the match ends early.
+
+        At first every match is lost five to nothing, so a slower loss has to count as a smaller one.
+        """
         time_left = 1 - metrics["steps"] / self.max_steps
-        return metrics["score"] * (1 + EARLY_END_REWARD / rules.LIVES * time_left) + self.params.rally_reward * (
-            1 - time_left
-        )
+        weighted_score = metrics["score"] * (1 + EARLY_END_REWARD / rules.LIVES * time_left)
+        return weighted_score + self.params.rally_reward * (1 - time_left)
