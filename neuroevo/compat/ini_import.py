@@ -1,4 +1,4 @@
-"""neat-python's INI configs, from 0.92 to 2.1, as ours."""
+"""Converts the INI configs of neat-python 0.92 to 2.1 into ours."""
 
 import configparser
 import json
@@ -49,7 +49,7 @@ class Imported:
     """What `import_neat` returns.
 
     Attributes:
-        config: What `run` takes.
+        config: The converted config, which `run` takes.
         notes: What could not be carried over, or works differently.
     """
 
@@ -58,44 +58,57 @@ class Imported:
 
     @property
     def yaml(self) -> str:
-        """The config as text."""
+        """The config as YAML text."""
         return dump_yaml(self.config)
 
 
 def import_ini(path: Path, scenario: str | None) -> Imported:
+    """Converts an INI file. Each step takes its keys out of `values`, and what is left becomes the `neat` section."""
     notes: list[str] = []
     values = _read(path, notes)
+
     config: dict[str, Any] = {"name": path.stem[:100]}
-    config |= {
-        ours: values.pop(theirs) for theirs, ours in (("pop_size", "population"), ("seed", "seed")) if theirs in values
-    }
+    if "pop_size" in values:
+        config["population"] = values.pop("pop_size")
+    if "seed" in values:
+        config["seed"] = values.pop("seed")
     config |= _target(values, path, scenario, notes)
-    shape = {key: values.pop(key) for key in ("num_inputs", "num_outputs") if key in values}
-    if scenario:
-        notes.append(f"num_inputs and num_outputs are not carried over: {scenario} sets them.")
-    elif len(shape) < 2:
-        raise InputError(f"{path}: num_inputs and num_outputs are missing. Add them, or choose a game with --scenario.")
-    else:
-        notes.append(ADVICE)
-    config["scenarios"] = [scenario] if scenario else {"eval-genome": {"params": shape}}
+    config["scenarios"] = _scenarios(values, path, scenario, notes)
     if not values.pop("reset_on_extinction", True):
         notes.append(
             "reset_on_extinction = False is not carried over: extinction always restarts, and keeps the champion."
         )
     config["neat"] = _neat_section(values, path, notes)
+
+    # A config that cannot run is reported now, under the INI file's name.
     replace(read_config(config), source=str(path)).validated()
     return Imported(config, notes)
 
 
-def _read(path: Path, notes: list[str]) -> dict[str, Any]:
+def _scenarios(values: dict[str, Any], path: Path, scenario: str | None, notes: list[str]) -> Any:
+    """Returns the `scenarios` section: the chosen game, or else the user's function with the file's network shape."""
+    shape = {key: values.pop(key) for key in ("num_inputs", "num_outputs") if key in values}
+    if scenario:
+        notes.append(f"num_inputs and num_outputs are not carried over: {scenario} sets them.")
+        return [scenario]
+    if len(shape) < 2:
+        raise InputError(f"{path}: num_inputs and num_outputs are missing. Add them, or choose a game with --scenario.")
+    notes.append(ADVICE)
+    return {"eval-genome": {"params": shape}}
+
+
+def _parse(path: Path) -> configparser.ConfigParser:
+    """Parses an INI file, and checks that it is a neat-python config."""
     content = read_bytes(path)
     # Accents appear only in comments, so one in a legacy encoding can safely be replaced.
     text = content.decode(json.detect_encoding(content), "replace")
+    lines_without_comments = [re.split("[#;]", line)[0].strip() for line in text.splitlines()]
     parser = configparser.ConfigParser(interpolation=None)
     try:
-        parser.read_string("\n".join(re.split("[#;]", line)[0].strip() for line in text.splitlines()), str(path))
+        parser.read_string("\n".join(lines_without_comments), str(path))
     except configparser.Error as error:
         raise InputError(f"{path} is not an INI file that neat-python could read: {error.message}") from None
+
     sections = {name.strip().lower() for name in parser.sections()}
     if "neat" not in sections:
         if sections & OLD_SECTIONS:
@@ -104,28 +117,49 @@ def _read(path: Path, notes: list[str]) -> dict[str, Any]:
                 "Write a new config, with its rates under `neat`."
             )
         raise InputError(f"{path} has no [NEAT] section, so it is not a neat-python config.")
+    return parser
+
+
+def _read(path: Path, notes: list[str]) -> dict[str, Any]:
+    """Returns the values of all sections in one dict. If two disagree, a class of the user's own gives way."""
+    parser = _parse(path)
     values: dict[str, Any] = {}
     for name in parser.sections():
+        is_standard = name.strip().lower() in STANDARD_SECTIONS
         if name.strip().lower() == "izgenome":
             notes.append(
                 f"[{name}] is neat-python's genome for spiking networks, which is not supported. "
                 "With this config, ordinary networks would be evolved instead."
             )
-        elif name.strip().lower() not in STANDARD_SECTIONS:
+        elif not is_standard:
             notes.append(f"[{name}] configures a class of your own, which is not carried over. Its standard keys are.")
-        section = {
-            RENAMED.get(key, key): _typed(key, value.strip("\"'")) for key, value in parser[name].items() if value
-        }
-        notes += [f"{key} has no value, so it is not carried over." for key, value in parser[name].items() if not value]
-        for key in [key for key in section if values.get(key, section[key]) != section[key]]:
-            if name.strip().lower() not in STANDARD_SECTIONS:
-                section[key] = values[key]
-            notes.append(f"{key} has different values in two sections. {section[key]} is the one that is carried over.")
-        values |= section
-    return {key: value for key, value in values.items() if not (key == "seed" and str(value).lower() == "none")}
+
+        for key, value in _section_values(parser[name], notes).items():
+            conflicts = key in values and values[key] != value
+            if is_standard or not conflicts:
+                values[key] = value
+            if conflicts:
+                notes.append(
+                    f"{key} has different values in two sections. {values[key]} is the one that is carried over."
+                )
+
+    if "seed" in values and str(values["seed"]).lower() == "none":
+        del values["seed"]
+    return values
+
+
+def _section_values(section: configparser.SectionProxy, notes: list[str]) -> dict[str, Any]:
+    values = {}
+    for key, text in section.items():
+        if text:
+            values[RENAMED.get(key, key)] = _typed(key, text.strip("\"'"))
+        else:
+            notes.append(f"{key} has no value, so it is not carried over.")
+    return values
 
 
 def _typed(key: str, text: str) -> Any:
+    """Converts a value's text to the boolean, None or number that it means. Any other stays text."""
     if key in BOOLEAN_KEYS and text.lower() in configparser.ConfigParser.BOOLEAN_STATES:
         return configparser.ConfigParser.BOOLEAN_STATES[text.lower()]
     if key in RENAMED and text.lower() == "none":
@@ -139,10 +173,9 @@ def _typed(key: str, text: str) -> Any:
 
 
 def _target(values: dict[str, Any], path: Path, scenario: str | None, notes: list[str]) -> dict[str, Any]:
-    criterion, threshold = (
-        str(values.pop("fitness_criterion", "max")).lower(),
-        values.pop("fitness_threshold", math.inf),
-    )
+    """Returns {"target": threshold} if the file's condition for stopping can be carried over, and otherwise {}."""
+    criterion = str(values.pop("fitness_criterion", "max")).lower()
+    threshold = values.pop("fitness_threshold", math.inf)
     if criterion not in CRITERIA:
         raise InputError(f"{path}: fitness_criterion: unknown choice '{criterion}'. {suggest(criterion, CRITERIA)}")
     if isinstance(threshold, str):
@@ -153,29 +186,32 @@ def _target(values: dict[str, Any], path: Path, scenario: str | None, notes: lis
             "with it, so return the negative of your fitness. Up to 2.0 it only chose which genome had to reach the "
             "threshold, and your function can stay as it is."
         )
+
     if values.pop("no_fitness_termination", False) or threshold == math.inf:
         return {}
-    if scenario or criterion != "max":
-        reason = (
-            f"{scenario} has a fitness of its own"
-            if scenario
-            else f"`target` applies to the champion, not to the {criterion}"
+    if scenario:
+        notes.append(f"fitness_threshold is not carried over: {scenario} has a fitness of its own.")
+        return {}
+    if criterion != "max":
+        notes.append(
+            f"fitness_threshold is not carried over: `target` applies to the champion, not to the {criterion}."
         )
-        notes.append(f"fitness_threshold is not carried over: {reason}.")
         return {}
     return {"target": threshold}
 
 
+def _is_probability_out_of_range(key: str, value: Any) -> bool:
+    is_probability = key.endswith(("_prob", "_rate", "_add", "survival_threshold"))
+    return is_probability and isinstance(value, int | float) and not 0 <= value <= 1
+
+
 def _neat_section(values: dict[str, Any], path: Path, notes: list[str]) -> dict[str, Any]:
+    """Returns the `neat` section, with values beyond our limits brought within them."""
     section: dict[str, Any] = dict(NEAT_PYTHON_DEFAULTS)
     for key, value in values.items():
         if key not in NeatSettings.model_fields:
             notes.append(f"{key} is not carried over: there is no such setting here.")
-        elif (
-            key.endswith(("_prob", "_rate", "_add", "survival_threshold"))
-            and isinstance(value, int | float)
-            and not 0 <= value <= 1
-        ):
+        elif _is_probability_out_of_range(key, value):
             section[key] = min(max(value, 0), 1)
             notes.append(f"{key} = {value} is a probability, so it becomes {section[key]}.")
         else:
@@ -184,6 +220,7 @@ def _neat_section(values: dict[str, Any], path: Path, notes: list[str]) -> dict[
         notes.append(
             "single_structural_mutation is left out, so it is off, as documented. neat-python 2.0.0 takes it as on."
         )
+
     given = set(section)
     for attribute in CHOICES:
         _keep_known_choices(section, attribute, notes)
@@ -193,20 +230,25 @@ def _neat_section(values: dict[str, Any], path: Path, notes: list[str]) -> dict[
             notes.append(f"{key} = 0 is below the least that works here, so it becomes 1.")
     if missing := [key for key in _needed_keys() if key not in given]:
         notes.append(f"These are left out, so they get our defaults: {', '.join(missing)}.")
+
     settings = validate(NeatSettings, section, str(path)).model_dump(mode="json")
     return {key: settings[key] for key in section}
 
 
 def _needed_keys() -> list[str]:
-    """Those for which neat-python has no default, or another than ours."""
-    ours = ("crossover", "speciation", "output_activation", *OPERATORS)
-    keys = (key for key in NeatSettings.model_fields if key not in ours and not key.startswith("time_constant"))
-    return [
-        key for key in keys if not key.endswith((*OPTIONAL_IN_NEAT_PYTHON, "activation_default", "aggregation_default"))
-    ]
+    """Returns the keys that a file should set, because neat-python has no default for them, or another than ours."""
+    only_ours = ("crossover", "speciation", "output_activation", *OPERATORS)
+    optional_endings = (*OPTIONAL_IN_NEAT_PYTHON, "activation_default", "aggregation_default")
+    needed = []
+    for key in NeatSettings.model_fields:
+        is_optional = key in only_ours or key.startswith("time_constant") or key.endswith(optional_endings)
+        if not is_optional:
+            needed.append(key)
+    return needed
 
 
 def _keep_known_choices(section: dict[str, Any], attribute: str, notes: list[str]) -> None:
+    """Drops the activations or aggregations that we do not know from a section's options and default."""
     options = str(section.pop(f"{attribute}_options", "")).lower().replace(",", " ").split()
     default = str(section.pop(f"{attribute}_default", "random")).lower()
     known = CHOICES[attribute].__members__
@@ -216,7 +258,11 @@ def _keep_known_choices(section: dict[str, Any], attribute: str, notes: list[str
                 f"The {attribute} '{name}' is not carried over, since the file holds only its name. "
                 "neuroevo.Population keeps the functions that a script adds to its config."
             )
-    if options := [name for name in options if name in known]:
-        section[f"{attribute}_options"] = options
-    if default in known or options:
-        section[f"{attribute}_default"] = default if default in known else "random"
+
+    known_options = [name for name in options if name in known]
+    if known_options:
+        section[f"{attribute}_options"] = known_options
+    if default in known:
+        section[f"{attribute}_default"] = default
+    elif known_options:
+        section[f"{attribute}_default"] = "random"

@@ -1,4 +1,4 @@
-"""A `neat.Config` object as one of our configs."""
+"""Converts a `neat.Config` object to one of our configs."""
 
 from typing import Any
 
@@ -17,6 +17,7 @@ STANDARD_TYPES = {
 
 
 def refuse_own_classes(config: Any) -> None:
+    """Raises unless this is a `neat.Config` with neat-python's default classes."""
     if not isinstance(config, neat.Config):
         raise InputError(f"Population takes a neat.Config, not a {type(config).__name__}. For a YAML config, use run.")
     for key, standard in STANDARD_TYPES.items():
@@ -28,31 +29,49 @@ def refuse_own_classes(config: Any) -> None:
 
 
 def settings_of(config: Any) -> dict[str, Any]:
-    """As neat-python would act on them: with a fixed threshold, and elites only within species."""
-    sections = (config.genome_config, config.species_set_config, config.stagnation_config, config.reproduction_config)
-    values = {key: getattr(one, key) for one in sections for key in NeatSettings.model_fields if hasattr(one, key)}
+    """Returns our `neat` section for a config, with each value as neat-python would act on it."""
+    values = {}
+    for section in (
+        config.genome_config,
+        config.species_set_config,
+        config.stagnation_config,
+        config.reproduction_config,
+    ):
+        values |= {key: getattr(section, key) for key in NeatSettings.model_fields if hasattr(section, key)}
+
     for key, value in values.items():
-        if key.endswith(("_prob", "_rate", "_add", "survival_threshold")):
+        is_probability = key.endswith(("_prob", "_rate", "_add", "survival_threshold"))
+        if is_probability:
             values[key] = min(max(value, 0), 1)
         elif key.endswith("_init_type"):
             values[key] = "uniform" if "uniform" in value.lower() else "gaussian"
-    values["initial_connection"] += f" {config.genome_config.connection_fraction}" * (
-        "partial" in values["initial_connection"]
-    )
+    if "partial" in values["initial_connection"]:
+        values["initial_connection"] += f" {config.genome_config.connection_fraction}"
     values["single_structural_mutation"] = bool(values["single_structural_mutation"])
     values["enabled_default"] = str(values["enabled_default"]).lower().replace("none", "random")
     for key in ("min_species_size", "max_stagnation"):
         values[key] = max(values[key], 1)
-    for attribute, known in CHOICES.items():
-        default, options = values[f"{attribute}_default"], values[f"{attribute}_options"]
-        names = ["random" if default.lower() in ("none", "random") else default, *options]
-        named = [name if name in (*known.__members__, "random") else f"{FROM_NEAT_CONFIG}:{name}" for name in names]
-        values[f"{attribute}_default"], *values[f"{attribute}_options"] = named
+
+    for attribute in CHOICES:
+        default = values[f"{attribute}_default"]
+        if default.lower() in ("none", "random"):
+            default = "random"
+        values[f"{attribute}_default"] = _function_name(attribute, default)
+        values[f"{attribute}_options"] = [_function_name(attribute, name) for name in values[f"{attribute}_options"]]
+
+    # neat-python's compatibility threshold is fixed, and it keeps elites only within species.
     return values | {"target_species": None, "population_elitism": 0}
 
 
+def _function_name(attribute: str, name: str) -> str:
+    """Returns our name for an activation or aggregation. One that the user added to the config gets a prefix."""
+    if name == "random" or name in CHOICES[attribute].__members__:
+        return name
+    return f"{FROM_NEAT_CONFIG}:{name}"
+
+
 def config_of(config: Any) -> dict[str, Any]:
-    """Without a seed or a name."""
+    """Returns our config for a `neat.Config`. It has no seed and no name."""
     shape = {key: getattr(config.genome_config, key) for key in ("num_inputs", "num_outputs")}
     return {
         "population": config.pop_size,

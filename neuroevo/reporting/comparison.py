@@ -19,6 +19,7 @@ from neuroevo.studies.statistics import caution
 from neuroevo.studies.summary import CANNOT_TELL, MethodResult, Overall, ScenarioTrials
 
 REPLAY_PICTURES = 50
+RIVALS_IN_REPLAY = 2
 NO_TEACHER = "needs a teacher, and this scenario has none"
 
 
@@ -27,10 +28,10 @@ class Comparison:
     """What `compare` returns.
 
     Attributes:
-        results: One for each scenario and method.
-        overall: One for each method, over all scenarios.
+        results: A result for each scenario and method.
+        overall: A result for each method, over all scenarios.
         untaught: By scenario, the methods that need a teacher where there is none.
-        folder: Holds report.html, results.csv, results.json and results.tex.
+        folder: The folder that holds report.html, results.csv, results.json and results.tex.
     """
 
     results: list[MethodResult]
@@ -40,28 +41,18 @@ class Comparison:
 
     @property
     def subject(self) -> str:
-        """The method that the others face, as prose calls it."""
+        """The name of the method that the others face, as a sentence spells it."""
         return "NEAT" if self.results[0].method == "neat" else self.results[0].method
 
     def tables(self) -> list[TextTable]:
-        """One per scenario, and then one over all of them."""
+        """Returns a table for each scenario and, if there are several, one over all of them."""
         tables = [self._scenario_table(scenario) for scenario in self.untaught]
         if self.overall and len(tables) > 1:
-            rows = [
-                (one.method, with_interval(one.interquartile_mean), _chance(one.chance_neat_wins))
-                for one in self.overall
-            ]
-            tables.append(
-                TextTable(
-                    "All scenarios, on the common scale",
-                    ("method", "interquartile mean [95%]", f"P({self.subject} wins)"),
-                    rows,
-                )
-            )
+            tables.append(self._overall_table())
         return tables
 
     def to_frame(self) -> Any:
-        """The results, as a pandas DataFrame."""
+        """Returns the results as a pandas DataFrame."""
         return data_frame([_flat(one) for one in self.results])
 
     def _repr_html_(self) -> str:
@@ -70,40 +61,63 @@ class Comparison:
     def _of(self, scenario: str) -> list[MethodResult]:
         return [result for result in self.results if result.scenario == scenario]
 
+    def _overall_table(self) -> TextTable:
+        header = ("method", "interquartile mean [95%]", f"P({self.subject} wins)")
+        rows = [
+            (one.method, with_interval(one.interquartile_mean), _chance(one.chance_neat_wins)) for one in self.overall
+        ]
+        return TextTable("All scenarios, on the common scale", header, rows)
+
     def _scenario_table(self, scenario: str) -> TextTable:
         results = self._of(scenario)
-        on_target, successes = success_columns(results)
+        success_headings, success_rows = success_columns(results)
         header = (
             "method",
             f"{results[0].metric} [95%]",
             f"P({self.subject} wins)",
             "winner",
-            *on_target,
+            *success_headings,
             "episodes",
             "seconds",
             "parameters",
             "remark",
         )
-        rows = [
-            (
-                *(one.method, with_interval(one.score), _chance(one.chance_neat_wins), one.winner or "", *cells),
-                *(f"{one.episodes:,.0f}", f"{one.seconds:.1f}", f"{one.parameters:,.0f}", one.remark),
+        rows = []
+        for result, success_cells in zip(results, success_rows, strict=True):
+            row = (
+                result.method,
+                with_interval(result.score),
+                _chance(result.chance_neat_wins),
+                result.winner or "",
+                *success_cells,
+                f"{result.episodes:,.0f}",
+                f"{result.seconds:.1f}",
+                f"{result.parameters:,.0f}",
+                result.remark,
             )
-            for one, cells in zip(results, successes, strict=True)
-        ]
-        rows += [(method, *[""] * (len(header) - 2), NO_TEACHER) for method in self.untaught[scenario]]
+            rows.append(row)
+        empty_cells = [""] * (len(header) - 2)
+        for method in self.untaught[scenario]:
+            rows.append((method, *empty_cells, NO_TEACHER))
         return TextTable(scenario, header, rows)
 
     def verdict(self, scenario: str) -> str:
-        neat, *rivals = self._of(scenario)
-        groups = {
-            "is beaten by": [one.method for one in rivals if one.winner == one.method],
-            "beats": [one.method for one in rivals if one.winner == neat.method],
-        }
-        sentences = [f"{self.subject} {verb} {', '.join(methods)}." for verb, methods in groups.items() if methods]
-        if unclear := [one.method for one in rivals if one.winner == CANNOT_TELL]:
+        results = self._of(scenario)
+        main, *rivals = results
+        better = [rival.method for rival in rivals if rival.winner == rival.method]
+        worse = [rival.method for rival in rivals if rival.winner == main.method]
+        unclear = [rival.method for rival in rivals if rival.winner == CANNOT_TELL]
+
+        sentences = []
+        if better:
+            sentences.append(f"{self.subject} is beaten by {', '.join(better)}.")
+        if worse:
+            sentences.append(f"{self.subject} beats {', '.join(worse)}.")
+        if unclear:
             sentences.append(f"The data cannot tell {self.subject} from {', '.join(unclear)}.")
-        return " ".join([*sentences, caution(min(len(one.per_seed) for one in self._of(scenario)))]).strip()
+        fewest_seeds = min(len(result.per_seed) for result in results)
+        sentences.append(caution(fewest_seeds))
+        return " ".join(sentences).strip()
 
 
 def _chance(probability: float | None) -> str:
@@ -111,89 +125,111 @@ def _chance(probability: float | None) -> str:
 
 
 def _flat(result: MethodResult) -> dict[str, Any]:
-    row = {key: value for key, value in asdict(result).items() if key not in ("score", "per_seed", "controllers")}
-    return {**{key: row[key] for key in ("scenario", "method", "metric")}, **result.score.data(), **row}
+    """Returns a result as one row of results.csv: what it is of, then its score, and then its other single values."""
+    values = {key: value for key, value in asdict(result).items() if key not in ("score", "per_seed", "controllers")}
+    names = {key: values.pop(key) for key in ("scenario", "method", "metric")}
+    return {**names, **result.score.data(), **values}
 
 
 def _for_a_paper(table: TextTable, comparison: Comparison) -> TextTable:
-    if table.title not in comparison.untaught:
+    """Returns a scenario's table without remarks, timings and methods that have no score, and with a note added."""
+    is_scenario_table = table.title in comparison.untaught
+    if not is_scenario_table:
         return table
     kept = [index for index, heading in enumerate(table.header) if heading not in ("remark", "seconds")]
+    header = [table.header[index] for index in kept]
+    rows = []
+    for row in table.rows:
+        score = row[1]
+        if score:
+            rows.append([row[index] for index in kept])
     seeds = next(len(one.per_seed) for one in comparison.results if one.scenario == table.title)
     note = f"Means of {seeds} seeds on test episodes, with 95% bootstrap intervals. Winners have Holm's correction."
-    header, *rows = ([row[index] for index in kept] for row in (table.header, *table.rows) if row[1])
     return TextTable(table.title, header, rows, note)
 
 
 def write_report(name: str, comparison: Comparison, by_scenario: Sequence[ScenarioTrials]) -> None:
     folder = comparison.folder
-    results: list[dict[str, Any]] = [
-        asdict(one)
-        | {
-            "score": one.score.data(),
-            "controllers": [Path(file).relative_to(folder).as_posix() for file in one.controllers],
-        }
-        for one in comparison.results
-    ]
-    overall = [asdict(one) | {"interquartile_mean": one.interquartile_mean.data()} for one in comparison.overall]
-    games = {
-        one.problem.label: {"id": one.problem.scenario.id, "params": one.problem.settings.params} for one in by_scenario
-    }
-    write_atomically(
-        folder / "results.json",
-        json_text({"scenarios": games, "results": results, "overall": overall, "untaught": comparison.untaught}),
-    )
-    flat = list(map(_flat, comparison.results))
-    write_atomically(folder / "results.csv", csv_text([list(flat[0]), *(list(row.values()) for row in flat)]))
+    write_atomically(folder / "results.json", _json(comparison, by_scenario))
+    write_atomically(folder / "results.csv", _csv(comparison))
     write_atomically(folder / "results.tex", latex([_for_a_paper(table, comparison) for table in comparison.tables()]))
     write_atomically(folder / "report.html", _page(name, comparison, by_scenario))
+
+
+def _json(comparison: Comparison, by_scenario: Sequence[ScenarioTrials]) -> str:
+    results = []
+    for result in comparison.results:
+        controllers = [Path(file).relative_to(comparison.folder).as_posix() for file in result.controllers]
+        results.append(asdict(result) | {"score": result.score.data(), "controllers": controllers})
+    overall = [asdict(one) | {"interquartile_mean": one.interquartile_mean.data()} for one in comparison.overall]
+    problems = [tried.problem for tried in by_scenario]
+    games = {problem.label: {"id": problem.scenario.id, "params": problem.settings.params} for problem in problems}
+    return json_text({"scenarios": games, "results": results, "overall": overall, "untaught": comparison.untaught})
+
+
+def _csv(comparison: Comparison) -> str:
+    records = [_flat(result) for result in comparison.results]
+    header = list(records[0])
+    rows = [list(record.values()) for record in records]
+    return csv_text([header, *rows])
 
 
 @house_style()
 def _page(name: str, comparison: Comparison, by_scenario: Sequence[ScenarioTrials]) -> str:
     tables = comparison.tables()
-    sections = [
-        {
+    scenario_tables = tables[: len(by_scenario)]
+    overall_tables = tables[len(by_scenario) :]
+
+    sections = []
+    for tried, table in zip(by_scenario, scenario_tables, strict=True):
+        main_trials = next(iter(tried.trials.values()))
+        results = [result for result in comparison.results if result.scenario == table.title]
+        section = {
             "table": table,
             "problem": tried.problem,
             "verdict": comparison.verdict(table.title),
-            "seeds": len(next(iter(tried.trials.values()))),
-            "curves": embedded(_saved_figure(tried, comparison)),
-            **_exhibits(tried, [one for one in comparison.results if one.scenario == table.title]),
+            "seeds": len(main_trials),
+            "curves": embedded(_save_figure(tried, comparison)),
+            **_exhibits(tried, results),
         }
-        for tried, table in zip(by_scenario, tables, strict=False)
-    ]
-    return page(
-        "comparison.html", name=name, subject=comparison.subject, sections=sections, overall=tables[len(by_scenario) :]
-    )
+        sections.append(section)
+    return page("comparison.html", name=name, subject=comparison.subject, sections=sections, overall=overall_tables)
 
 
-def _saved_figure(tried: ScenarioTrials, comparison: Comparison) -> bytes:
-    label, headline = tried.problem.label, tried.problem.scenario.headline
+def _save_figure(tried: ScenarioTrials, comparison: Comparison) -> bytes:
+    """Saves a scenario's learning curves and final scores in figures/, as PDF and as PNG. Returns the PNG."""
+    label = tried.problem.label
+    headline = tried.problem.scenario.headline
     methods = list(dict.fromkeys(one.method for one in comparison.results))
     results = [one for one in comparison.results if one.scenario == label]
     figure, [[curves], [scores]] = panels(2, lines=len(results))
     shades = [colour(methods.index(one.method)) for one in results]
+
     for (method, trials), shade in zip(tried.trials.items(), shades, strict=True):
         draw_band(curves, [tuple(np.transpose(trial.curve)) for trial in trials], method, shade)
     curves.set(title=f"{label}: learning", xscale="log", xlabel="episodes used", ylabel=f"{headline}, on validation")
     count_axis(curves)
+
     draw_scores(scores, [(one.method, one.score, one.per_seed) for one in results], shades)
     scores.set(title=f"{label}: final result", xlabel=f"{headline}, on test episodes")
     explain_seeds(scores, band=True, bars=True)
     shared_legend(figure)
-    for suffix in (".pdf", ".png"):
-        write_atomically(comparison.folder / "figures" / f"{label}{suffix}", content := image(figure, suffix))
-    return content
+
+    figures = comparison.folder / "figures"
+    write_atomically(figures / f"{label}.pdf", image(figure, ".pdf"))
+    png = image(figure, ".png")
+    write_atomically(figures / f"{label}.png", png)
+    return png
 
 
 def _exhibits(tried: ScenarioTrials, results: Sequence[MethodResult]) -> dict[str, Any]:
-    """The main algorithm's network, and a replay of it beside its two strongest rivals."""
-    problem, scenario = tried.problem, tried.problem.scenario
-    rivals = sorted(results[1:], key=lambda one: one.score.mean, reverse=scenario.higher_is_better)[:2]
-    controllers = {
-        one.method: controller_for(problem, tried.median_trial(one.method).controller, problem.label)
-        for one in (results[0], *rivals)
-    }
-    saved = read_controller(Path(tried.median_trial(results[0].method).controller))
+    """Returns images of the main algorithm's network, and of a replay beside its strongest rivals."""
+    problem = tried.problem
+    main, *rivals = results
+    rivals.sort(key=lambda rival: rival.score.mean, reverse=problem.scenario.higher_is_better)
+    controllers = {}
+    for result in (main, *rivals[:RIVALS_IN_REPLAY]):
+        reference = tried.median_trial(result.method).controller
+        controllers[result.method] = controller_for(problem, reference, problem.label)
+    saved = read_controller(Path(tried.median_trial(main.method).controller))
     return exhibits(problem, saved, controllers, REPLAY_PICTURES)

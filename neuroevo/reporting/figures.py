@@ -1,4 +1,4 @@
-"""What all figures share. None goes through pyplot, so none needs a display."""
+"""The style, layout and saving that all figures share. No figure goes through pyplot, so none needs a display."""
 
 import io
 import math
@@ -17,6 +17,12 @@ from neuroevo.storage.files import write_atomically
 
 STILL_FORMATS = (".png", ".svg", ".pdf")
 MOST_COLUMNS = 3
+PANEL_WIDTH_INCHES = 4.2
+LEAST_FIGURE_WIDTH_INCHES = 6.5
+LEAST_PANEL_HEIGHT_INCHES = 3.1
+MOST_PANEL_HEIGHT_INCHES = 40
+STRIP_HEIGHT_INCHES = 1.2
+LABEL_HEIGHT_INCHES = 0.27
 _STYLE = {
     # Names are users' text, in which a dollar sign is a dollar sign.
     "text.parse_math": False,
@@ -31,6 +37,7 @@ _STYLE = {
 
 @contextmanager
 def house_style() -> Iterator[None]:
+    """Applies our matplotlib settings, as a context manager or as a decorator."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
@@ -47,18 +54,24 @@ def colour(index: int) -> str:
 
 
 def panels(count: int, rows_each: int = 1, columns: int = 0, lines: int = 0) -> tuple[Figure, list[list[Axes]]]:
-    """`count` panels in a grid. Each is a tall axes, with any further ones as strips under it.
+    """Returns a figure with `count` panels in a grid, and each panel's stack of `rows_each` axes.
 
-    It is tall enough for so many `lines` of labels.
+    The first axes of a stack is tall, with room for so many `lines` of labels. Any others are strips under it.
     """
-    columns = columns or (min(count, MOST_COLUMNS) if count != 4 else 2)
-    rows, heights = math.ceil(count / columns), [min(max(3.1, 0.27 * lines), 40), *[1.2] * (rows_each - 1)]
-    figure = Figure((max(4.2 * columns, 6.5), rows * sum(heights) + 0.5), layout="constrained")
+    if not columns:
+        columns = 2 if count == 4 else min(count, MOST_COLUMNS)
+    rows = math.ceil(count / columns)
+    main_height = min(max(LEAST_PANEL_HEIGHT_INCHES, LABEL_HEIGHT_INCHES * lines), MOST_PANEL_HEIGHT_INCHES)
+    heights = [main_height] + [STRIP_HEIGHT_INCHES] * (rows_each - 1)
+    width = max(PANEL_WIDTH_INCHES * columns, LEAST_FIGURE_WIDTH_INCHES)
+    figure = Figure((width, rows * sum(heights) + 0.5), layout="constrained")
     grid = figure.add_gridspec(rows * rows_each, columns, height_ratios=heights * rows)
-    stacks = [
-        [figure.add_subplot(grid[index // columns * rows_each + row, index % columns]) for row in range(rows_each)]
-        for index in range(count)
-    ]
+
+    stacks = []
+    for index in range(count):
+        row, column = divmod(index, columns)
+        top = row * rows_each
+        stacks.append([figure.add_subplot(grid[top + offset, column]) for offset in range(rows_each)])
     for axes in figure.axes:
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
@@ -66,19 +79,26 @@ def panels(count: int, rows_each: int = 1, columns: int = 0, lines: int = 0) -> 
 
 
 def shared_legend(figure: Figure) -> None:
-    handles = {
-        str(artist.get_label()): artist
-        for axes in figure.axes
-        for artist in (*axes.lines, *axes.collections)
-        if artist.get_gid()
-    }
-    columns = max(1, int(figure.get_figwidth() / (0.6 + 0.075 * max(map(len, handles), default=0))))
-    figure.set_figheight(figure.get_figheight() + 0.2 * math.ceil(len(handles) / columns))
+    """Adds one legend under the figure, with each label that was given through `in_legend` once."""
+    handles = {}
+    for axes in figure.axes:
+        for artist in (*axes.lines, *axes.collections):
+            if artist.get_gid():
+                handles[str(artist.get_label())] = artist
+
+    longest_label = max(map(len, handles), default=0)
+    entry_inches = 0.6 + 0.075 * longest_label
+    columns = max(1, int(figure.get_figwidth() / entry_inches))
+    rows = math.ceil(len(handles) / columns)
+    figure.set_figheight(figure.get_figheight() + 0.2 * rows)
     figure.legend(list(handles.values()), list(handles), loc="outside lower center", ncols=columns)
 
 
 def in_legend(label: str) -> dict[str, Any]:
-    """Marked, because matplotlib would leave out a user's label that starts with an underscore."""
+    """Returns the arguments that put an artist into the shared legend.
+
+    It is marked with an id, because matplotlib would leave out a user's label that starts with an underscore.
+    """
     return {"label": label, "gid": "legend-entry"}
 
 

@@ -1,4 +1,4 @@
-"""How results show in a notebook."""
+"""Results as a notebook shows them: HTML tables, embedded images and DataFrames."""
 
 from __future__ import annotations
 
@@ -15,20 +15,26 @@ if TYPE_CHECKING:
 
 
 def embedded(content: bytes, kind: str = "png") -> str:
+    """Returns an image as a data URL."""
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
 def as_html(tables: Iterable[TextTable], pictures: Iterable[Path] = ()) -> str:
-    def row(cells: Iterable[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+    parts = [_html_table(table) for table in tables]
+    parts += [f'<img src="{embedded(path.read_bytes())}">' for path in pictures if path.exists()]
+    return "".join(parts)
 
-    parts = [
-        f"<table><caption>{html.escape(table.title)}</caption>{row(table.header, 'th')}"
-        f"{''.join(row(cells, 'td') for cells in table.rows)}</table>"
-        + (f"<p>{html.escape(table.note)}</p>" if table.note else "")
-        for table in tables
-    ]
-    return "".join(parts + [f'<img src="{embedded(path.read_bytes())}">' for path in pictures if path.exists()])
+
+def _html_table(table: TextTable) -> str:
+    caption = f"<caption>{html.escape(table.title)}</caption>"
+    header = _html_row(table.header, "th")
+    rows = "".join(_html_row(cells, "td") for cells in table.rows)
+    note = f"<p>{html.escape(table.note)}</p>" if table.note else ""
+    return f"<table>{caption}{header}{rows}</table>{note}"
+
+
+def _html_row(cells: Iterable[str], tag: str) -> str:
+    return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
 
 def data_frame(rows: Any) -> pd.DataFrame:

@@ -37,40 +37,51 @@ def page(template: str, **values: Any) -> str:
 def exhibits(
     problem: Problem, saved: SavedController, players: Mapping[str, Controller], pictures: int
 ) -> dict[str, str]:
-    """A champion's network, and the players side by side on the first test episode."""
-    found = {"network": embedded(image(controller_figure(saved, problem.label)))}
-    is_table = isinstance(problem.scenario, OneStepScenario) and type(problem.scenario).draw is Scenario.draw
+    """Returns a page's embedded images: a champion's `network` and, for a game, a `replay` of the players."""
+    images = {"network": embedded(image(controller_figure(saved, problem.label)))}
+    has_drawing = type(problem.scenario).draw is not Scenario.draw
+    is_table = isinstance(problem.scenario, OneStepScenario) and not has_drawing
     if problem.is_game and not is_table:
         (seed,) = problem.scenario.seeds(Split.TEST, 1)
         try:
-            recordings = [
-                Recording(name, one, record(problem.game, one, seed, pictures)) for name, one in players.items()
-            ]
-            found["replay"] = embedded(render(problem.game, recordings, ".gif", pictures=pictures), "gif")
+            recordings = []
+            for name, player in players.items():
+                recordings.append(Recording(name, player, record(problem.game, player, seed, pictures)))
+            images["replay"] = embedded(render(problem.game, recordings, ".gif", pictures=pictures), "gif")
         except ScenarioError as error:
             log.warning("The page has no replay: %s", error)
-    return found
+    return images
+
+
+def _command_to_repeat(folder: RunFolder, function: str) -> str:
+    """Returns a shell command or, if the run needs a Python function, a call that repeats it."""
+    config = str(folder.config)
+    out = f"{folder.path}-again"
+    if function:
+        return f"neuroevo.run({config!r}, out={out!r}, {function}=...)"
+    return f"neuroevo run {shlex.quote(config)} --out {shlex.quote(out)}"
 
 
 @house_style()
 def write_run_page(experiment: Experiment, folder: RunFolder, scores: TextTable, function: str) -> Path:
+    """Writes a run's report.html. `function` names the argument of `run`, if any, that held the user's function."""
     sections = []
     for spec in experiment.populations:
         saved = read_controller(folder.champion(spec.name))
         for problem in spec.problems:
             players = {"champion": saved.controller(problem.label)}
-            sections.append(
-                {"problem": problem, "origin": saved.origin, **exhibits(problem, saved, players, REPLAY_PICTURES)}
-            )
-    config, again = str(folder.config), f"{folder.path}-again"
-    command = f"neuroevo run {shlex.quote(config)} --out {shlex.quote(again)}"
+            images = exhibits(problem, saved, players, REPLAY_PICTURES)
+            sections.append({"problem": problem, "origin": saved.origin, **images})
+
+    has_species = bool(folder.species.read())
+    curves = runs_figure([folder], species=has_species, size=True)
     content = page(
         "run.html",
         name=folder.name,
         scores=scores,
-        curves=embedded(image(runs_figure([folder], species=bool(folder.species.read()), size=True))),
+        curves=embedded(image(curves)),
         sections=sections,
-        command=f"neuroevo.run({config!r}, out={again!r}, {function}=...)" if function else command,
+        command=_command_to_repeat(folder, function),
         changes=[change | {"generation": int(change["generation"])} for change in folder.changes.read()],
         config=folder.config.read_text("utf-8"),
     )

@@ -8,13 +8,23 @@ import sys
 import time
 from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 if TYPE_CHECKING:
     from neuroevo.runs.generation import Generation, OnGeneration
 
 
+class _StageStart(NamedTuple):
+    """The first report of a stage, from which its pace is measured."""
+
+    name: str
+    finished: int
+    time: float
+
+
 class Meter:
+    """Shows progress as a bar in a terminal. Elsewhere it prints a line every few seconds."""
+
     seconds_between_lines = 2.0
 
     def __init__(self) -> None:
@@ -22,14 +32,18 @@ class Meter:
         from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
         from rich.table import Column
 
-        console = Console(stderr=True)
-        detail = TextColumn("{task.fields[detail]}", markup=False, table_column=Column(no_wrap=False))
-        columns = TextColumn("{task.description}", markup=False), BarColumn(20), MofNCompleteColumn(), detail
         self._bar = Progress(
-            *columns, console=console, transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
+            TextColumn("{task.description}", markup=False),
+            BarColumn(bar_width=20),
+            MofNCompleteColumn(),
+            TextColumn("{task.fields[detail]}", markup=False, table_column=Column(no_wrap=False)),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            disable=not sys.stderr.isatty(),
         )
         self._task = self._bar.add_task("Starting", total=None, detail="the first use of a game compiles it")
-        self._first: tuple[str, int, float] | None = None
+        self._start: _StageStart | None = None
         self._last_line = -math.inf
 
     def __enter__(self) -> Self:
@@ -43,16 +57,19 @@ class Meter:
 
     def generation(self, generation: Generation) -> None:
         champions = "  ".join(f"{name} {fitness:.4g}" for name, fitness in generation.validation.items())
-        limit = generation.time_limit - generation.seconds if generation.time_limit else math.inf
-        self.stage("Generation", generation.number + 1, generation.total, champions, limit)
+        most_left = generation.time_limit - generation.seconds if generation.time_limit else math.inf
+        self.stage("Generation", generation.number + 1, generation.total, champions, most_left)
 
     def stage(self, name: str, finished: int, total: int, detail: str = "", most_left: float = math.inf) -> None:
+        """Reports a stage's progress, with an estimate of the seconds left that never exceeds `most_left`."""
         now = time.monotonic()
-        if self._first is None or self._first[0] != name or finished < self._first[1]:
-            self._first = name, finished, now
-        if finished > self._first[1]:
-            left = min((now - self._first[2]) / (finished - self._first[1]) * (total - finished), max(most_left, 0))
+        if self._start is None or self._start.name != name or finished < self._start.finished:
+            self._start = _StageStart(name, finished, now)
+        if finished > self._start.finished:
+            seconds_each = (now - self._start.time) / (finished - self._start.finished)
+            left = min(seconds_each * (total - finished), max(most_left, 0))
             detail = f"{timedelta(seconds=round(left))} left  {detail}"
+
         self._bar.update(self._task, description=name, completed=finished, total=total, detail=detail)
         if self._bar.disable and (finished == total or now - self._last_line >= self.seconds_between_lines):
             self._print(name, finished, total, detail)
@@ -69,12 +86,12 @@ class NotebookMeter(Meter):
 
     def __init__(self) -> None:
         super().__init__()
-        self._bar.disable, self._shown = (
-            True,
-            sys.modules["IPython"].display.display({"text/html": ""}, raw=True, display_id=True),
-        )
+        self._bar.disable = True
+        self._shown = sys.modules["IPython"].display.display({"text/html": ""}, raw=True, display_id=True)
 
     def before(self, callback: OnGeneration | None) -> OnGeneration:
+        """Returns a callback that updates the bar, and then calls the user's own."""
+
         def both(generation: Generation) -> bool | None:
             self.generation(generation)
             return callback(generation) if callback else None
@@ -87,5 +104,6 @@ class NotebookMeter(Meter):
 
 
 def notebook_meter() -> AbstractContextManager[NotebookMeter | None]:
+    """Returns a context manager that gives a meter inside a notebook, and None elsewhere."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     return NotebookMeter() if hasattr(shell, "kernel") else nullcontext()

@@ -131,32 +131,52 @@ class Controller:
             cell = min(TABLE, key=lambda row: sum(abs(a - b) for a, b in zip(row, cell)))
         return {result}
 """
+# Line breaks, with the indentation of a method's statements and of the terms within one.
+_NEW_STATEMENT = "\n" + " " * 8
+_NEW_TERM = "\n" + " " * 12
 
 
 def python_source(saved: SavedController, label: str, interface: dict[str, Any]) -> str:
-    binding, network = saved.scenarios[label], saved.controller(label).networks()
+    """Returns the text of the exported file. `interface` holds the scenario's `spaces` or `columns`, if it has any."""
+    binding = saved.scenarios[label]
+    network = saved.controller(label).networks()
     body = _network_source(network, binding) if network else _table_source(saved.table, binding)
     if "spaces" in interface:
-        data = {"spaces": pformat(interface["spaces"], compact=True), "wrappers": pformat(binding.wrappers)}
-        body += GYMNASIUM.format(**data, functions=_source_of("values.py"))
+        body += GYMNASIUM.format(
+            spaces=pformat(interface["spaces"], compact=True),
+            wrappers=pformat(binding.wrappers),
+            functions=_gym_conversions(),
+        )
     if "columns" in interface:
         body += DATASET.format(columns=pformat(interface["columns"], compact=True, sort_dicts=False))
-    imports = "\n".join(
-        f"import {module}" for module in ("bisect", "math", "statistics", "unicodedata") if f"{module}." in body
+
+    used_modules = [module for module in ("bisect", "math", "statistics", "unicodedata") if f"{module}." in body]
+    head = HEAD.format(
+        usage=_usage(binding, interface),
+        imports="\n".join(f"import {module}" for module in used_modules),
+        binding=binding,
+        observations=pformat(binding.observations, compact=True),
+        actions=pformat(binding.actions, compact=True),
     )
-    names = {key: pformat(getattr(binding, key), compact=True) for key in ("observations", "actions")}
+    return head + body
+
+
+def _usage(binding: Binding, interface: dict[str, Any]) -> str:
+    if for_interface := "".join(USAGE.get(key, "") for key in interface):
+        return for_interface
     limits = "each in [-1, 1]" if binding.clipped else "as the raw outputs that were scored"
-    usage = "".join(USAGE.get(key, "") for key in interface) or USAGE["numbers"].format(range=limits)
-    return HEAD.format(imports=imports, usage=usage, binding=binding, **names) + body
+    return USAGE["numbers"].format(range=limits)
 
 
-def _source_of(file: str) -> str:
-    """Without its docstring."""
-    return files("neuroevo.scenarios.gym").joinpath(file).read_text("utf-8").split('"""', 2)[2]
+def _gym_conversions() -> str:
+    """Returns the source of the module that converts Gymnasium's values, without its docstring."""
+    source = files("neuroevo.scenarios.gym").joinpath("values.py").read_text("utf-8")
+    _before, _docstring, code = source.split('"""', maxsplit=2)
+    return code
 
 
 def _table_source(table: Any, binding: Binding) -> str:
-    rows = dict(zip(map(tuple, table.cells), table.actions, strict=True))
+    rows = {tuple(cell): actions for cell, actions in zip(table.cells, table.actions, strict=True)}
     return TABLE.format(
         edges=pformat(table.edges, compact=True),
         table=pformat(rows, sort_dicts=False, compact=True),
@@ -165,52 +185,112 @@ def _table_source(table: Any, binding: Binding) -> str:
 
 
 def _network_source(network: Networks, binding: Binding) -> str:
-    programs = network.programs()
-    nodes = programs.instructions[: programs.spans["stop"][0]]
-    # Users' names reach the code only as letters and digits, after a prefix of ours.
-    inputs = [f"x{index}_{re.sub(r'[^A-Za-z0-9]+', '_', name)}" for index, name in enumerate(binding.observations)]
-    results = [f"node_{key}" for key in nodes["key"]]
-    now = {ZERO_SLOT: "0.0", ONE_SLOT: "1.0"} | dict(enumerate(inputs + results, FIRST_OBSERVATION))
-    sources = {slot: f"self.{name}" if network.recurrent and name in results else name for slot, name in now.items()}
-    activations = {key: name_of(code) for key, code in network.genes.nodes[["key", "activation"]].tolist()}
-    constants = dict(network.genes.nodes[["key", "time_constant"]].tolist())
-    lines = [f"[{', '.join(inputs)}] = observation"]
-    for name, mean, deviation in zip(inputs, *binding.normalisation, strict=True) if binding.normalisation else ():
-        lines.append(f"{name} = ({name} - {mean!r}) / {deviation!r}")
-    for result, node in zip(results, nodes, strict=True):
-        terms = [
-            f"{weight!r} * {sources[slot]}"
-            for slot, weight in programs.terms[node["first_term"] : node["stop_term"]].tolist()
-        ]
-        total = _aggregated(Aggregation(node["aggregation"]).name, terms)
-        scale = "" if node["response"] == 1 else f"{float(node['response'])!r} * "
-        lines.append(f"{result} = {activations[node['key']]}_node({float(node['bias'])!r} + {scale}{total})")
-        if network.time_step:
-            rate = float(network.time_step / constants[node["key"]])
-            lines.append(f"{result} = self.older_{result} + {rate!r} * ({result} - self.older_{result})")
-    remembered = results if network.recurrent else []
-    older = [f"older_{name}" for name in results if network.time_step]
-    lines += [f"self.{name} = self.{name.removeprefix('older_')}" for name in older]
-    lines += [f"self.{name} = {name}" for name in remembered]
-    now |= {slot: f"self.{name}" for slot, name in enumerate(older, programs.first_older)}
-    outputs = [f"2 * {now[slot]} - 1" if rescaled else now[slot] for slot, rescaled in programs.outputs[0].tolist()]
-    lines.append(f"return [{', '.join(f'limited({output})' for output in outputs)}]")
-    definitions = [
-        f"def {name}_node(z):\n    return {ACTIVATIONS[name]}\n"
-        if name in ACTIVATIONS
-        else formula.source(f"{name}_node", network.formulas[name])
-        for name in sorted({activations[key] for key in nodes["key"]})
-    ]
+    code = _NetworkCode(network, binding)
+    body = [*code.input_lines(), *code.node_lines(), *code.memory_lines(), code.return_line()]
     return NETWORK.format(
         action="clip(output, 1.0)" if binding.clipped else "output",
-        activations="".join(f"\n\n{definition}" for definition in definitions),
-        reset="\n        ".join(f"self.{name} = 0.0" for name in remembered + older) or "pass",
-        body="\n        ".join(lines),
+        activations="".join(f"\n\n{definition}" for definition in code.activation_definitions()),
+        reset=_NEW_STATEMENT.join(code.reset_lines()),
+        body=_NEW_STATEMENT.join(body),
     )
 
 
+class _NetworkCode:
+    """Writes a network's program as Python statements, with a variable for each input and each node.
+
+    A recurrent network keeps each node's last value as `self.node_K`. A CTRNN also keeps the value before that, as
+    `self.older_node_K`.
+    """
+
+    def __init__(self, network: Networks, binding: Binding) -> None:
+        self._network = network
+        self._binding = binding
+        self._programs = network.programs()
+        self._nodes = self._programs.instructions[: self._programs.spans["stop"][0]]
+        genes = network.genes.nodes
+        self._activations = {key: name_of(code) for key, code in genes[["key", "activation"]].tolist()}
+        self._time_constants = dict(genes[["key", "time_constant"]].tolist())
+
+        # Users' names reach the code only as letters and digits, after a prefix of ours.
+        safe_names = [re.sub(r"[^A-Za-z0-9]+", "_", name) for name in binding.observations]
+        self._inputs = [f"x{index}_{name}" for index, name in enumerate(safe_names)]
+        self._results = [f"node_{key}" for key in self._nodes["key"]]
+
+    def _expressions_by_slot(self, results: list[str]) -> dict[int, str]:
+        """Returns the expression that reads each slot of the program, given those for the nodes."""
+        constants = {ZERO_SLOT: "0.0", ONE_SLOT: "1.0"}
+        return constants | dict(enumerate(self._inputs + results, start=FIRST_OBSERVATION))
+
+    def input_lines(self) -> list[str]:
+        lines = [f"[{', '.join(self._inputs)}] = observation"]
+        if self._binding.normalisation:
+            means, deviations = self._binding.normalisation
+            for name, mean, deviation in zip(self._inputs, means, deviations, strict=True):
+                lines.append(f"{name} = ({name} - {mean!r}) / {deviation!r}")
+        return lines
+
+    def node_lines(self) -> list[str]:
+        if self._network.recurrent:
+            sources = self._expressions_by_slot([f"self.{name}" for name in self._results])
+        else:
+            sources = self._expressions_by_slot(self._results)
+
+        lines = []
+        for result, node in zip(self._results, self._nodes, strict=True):
+            links = self._programs.terms[node["first_term"] : node["stop_term"]].tolist()
+            terms = [f"{weight!r} * {sources[slot]}" for slot, weight in links]
+            total = _aggregated(Aggregation(node["aggregation"]).name, terms)
+            if node["response"] != 1:
+                total = f"{float(node['response'])!r} * {total}"
+            activation = self._activations[node["key"]]
+            lines.append(f"{result} = {activation}_node({float(node['bias'])!r} + {total})")
+            if self._network.time_step:
+                rate = float(self._network.time_step / self._time_constants[node["key"]])
+                lines.append(f"{result} = self.older_{result} + {rate!r} * ({result} - self.older_{result})")
+        return lines
+
+    def memory_lines(self) -> list[str]:
+        """Returns the statements that keep values for the next step."""
+        lines = []
+        if self._network.time_step:
+            lines += [f"self.older_{name} = self.{name}" for name in self._results]
+        if self._network.recurrent:
+            lines += [f"self.{name} = {name}" for name in self._results]
+        return lines
+
+    def return_line(self) -> str:
+        values = self._expressions_by_slot(self._results)
+        if self._network.time_step:
+            for slot, name in enumerate(self._results, start=self._programs.first_older):
+                values[slot] = f"self.older_{name}"
+        actions = []
+        for slot, is_rescaled in self._programs.outputs[0].tolist():
+            output = f"2 * {values[slot]} - 1" if is_rescaled else values[slot]
+            actions.append(f"limited({output})")
+        return f"return [{', '.join(actions)}]"
+
+    def reset_lines(self) -> list[str]:
+        lines = []
+        if self._network.recurrent:
+            lines += [f"self.{name} = 0.0" for name in self._results]
+        if self._network.time_step:
+            lines += [f"self.older_{name} = 0.0" for name in self._results]
+        return lines or ["pass"]
+
+    def activation_definitions(self) -> list[str]:
+        """Returns a function for each activation that the network uses."""
+        definitions = []
+        for name in sorted({self._activations[key] for key in self._nodes["key"]}):
+            if name in ACTIVATIONS:
+                definitions.append(f"def {name}_node(z):\n    return {ACTIVATIONS[name]}\n")
+            else:
+                definitions.append(formula.source(f"{name}_node", self._network.formulas[name]))
+        return definitions
+
+
 def _aggregated(aggregation: str, terms: list[str]) -> str:
+    """Returns the expression that aggregates a node's terms, with each term on a line of its own."""
     if not terms:
         return "1.0" if aggregation == "product" else "0.0"
-    indent = "\n" + " " * 12
-    return AGGREGATIONS[aggregation].format(indent + f",{indent}".join(terms) + "\n" + " " * 8)
+    listed = _NEW_TERM + f",{_NEW_TERM}".join(terms) + _NEW_STATEMENT
+    return AGGREGATIONS[aggregation].format(listed)

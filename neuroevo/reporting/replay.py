@@ -23,7 +23,11 @@ from neuroevo.scenarios.contract import Frame, Scenario
 from neuroevo.settings.plugins import describe
 
 FORMATS = (".gif", ".mp4", *STILL_FORMATS)
-PANEL_INCHES, PICTURES_PER_SECOND, MOST_TRACES = 3.2, 20, 8
+PANEL_INCHES = 3.2
+PICTURES_PER_SECOND = 20
+MOST_TRACES = 8
+LONGEST_TITLE = 44
+"""A longer title is a path, of which the end is shown."""
 
 
 @dataclass(frozen=True)
@@ -42,28 +46,39 @@ def replay_format(out: Path) -> str:
 
 @contextmanager
 def _drawing(scenario: Scenario) -> Iterator[None]:
+    """Reports an exception from a scenario's drawing code as that scenario's fault."""
     try:
         yield
     except USER_FAULTS as error:
         raise ScenarioError(f"{scenario.name}: drawing raised {describe(error)}") from error
 
 
+def _has_drawing(scenario: Scenario) -> bool:
+    return type(scenario).draw is not Scenario.draw
+
+
+def _frame_at(frames: Sequence[Frame], index: int) -> Frame:
+    """Returns a step's frame. An episode that has ended stays at its last."""
+    return frames[min(index, len(frames) - 1)]
+
+
 def show_frame(axes: Axes, scenario: Scenario, frames: Sequence[Frame], index: int) -> None:
+    """Replaces what the axes show by one step of an episode."""
     for artist in (*axes.lines, *axes.patches, *axes.texts, *axes.collections, *axes.images):
         artist.remove()
     axes.set_prop_cycle(None)
     if hasattr(frames[0], "_picture"):
-        axes.imshow(frames[min(index, len(frames) - 1)]._picture)
+        axes.imshow(_frame_at(frames, index)._picture)
         axes.set_axis_off()
-    elif type(scenario).draw is Scenario.draw:
-        _draw_traces(axes, scenario, frames, index)
-    else:
+    elif _has_drawing(scenario):
         with _drawing(scenario):
-            scenario.draw(axes, frames[min(index, len(frames) - 1)])
+            scenario.draw(axes, _frame_at(frames, index))
+    else:
+        _draw_traces(axes, scenario, frames, index)
 
 
 def _draw_traces(axes: Axes, scenario: Scenario, frames: Sequence[Frame], index: int) -> None:
-    """For a scenario with no drawing of its own."""
+    """Plots the observations and actions up to a step, for a scenario that has no drawing of its own."""
     for key, style in (("observations", "-"), ("actions", ":")):
         values = np.array([getattr(frame, key)[0] for frame in frames])
         for name, trace in zip(getattr(scenario, key)[:MOST_TRACES], values.T, strict=False):
@@ -74,34 +89,45 @@ def _draw_traces(axes: Axes, scenario: Scenario, frames: Sequence[Frame], index:
 
 
 class _Stage:
+    """A figure with a column for each recording: its game and, if asked for, its network under that."""
+
     def __init__(self, scenario: Scenario, recordings: Sequence[Recording], networks: bool) -> None:
-        self._scenario, self._recordings = scenario, recordings
-        rows = 1 + networks
+        self._scenario = scenario
+        self._recordings = recordings
+        rows = 2 if networks else 1
         self.figure = Figure((PANEL_INCHES * len(recordings), PANEL_INCHES * rows + 0.4), layout="constrained")
         grid = self.figure.subplots(rows, len(recordings), squeeze=False)
-        self._fields, self._networks = grid[0], []
+        self._fields = grid[0]
+        self._networks: list[tuple[NetworkDrawing, list[Frame]]] = []
         for column, recording in enumerate(recordings):
-            grid[0, column].set_title(recording.title[-44:], fontsize=9)
-            if networks and recording.frames[0]._memory is not None and (network := recording.controller.networks()):
-                drawing = NetworkDrawing(network, scenario.observations, scenario.actions)
-                drawing.draw(grid[1, column], (PANEL_INCHES, PANEL_INCHES), with_numbers=False)
-                self._networks.append((drawing, recording.frames))
-            elif networks:
-                grid[1, column].set_axis_off()
+            grid[0, column].set_title(recording.title[-LONGEST_TITLE:], fontsize=9)
+            if networks:
+                self._add_network(grid[1, column], recording)
+
+    def _add_network(self, axes: Axes, recording: Recording) -> None:
+        """Draws a recording's network. The axes stay empty for a controller that has no activations to show."""
+        has_activations = recording.frames[0]._memory is not None
+        network = recording.controller.networks() if has_activations else None
+        if not network:
+            axes.set_axis_off()
+            return
+        drawing = NetworkDrawing(network, self._scenario.observations, self._scenario.actions)
+        drawing.draw(axes, (PANEL_INCHES, PANEL_INCHES), with_numbers=False)
+        self._networks.append((drawing, recording.frames))
 
     def show(self, index: int) -> None:
         for axes, recording in zip(self._fields, self._recordings, strict=True):
             show_frame(axes, self._scenario, recording.frames, index)
         for drawing, frames in self._networks:
-            drawing.show(frames[min(index, len(frames) - 1)]._memory)
+            drawing.show(_frame_at(frames, index)._memory)
 
     def show_paths(self) -> None:
         for axes, recording in zip(self._fields, self._recordings, strict=True):
-            if type(self._scenario).draw is Scenario.draw:
-                show_frame(axes, self._scenario, recording.frames, len(recording.frames))
-            else:
+            if _has_drawing(self._scenario):
                 with _drawing(self._scenario):
                     self._scenario.draw_paths(axes, recording.frames)
+            else:
+                show_frame(axes, self._scenario, recording.frames, len(recording.frames))
 
 
 @house_style()
@@ -112,25 +138,30 @@ def render(
     networks: bool = False,
     pictures: int = MOST_PICTURES,
 ) -> bytes:
-    """A long episode is sped up to fit into so many pictures."""
+    """Returns the content of a replay's file. A long episode is sped up to fit into so many `pictures`."""
     stage = _Stage(scenario, recordings, networks)
     if suffix in STILL_FORMATS:
         stage.show_paths()
         return image(stage.figure, suffix)
-    steps, rate = (
-        max(len(recording.frames) for recording in recordings),
-        min(PICTURES_PER_SECOND, scenario.steps_per_second),
-    )
+
+    steps = max(len(recording.frames) for recording in recordings)
+    rate = min(PICTURES_PER_SECOND, scenario.steps_per_second)
     stride = max(round(scenario.steps_per_second / rate), math.ceil(steps / pictures))
-    writer = PillowWriter(round(rate)) if suffix == ".gif" else FFMpegWriter(round(rate))
+    # The outcome stays for half a second before the animation loops.
+    shown_steps = list(range(0, steps, stride)) + [steps] * round(rate / 2)
+    return _animation(stage, shown_steps, suffix, round(rate))
+
+
+def _animation(stage: _Stage, steps: Sequence[int], suffix: str, pictures_per_second: int) -> bytes:
+    writer = PillowWriter(pictures_per_second) if suffix == ".gif" else FFMpegWriter(pictures_per_second)
+    # The layout is worked out once, for the first picture, and then stays.
     stage.show(0)
     stage.figure.draw_without_rendering()
     stage.figure.set_layout_engine("none")
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / f"replay{suffix}"
         with writer.saving(stage.figure, str(path), dpi=90):
-            # The outcome stays for a moment before the animation loops.
-            for index in [*range(0, steps, stride), *[steps] * round(rate / 2)]:
+            for index in steps:
                 stage.show(index)
                 writer.grab_frame()
         return path.read_bytes()
@@ -138,7 +169,7 @@ def render(
 
 @house_style()
 def pixels(scenario: Scenario, frame: Frame) -> Any:
-    """One frame as [height, width, RGB]."""
+    """Draws one frame, and returns it as [height, width, RGB]."""
     canvas = FigureCanvasAgg(Figure((4, 4)))
     show_frame(canvas.figure.add_subplot(), scenario, [frame], 0)
     canvas.draw()

@@ -11,79 +11,114 @@ if TYPE_CHECKING:
     from neuroevo.search.evaluation import Evaluation, Interval
 
 
-_LATEX_NAMES = ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar")
-
-
 class TextTable(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
-    """How to read it."""
+    """A sentence or two on how to read the table."""
 
 
-_LATEX = {
+_LATEX_ESCAPES = {
     **{character: "\\" + character for character in "&%$#_{}"},
-    **{character: f"\\text{name}{{}}" for character, name in zip("\\~^<>|", _LATEX_NAMES, strict=True)},
-    **{"[": "{[}", "]": "{]}", "*": "{*}", "\n": " "},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "\n": " ",
 }
+_MINUS_SIGN = re.compile(r"(?<![\w-])-(?=\d)")
+_START_OF_NUMBER = re.compile(r"-?\d")
 
 
 def latex(tables: Sequence[TextTable]) -> str:
-    """For the package booktabs."""
-
-    def text(cell: str) -> str:
-        return re.sub(r"(?<![\w-])-(?=\d)", "$-$", "".join(_LATEX.get(character, character) for character in cell))
-
-    def line(cells: Sequence[str]) -> str:
-        return " & ".join(map(text, cells)) + r" \\"
-
+    """Returns tables as LaTeX, for the package booktabs."""
     lines = [r"% Needs \usepackage{booktabs}"]
     for table in tables:
-        is_number = [any(re.match(r"-?\d", row[index]) for row in table.rows) for index in range(len(table.header))]
+        caption = _latex_text(f"{table.title}. {table.note}".strip())
+        alignments = "".join(_alignment(table, column) for column in range(len(table.header)))
         lines += [
-            *(r"\begin{table}", r"\centering\small", rf"\caption{{{text(f'{table.title}. {table.note}'.strip())}}}"),
-            rf"\begin{{tabular}}{{{''.join('r' if one else 'l' for one in is_number)}}}",
-            *(r"\toprule", line(table.header), r"\midrule", *map(line, table.rows), r"\bottomrule"),
-            *(r"\end{tabular}", r"\end{table}", ""),
+            r"\begin{table}",
+            r"\centering\small",
+            rf"\caption{{{caption}}}",
+            rf"\begin{{tabular}}{{{alignments}}}",
+            r"\toprule",
+            _latex_row(table.header),
+            r"\midrule",
+            *(_latex_row(row) for row in table.rows),
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table}",
+            "",
         ]
     return "\n".join(lines)
 
 
+def _alignment(table: TextTable, column: int) -> str:
+    has_numbers = any(_START_OF_NUMBER.match(row[column]) for row in table.rows)
+    return "r" if has_numbers else "l"
+
+
+def _latex_text(text: str) -> str:
+    escaped = "".join(_LATEX_ESCAPES.get(character, character) for character in text)
+    return _MINUS_SIGN.sub("$-$", escaped)
+
+
+def _latex_row(cells: Sequence[str]) -> str:
+    return " & ".join(_latex_text(cell) for cell in cells) + r" \\"
+
+
 def success_columns(results: Sequence[Any]) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
-    """Headings and each row's cells, which are empty without a target."""
-    if all(one.successes is None for one in results):
+    """Returns the headings, and each result's cells, of the columns about the target. Without one there are none."""
+    if all(result.successes is None for result in results):
         return (), [()] * len(results)
-    return ("on target", "episodes to target"), [
-        (
-            "" if one.successes is None else f"{one.successes} of {len(one.per_seed)}",
-            "" if one.successes is None else f"{one.episodes_to_target:,.0f}" if one.successes else "never",
-        )
-        for one in results
-    ]
+    return ("on target", "episodes to target"), [_success_cells(result) for result in results]
+
+
+def _success_cells(result: Any) -> tuple[str, ...]:
+    if result.successes is None:
+        return "", ""
+    cost = f"{result.episodes_to_target:,.0f}" if result.successes else "never"
+    return f"{result.successes} of {len(result.per_seed)}", cost
 
 
 def score_table(title: str, scores: Mapping[str, Sequence[Evaluation]]) -> TextTable:
-    rows = [
-        (label * (index == 0), name_of(one), metric, with_interval(interval), f"{one.episodes:,}")
-        for label, evaluations in scores.items()
-        for index, one in enumerate(evaluations)
-        for metric, interval in list(one.metrics.items())[:1]
-    ]
+    """Returns a row for each evaluation, with its headline metric. A scenario is named only in its first row."""
+    rows = []
+    for label, evaluations in scores.items():
+        for index, evaluation in enumerate(evaluations):
+            scenario = label if index == 0 else ""
+            headline, interval = next(iter(evaluation.metrics.items()))
+            rows.append((scenario, name_of(evaluation), headline, with_interval(interval), f"{evaluation.episodes:,}"))
     return TextTable(title, ("scenario", "controller", "metric", "mean [95%]", "test episodes"), rows)
 
 
 def name_of(evaluation: Evaluation) -> str:
-    remarks = ["privileged"] * evaluation.privileged
-    remarks += [f"overflowed in {evaluation.overflowed} episodes"] if evaluation.overflowed else []
+    """Returns the controller's name, with any remarks in brackets."""
+    remarks = []
+    if evaluation.privileged:
+        remarks.append("privileged")
+    if evaluation.overflowed:
+        remarks.append(f"overflowed in {evaluation.overflowed} episodes")
     return evaluation.controller + "".join(f" ({remark})" for remark in remarks)
 
 
 def number(value: float | None) -> str:
+    """Formats a number, with fewer decimals the larger it is."""
     if value is None:
         return ""
-    formats = ((10, ".3f"), (1000, ".1f"), (1e12, ",.0f"))
-    return format(value, next((style for limit, style in formats if abs(value) < limit), ".3g"))
+    if abs(value) < 10:
+        return f"{value:.3f}"
+    if abs(value) < 1000:
+        return f"{value:.1f}"
+    if abs(value) < 1e12:
+        return f"{value:,.0f}"
+    return f"{value:.3g}"
 
 
 def with_interval(interval: Interval) -> str:
@@ -95,11 +130,18 @@ def with_interval(interval: Interval) -> str:
 
 
 def lookup_rows(table: Any, observations: Sequence[str], actions: Sequence[str]) -> list[list[object]]:
-    """A header and a row per cell, with each level as the range of values that it covers."""
+    """Returns a lookup table as a header and a row per cell, with each level as the range of values that it covers."""
+    rows: list[list[object]] = [[*observations, *actions]]
+    for cell, cell_actions in zip(table.cells, table.actions, strict=True):
+        ranges = [_range_of_level(edges, level) for edges, level in zip(table.edges, cell, strict=True)]
+        rows.append([*ranges, *cell_actions])
+    return rows
 
-    def covered(edges: Sequence[float], level: int) -> str:
-        bounds = [f"from {edges[level - 1]:.4g}"] if 0 < level <= len(edges) else []
-        return " ".join(bounds + ([f"below {edges[level]:.4g}"] if level < len(edges) else [])) or "any"
 
-    rows = zip(table.cells, table.actions, strict=True)
-    return [[*observations, *actions], *([*map(covered, table.edges, cell), *entry] for cell, entry in rows)]
+def _range_of_level(edges: Sequence[float], level: int) -> str:
+    bounds = []
+    if 0 < level <= len(edges):
+        bounds.append(f"from {edges[level - 1]:.4g}")
+    if level < len(edges):
+        bounds.append(f"below {edges[level]:.4g}")
+    return " ".join(bounds) or "any"

@@ -1,4 +1,4 @@
-"""Whether a scenario keeps the contract."""
+"""Tests whether a scenario keeps the contract. Each check yields a sentence for each fault that it finds."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from neuroevo.engine.settings import EngineSettings
 from neuroevo.errors import ScenarioError
 from neuroevo.networks.controller import SPARE_BLOCKS, Controller
 from neuroevo.networks.layered import layered, parameter_count
-from neuroevo.numerics.arrays import LANES
+from neuroevo.numerics.arrays import LANES, Floats
 from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import CompiledScenario
 from neuroevo.search.game_scorer import fitness_of
@@ -22,6 +22,8 @@ from neuroevo.search.problem import Problem
 
 LARGEST_OBSERVATION = 1000
 UNWRITTEN = -1.234567e200
+"""Memory is filled with this unlikely value, to see afterwards which rows were written."""
+MOST_ROWS_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Finding:
 
 
 def check_problem(problem: Problem) -> list[Finding]:
-    """Stops at a failure, since the later checks assume the earlier ones."""
+    """Runs the checks in order. It stops at the first failure, since the later checks assume the earlier ones."""
     checks: dict[str, Callable[[Problem], Iterator[str]]] = {
         "shapes": _shapes,
         "finite values": _finite_values,
@@ -49,52 +51,70 @@ def check_problem(problem: Problem) -> list[Finding]:
     findings = []
     for name, check in checks.items():
         try:
-            findings.append(Finding(name, next(check(problem), None)))
+            first_fault = next(check(problem), None)
+            findings.append(Finding(name, first_fault))
         except ScenarioError as error:
-            findings.append(Finding("finite values" if "finite" in str(error) else name, str(error)))
+            # Any check that plays the game can be the first to meet a value that is not finite.
+            failed_check = "finite values" if "finite" in str(error) else name
+            findings.append(Finding(failed_check, str(error)))
         if findings[-1].problem:
             break
     return findings
 
 
 def _requests(problem: Problem) -> list[Request]:
+    """Returns a few training episodes to play, for each scripted controller and for two random networks."""
     scenario = problem.game
     sizes = [len(scenario.observations), len(scenario.actions)]
     weights = np.random.default_rng(0).normal(size=(2, 1, parameter_count(sizes)))
     controllers: dict[str, Controller] = {f"scripted:{name}": Script(name) for name in script_names(scenario)}
-    controllers |= {f"random network {number}": layered(sizes, row).networks() for number, row in enumerate(weights, 1)}
-    # Enough episodes that a compiled game's lanes are refilled, and end partly empty.
-    seeds = scenario.seeds(Split.TRAIN, 4 * LANES + 3 if isinstance(scenario, CompiledScenario) else 3)
+    for number, row in enumerate(weights, start=1):
+        controllers[f"random network {number}"] = layered(sizes, row).networks()
+
+    # A compiled game gets enough episodes that its lanes are refilled, and end partly empty.
+    episodes = 4 * LANES + 3 if isinstance(scenario, CompiledScenario) else 3
+    seeds = scenario.seeds(Split.TRAIN, episodes)
     return [Request(scenario, controller, seeds, [name]) for name, controller in controllers.items()]
+
+
+def _play_alone(request: Request, episode: int) -> Floats:
+    """Plays just one of a request's episodes, and returns its metrics."""
+    part = request.part(controllers=range(1), episodes=range(episode, episode + 1))
+    metrics: Floats = part()[0, 0]
+    return metrics
 
 
 def _shapes(problem: Problem) -> Iterator[str]:
     scenario = problem.game
     for request in _requests(problem):
-        request.part(range(1), range(1))()
+        _play_alone(request, episode=0)  # It raises if an array has the wrong shape.
         if isinstance(scenario, CompiledScenario):
             batch = Batch(scenario, request.seeds[:1], request.controllers)
-            for who, rows, write in (
-                ("observe", batch.lanes.observations, batch.observe),
-                (request.names[0], batch.lanes.actions, batch.decide),
-            ):
-                with_spare = np.lib.stride_tricks.as_strided(rows, (1 + SPARE_BLOCKS, *rows.shape[1:]))
-                with_spare[:] = UNWRITTEN
-                write()
-                written = with_spare[:, :, 0] != UNWRITTEN
-                declared = rows.shape[1]
-                written = written.ravel()
-                faults = [f"left out row {row}" for row in np.flatnonzero(~written[:declared])[:3]]
-                faults += [f"wrote row {row}" for row in declared + np.flatnonzero(written[declared:])[:3]]
-                if faults:
-                    yield f"{who} {' and '.join(faults)}, where the scenario declares rows 0 to {declared - 1}."
+            yield from _wrong_rows("observe", batch.lanes.observations, batch.observe)
+            yield from _wrong_rows(request.names[0], batch.lanes.actions, batch.decide)
+
+
+def _wrong_rows(writer: str, rows: Floats, write: Callable[[], object]) -> Iterator[str]:
+    """Checks that a kernel, which has no bounds checks, writes every declared row and none beyond them."""
+    with_spare_memory = np.lib.stride_tricks.as_strided(rows, (1 + SPARE_BLOCKS, *rows.shape[1:]))
+    with_spare_memory[:] = UNWRITTEN
+    write()
+    written = (with_spare_memory[:, :, 0] != UNWRITTEN).ravel()
+
+    declared = rows.shape[1]
+    left_out = np.flatnonzero(~written[:declared])
+    beyond = declared + np.flatnonzero(written[declared:])
+    faults = [f"left out row {row}" for row in left_out[:MOST_ROWS_NAMED]]
+    faults += [f"wrote row {row}" for row in beyond[:MOST_ROWS_NAMED]]
+    if faults:
+        yield f"{writer} {' and '.join(faults)}, where the scenario declares rows 0 to {declared - 1}."
 
 
 def _finite_values(problem: Problem) -> Iterator[str]:
     with Engine(EngineSettings(backend="threads", workers=1)) as engine:
         requests = _requests(problem)
         for request, outcome in zip(requests, engine.evaluate(requests), strict=True):
-            fitness_of(problem, request, outcome)
+            fitness_of(problem, request, outcome)  # It raises if a fitness is not finite.
             if outcome.overflowed.any():
                 yield f"{request.names[0]} gave an action that is not finite."
 
@@ -109,7 +129,7 @@ def _independence(problem: Problem) -> Iterator[str]:
     for request in _requests(problem):
         together = request()
         for episode in reversed(range(len(request.seeds))):
-            if not np.array_equal(request.part(range(1), range(episode, episode + 1))()[0, 0], together[0, episode]):
+            if not np.array_equal(_play_alone(request, episode), together[0, episode]):
                 yield f"{request.names[0]} got another result from episode {episode} alone than among others."
 
 
@@ -118,24 +138,26 @@ def _bounds(problem: Problem) -> Iterator[str]:
         for largest_observation, largest_action in _magnitudes(request):
             if largest_observation > LARGEST_OBSERVATION:
                 yield f"An observation reached {largest_observation:.3g}. Scale them to about 1, or networks saturate."
-            if request.controllers.name and largest_action > 1:
+            is_script = bool(request.controllers.name)
+            if is_script and largest_action > 1:
                 yield f"{request.names[0]} gave an action of size {largest_action:.3g}. Actions lie in [-1, 1]."
 
 
 def _magnitudes(request: Request) -> Iterator[tuple[float, float]]:
-    """Each step's largest observation, and largest action before clipping."""
-    scenario, controller = request.scenario, request.controllers
+    """Yields each step's largest observation, and its largest action before clipping."""
+    scenario = request.scenario
+    controller = request.controllers
     if isinstance(scenario, CompiledScenario):
         batch = Batch(scenario, request.seeds[:LANES], controller)
         while batch.live.any():
             observations = batch.observe()[batch.live]
             batch.decide()
-            yield np.abs(observations).max(), np.abs(batch.lanes.actions[0][:, batch.live]).max()
+            actions = batch.lanes.actions[0][:, batch.live]
+            yield np.abs(observations).max(), np.abs(actions).max()
             batch.step()
     else:
         script = controller.function(scenario)
         for frame in record(scenario, controller, request.seeds[0]):
-            yield (
-                np.abs(frame.observations).max(),
-                np.abs(script(frame.observations[0])).max() if script else 0,
-            )
+            largest_observation = np.abs(frame.observations).max()
+            largest_action = np.abs(script(frame.observations[0])).max() if script else 0
+            yield largest_observation, largest_action

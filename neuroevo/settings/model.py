@@ -1,4 +1,4 @@
-"""The base of every group of settings, and the wording of its mistakes."""
+"""The base class of all settings, and the messages that explain a mistake in them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -11,6 +11,9 @@ from neuroevo.settings.yaml_file import parse_yaml, read_bytes
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Model = TypeVar("Model", bound=BaseModel)
+
+_PYDANTIC_DEMAND = "Input should be "
+_LONGEST_SHOWN_VALUE = 60
 
 
 class Settings(BaseModel):
@@ -26,15 +29,17 @@ class Settings(BaseModel):
     )
 
     other_keys: ClassVar[str] = ""
-    """Advice for a key that resembles none of these."""
+    """The advice to give for an unknown key that resembles no field."""
 
     @field_validator("*", mode="before")
     @classmethod
     def _as_meant(cls, value: Any, info: ValidationInfo) -> Any:
-        parts = _parts(cls.model_fields[str(info.field_name)].annotation)
+        """Refuses a boolean for a number, takes an empty section as {}, and accepts a choice in any case."""
+        name = str(info.field_name)
+        parts = _parts(cls.model_fields[name].annotation)
         if isinstance(value, bool) and bool not in parts and (int in parts or float in parts):
             raise ValueError(f"expected a number, not {str(value).lower()}")
-        if value is None and type(None) not in parts and _is_section(cls, str(info.field_name)):
+        if value is None and type(None) not in parts and _is_section(cls, name):
             return {}
         if isinstance(value, str) and value.strip().lower() in _choices(parts):
             return value.strip().lower()
@@ -42,15 +47,20 @@ class Settings(BaseModel):
 
 
 def added(default: Any = None, **limits: Any) -> Any:
-    """A field that release 1 lacked. It is left out while at its default, so digests and files stay as they were."""
+    """Declares a field that release 1 lacked. At its default it is not written, so digests and files stay the same."""
     return Field(default, exclude_if=lambda value: value == default, **limits)
 
 
 def _parts(annotation: Any) -> list[Any]:
-    return [annotation, *(part for argument in get_args(annotation) for part in _parts(argument))]
+    """Returns a type annotation and all that is nested in it, such as the members of a union."""
+    parts = [annotation]
+    for argument in get_args(annotation):
+        parts += _parts(argument)
+    return parts
 
 
 def _choices(parts: Sequence[Any]) -> list[Any]:
+    """Returns the values that the `Literal` types among `parts` allow."""
     return [choice for part in parts if get_origin(part) is Literal for choice in get_args(part)]
 
 
@@ -59,6 +69,7 @@ def _models(annotation: Any) -> list[type[BaseModel]]:
 
 
 def _is_section(model: type[BaseModel], name: str) -> bool:
+    """Whether a field holds keys of its own, because it is a dict or another model."""
     annotation = model.model_fields[name].annotation
     return get_origin(annotation) is dict or annotation in _models(annotation)
 
@@ -77,46 +88,60 @@ def validate(
     `source` may depend on the dotted key at fault, and `homes` tells where misplaced keys belong. Relative
     paths start from `folder`, and the files that are read are added to `files`.
     """
+    if files is None:
+        files = {}
     try:
-        return model.model_validate(data, context={"folder": folder, "files": {} if files is None else files})
+        return model.model_validate(data, context={"folder": folder, "files": files})
     except ValidationError as error:
+        # Unknown keys come first, because a misspelt key often causes the other problems.
         problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+
     keys = _keys_in(data, problems[0])
     same_key = [problem for problem in problems if _keys_in(data, problem) == keys]
-    dotted = ".".join([*at, *keys])
     explanation = _explain(model, same_key, homes or {})
-    source = source(dotted) if callable(source) else source
-    raise InputError(f"{source}: {dotted}: {explanation}" if dotted else f"{source}: {explanation}")
+    dotted = ".".join([*at, *keys])
+    if callable(source):
+        source = source(dotted)
+    place = f"{source}: {dotted}" if dotted else source
+    raise InputError(f"{place}: {explanation}")
 
 
 def file_or_inline(model: type[Model], value: Any, info: ValidationInfo | None = None) -> Model:
-    """For a parameter's validator: settings that are written in place, or in the YAML file that `value` names."""
-    context = (info and info.context) or {"folder": Path(), "files": {}}
+    """Validates a parameter whose settings are written in place, or in the YAML file that `value` names."""
+    context: Any = {"folder": Path(), "files": {}}
+    if info and info.context:
+        context = info.context
     try:
         if not isinstance(value, str | Path):
             return validate(model, value, f"the {model.__name__.lower()}")
         path = context["folder"] / Path(value).expanduser()
-        content = context["files"][path.name] = read_bytes(path)
+        content = read_bytes(path)
+        context["files"][path.name] = content
         return validate(model, parse_yaml(content, str(path)), str(path))
     except InputError as error:
         raise ValueError(str(error)) from None
 
 
 def _keys_in(data: Any, problem: Mapping[str, Any]) -> list[str]:
-    """The location as the user wrote it, without pydantic's names for the branches of a union."""
+    """Returns a problem's location as the user wrote it, without pydantic's names for the branches of a union."""
     keys = []
     for part in problem["loc"]:
-        if (isinstance(data, Mapping) and part in data) or (
-            isinstance(data, list) and isinstance(part, int) and part < len(data)
-        ):
+        if _contains(data, part):
+            keys.append(str(part))
             data = data[part]
-        elif not (problem["type"] == "missing" and part == problem["loc"][-1]):
-            continue
-        keys.append(str(part))
+        elif problem["type"] == "missing" and part == problem["loc"][-1]:
+            keys.append(str(part))
     return keys
 
 
+def _contains(data: Any, key_or_index: str | int) -> bool:
+    if isinstance(data, Mapping):
+        return key_or_index in data
+    return isinstance(data, list) and isinstance(key_or_index, int) and key_or_index < len(data)
+
+
 def _explain(model: type[BaseModel], problems: Sequence[Mapping[str, Any]], homes: Mapping[str, str]) -> str:
+    """Puts pydantic's problems with one key into a sentence. A union has a problem for each of its branches."""
     first = problems[0]
     if first["type"] == "extra_forbidden":
         key = str(first["loc"][-1])
@@ -127,22 +152,27 @@ def _explain(model: type[BaseModel], problems: Sequence[Mapping[str, Any]], home
     if first["type"] == "missing":
         return "this is required. Add it."
     if first["type"] == "value_error":
-        return str(first["ctx"]["error"]).rstrip(".") + ("" if first["msg"].endswith("?") else ".")
+        message = str(first["ctx"]["error"]).rstrip(".")
+        return message if first["msg"].endswith("?") else f"{message}."
     if first["type"] in ("model_type", "dict_type"):
         return f"expected 'key: value' lines, not {_shown(first['input'])}."
-    demands = (problem["msg"].removeprefix("Input should be ").partition(", unable to")[0] for problem in problems)
+
+    demands = [problem["msg"].removeprefix(_PYDANTIC_DEMAND).partition(", unable to")[0] for problem in problems]
     wanted = " or ".join(dict.fromkeys(demands))
-    if first["msg"].startswith("Input should be "):
+    if first["msg"].startswith(_PYDANTIC_DEMAND):
         return f"must be {wanted}, not {_shown(first['input'])}."
     return f"{wanted}."
 
 
 def _section(model: type[BaseModel], location: Sequence[Any]) -> type[BaseModel]:
+    """Returns the nested model that a problem's location leads to."""
     for part in location:
         if part in model.model_fields:
-            model = next(iter(_models(model.model_fields[part].annotation)), model)
+            nested = _models(model.model_fields[part].annotation)
+            if nested:
+                model = nested[0]
     return model
 
 
 def _shown(value: Any) -> str:
-    return "empty" if value is None else repr(value)[:60]
+    return "empty" if value is None else repr(value)[:_LONGEST_SHOWN_VALUE]

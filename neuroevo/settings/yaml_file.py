@@ -1,8 +1,8 @@
-"""YAML as people mean it: version 1.2 scalars, no repeated keys, and limits on size."""
+"""Reads and writes YAML, with version 1.2 scalars, no repeated keys, and limits on size."""
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -11,7 +11,7 @@ from neuroevo.errors import InputError
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 32
 MAX_VALUES = 20_000
-"""Counted with every alias expanded."""
+"""The most values that a file may hold, with every alias expanded."""
 
 # PyYAML follows version 1.1, where 1e-3 is text, 010 is eight and `no` is false.
 _SCALARS = {
@@ -23,36 +23,51 @@ _SCALARS = {
 }
 
 
+class _Extent(NamedTuple):
+    """The size of a node with its aliases expanded: how many values it holds, and how many levels."""
+
+    values: int
+    height: int
+
+
 class _Loader(yaml.SafeLoader):
+    """Checks the limits while it reads, so that a small file of nested aliases cannot expand into a huge one."""
+
     yaml_implicit_resolvers: dict[Any, Any] = {}
 
     def __init__(self, stream: bytes | str) -> None:
         super().__init__(stream)
         self._depth = 0
         self._values = 0
-        self._extents: dict[int, tuple[int, int]] = {}
+        self._extents: dict[int, _Extent] = {}  # By the id of each node that has been read to its end.
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        is_alias, mark = self.check_event(yaml.AliasEvent), self.get_mark()
+        is_alias = self.check_event(yaml.AliasEvent)
+        mark = self.get_mark()
         values_before = self._values
+
         self._depth += 1
         self._refuse_beyond_limits(0, mark)
         node: Any = super().compose_node(parent, index)
         self._depth -= 1
-        if is_alias and id(node) not in self._extents:
-            raise yaml.MarkedYAMLError(problem="an alias refers to itself", problem_mark=mark)
-        self._values += self._extents[id(node)][0] if is_alias else 1
-        if not is_alias:
-            self._extents[id(node)] = (self._values - values_before, self._height(node))
-            _refuse_repeated_keys(node)
-        self._refuse_beyond_limits(self._extents[id(node)][1], mark)
+
+        if is_alias:
+            if id(node) not in self._extents:
+                raise yaml.MarkedYAMLError(problem="an alias refers to itself", problem_mark=mark)
+            self._values += self._extents[id(node)].values
+        else:
+            self._values += 1
+            self._extents[id(node)] = _Extent(self._values - values_before, self._height(node))
+            if isinstance(node, yaml.MappingNode):
+                _refuse_repeated_keys(node)
+        self._refuse_beyond_limits(self._extents[id(node)].height, mark)
         return node
 
     def _height(self, node: yaml.Node) -> int:
-        children = [] if isinstance(node, yaml.ScalarNode) else node.value
-        if isinstance(node, yaml.MappingNode):
-            children = [value for _, value in children]
-        return 1 + max((self._extents[id(child)][1] for child in children), default=0)
+        if isinstance(node, yaml.ScalarNode):
+            return 1
+        children = [value for _, value in node.value] if isinstance(node, yaml.MappingNode) else node.value
+        return 1 + max((self._extents[id(child)].height for child in children), default=0)
 
     def _refuse_beyond_limits(self, height: int, mark: yaml.Mark) -> None:
         if self._depth + height > MAX_DEPTH:
@@ -63,6 +78,8 @@ class _Loader(yaml.SafeLoader):
 
 
 class _Dumper(yaml.SafeDumper):
+    """Writes no aliases, and puts a list on one line unless it holds mappings."""
+
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
@@ -79,9 +96,9 @@ _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value)
 _Dumper.add_representer(list, _Dumper.represent_list)
 
 
-def _refuse_repeated_keys(node: yaml.Node) -> None:
+def _refuse_repeated_keys(node: yaml.MappingNode) -> None:
     lines: dict[str, int] = {}
-    for key, _ in node.value if isinstance(node, yaml.MappingNode) else []:
+    for key, _ in node.value:
         if not isinstance(key, yaml.ScalarNode):
             raise yaml.MarkedYAMLError(problem="a key must be a plain name", problem_mark=key.start_mark)
         if key.value in lines:
@@ -90,15 +107,23 @@ def _refuse_repeated_keys(node: yaml.Node) -> None:
         lines[key.value] = key.start_mark.line + 1
 
 
+def _advice(error: yaml.MarkedYAMLError) -> str:
+    """Returns sentences to add to a syntax error whose likely cause is invisible in an editor."""
+    advice = ""
+    if "'\\t'" in str(error.problem):
+        advice += ". Indent with spaces, not tabs"
+    if error.problem_mark and "\N{NO-BREAK SPACE}" in (error.problem_mark.buffer or ""):
+        advice += ". Replace the file's non-breaking spaces with plain ones"
+    return advice
+
+
 def parse_yaml(text: bytes | str, source: str) -> Any:
+    """Parses one YAML document. An empty one gives None. `source` names the text in messages."""
     try:
         documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        snippet = error.problem_mark and error.problem_mark.buffer
-        fix = ". Indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-        fix += ". Replace the file's non-breaking spaces with plain ones" if "\xa0" in (snippet or "") else ""
-        raise InputError(f"{source}{line}: {error.problem}{fix}.") from None
+        raise InputError(f"{source}{line}: {error.problem}{_advice(error)}.") from None
     except yaml.YAMLError:
         raise InputError(f"{source}: this is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,9 @@ from neuroevo.studies import statistics
 from neuroevo.studies.summary import CANNOT_TELL, success_of
 from neuroevo.studies.trial import Trial
 
-BEST, WORSE, BETTER = "best on validation", "worse", "better"
+BEST = "best on validation"
+WORSE = "worse"
+BETTER = "better"
 
 
 @dataclass(frozen=True)
@@ -22,16 +24,16 @@ class Arm:
 
     Attributes:
         values: The swept keys' values.
-        label: Those that differ between the points, as in `crossover=false`.
-        scenario: Its label.
+        label: The values that differ between the points, as in `crossover=false`.
+        scenario: The scenario's label.
         metric: The headline metric's name.
         score: That metric's mean on the test episodes, with its 95% interval.
         per_seed: Each seed's score.
-        verdict: Against the point that validated best: `worse`, `better` or `cannot tell`. Points that play different
-            games, and controllers that need no training, have none.
-        episodes: The mean that a seed played.
+        verdict: How this point compares with the one that validated best: `worse`, `better` or `cannot tell`. Points
+            that play different games, and controllers that need no training, have none.
+        episodes: The mean number of episodes that a seed played.
         successes: How many seeds reached the config's `target`, if it has one.
-        episodes_to_target: What all seeds played, failed ones included, per success.
+        episodes_to_target: The episodes of all seeds, failed ones included, divided by the successes.
         curves: For each seed, pairs of the episodes used and the headline metric on validation.
     """
 
@@ -48,62 +50,88 @@ class Arm:
     curves: list[list[tuple[int, float]]] = field(repr=False)
 
 
-Tried = tuple[Mapping[str, Any], Problem, list[Trial]]
+class Tried(NamedTuple):
+    """One point's trials on one scenario, with a trial for each seed."""
+
+    values: Mapping[str, Any]
+    problem: Problem
+    trials: list[Trial]
+
+    @property
+    def is_trained(self) -> bool:
+        return bool(self.trials[0].curve)
 
 
 def arms_of(tried: Sequence[Tried]) -> list[Arm]:
-    labels, games = labels_of([values for values, _, _ in tried]), dict[str, list[int]]()
-    for index, (_, problem, trials) in enumerate(tried):
-        episodes = len(trials[0].test[problem.scenario.headline])
-        games.setdefault(repr((problem.label, problem.scenario.id, problem.settings.params, episodes)), []).append(
-            index
-        )
+    """Returns an arm for each entry, in order. Only entries that played the same game are compared."""
+    labels = labels_of([point.values for point in tried])
+    indices_by_game: dict[str, list[int]] = {}
+    for index, point in enumerate(tried):
+        indices_by_game.setdefault(_game_key(point), []).append(index)
+
     arms: dict[int, Arm] = {}
-    for indices in games.values():
-        arms |= zip(
-            indices, _on_one_game([tried[one] for one in indices], [labels[one] for one in indices]), strict=True
-        )
+    for indices in indices_by_game.values():
+        game_arms = _on_one_game([tried[index] for index in indices], [labels[index] for index in indices])
+        arms.update(zip(indices, game_arms, strict=True))
     return [arms[index] for index in range(len(tried))]
 
 
+def _game_key(point: Tried) -> str:
+    """Returns a text that is the same for points that were tested on the same episodes of the same game."""
+    problem = point.problem
+    episodes = len(point.trials[0].test[problem.scenario.headline])
+    return repr((problem.label, problem.scenario.id, problem.settings.params, episodes))
+
+
 def _on_one_game(tried: Sequence[Tried], labels: Sequence[str]) -> list[Arm]:
-    scenario, label = tried[0][1].scenario, tried[0][1].label
-    scores = [np.array([trial.test[scenario.headline] for trial in trials]) for _, _, trials in tried]
+    problem = tried[0].problem
+    scenario = problem.scenario
+    scores = [np.array([trial.test[scenario.headline] for trial in point.trials]) for point in tried]
     scores = statistics.with_culled_as_worst(scores)
-    resampled, arms = statistics.resample(scores, label, labels), []
-    verdicts = _verdicts([trials for _, _, trials in tried], resampled, 1 if scenario.higher_is_better else -1)
-    for index, (values, _, trials) in enumerate(tried):
-        score = statistics.mean(resampled[index]) if trials[0].curve else mean_interval(scores[index][0])
-        result = score.within(*scenario.limits(scenario.headline)), resampled[index].observed.tolist()
-        used, success = float(np.mean([trial.episodes for trial in trials])), success_of(trials)
-        curves = [trial.curve for trial in trials if trial.curve]
-        arms.append(
-            Arm(
-                dict(values),
-                labels[index],
-                label,
-                scenario.headline,
-                *result,
-                verdicts.get(index, ""),
-                used,
-                *success,
-                curves,
-            )
+    resampled = statistics.resample(scores, problem.label, labels)
+    verdicts = _verdicts(tried, resampled, sign=1 if scenario.higher_is_better else -1)
+
+    arms = []
+    for index, point in enumerate(tried):
+        # A controller that needs no training has no seeds, so its interval is over the episodes alone.
+        score = statistics.mean(resampled[index]) if point.is_trained else mean_interval(scores[index][0])
+        successes, episodes_to_target = success_of(point.trials)
+        arm = Arm(
+            values=dict(point.values),
+            label=labels[index],
+            scenario=problem.label,
+            metric=scenario.headline,
+            score=score.within(*scenario.limits(scenario.headline)),
+            per_seed=resampled[index].observed.tolist(),
+            verdict=verdicts.get(index, ""),
+            episodes=float(np.mean([trial.episodes for trial in point.trials])),
+            successes=successes,
+            episodes_to_target=episodes_to_target,
+            curves=[trial.curve for trial in point.trials if trial.curve],
         )
+        arms.append(arm)
     return arms
 
 
-def _verdicts(trials: Sequence[list[Trial]], resampled: Sequence[statistics.Resampled], sign: int) -> dict[int, str]:
-    """The best was picked from these seeds, so the correction is for every pair that might have been tested."""
-    others = [index for index, seeds in enumerate(trials) if seeds[0].curve]
-    if len(others) < 2:
+def _merit(trials: Sequence[Trial], sign: int) -> list[float]:
+    """Returns the key by which the best point is chosen: the mean score on validation, and then fewer episodes."""
+    per_seed = [(sign * trial.curve[-1][1], -trial.episodes) for trial in trials]
+    return list(np.mean(per_seed, axis=0).tolist())
+
+
+def _verdicts(tried: Sequence[Tried], resampled: Sequence[statistics.Resampled], sign: int) -> dict[int, str]:
+    """Compares each trained point with the one that validated best. `sign` is -1 if lower scores are better."""
+    trained = [index for index, point in enumerate(tried) if point.is_trained]
+    if len(trained) < 2:
         return {}
-    pairs = len(others) * (len(others) - 1) // 2
-    merits = {
-        index: np.mean([(sign * one.curve[-1][1], -one.episodes) for one in trials[index]], axis=0) for index in others
-    }
-    best = max(others, key=lambda index: merits[index].tolist())
-    others.remove(best)
-    higher = statistics.winners(resampled[best], [resampled[index] for index in others], pairs)
+    best = max(trained, key=lambda index: _merit(tried[index].trials, sign))
+    others = [index for index in trained if index != best]
+
+    # The best was picked from these same seeds, so the correction is for every pair that might have been tested.
+    pairs = len(trained) * (len(trained) - 1) // 2
+    outcomes = statistics.winners(resampled[best], [resampled[index] for index in others], tests=pairs)
     words = {1: WORSE, 0: CANNOT_TELL, -1: BETTER}
-    return {best: BEST} | {index: words[sign * one] for index, one in zip(others, higher, strict=True)}
+    verdicts = {best: BEST}
+    for index, outcome in zip(others, outcomes, strict=True):
+        verdicts[index] = words[sign * outcome]
+    return verdicts

@@ -1,4 +1,4 @@
-"""An algorithm against its rivals, from a config or from finished runs."""
+"""Plans and runs the comparison of an algorithm with its rivals, from a config or from finished runs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,22 +25,29 @@ from neuroevo.studies.runner import FinishedRun, TrialRunner
 from neuroevo.studies.summary import ScenarioTrials
 from neuroevo.studies.trial import TrialStore
 
+RunsOfMethod = list[tuple[Experiment, RunFolder]]
+
 
 @dataclass(frozen=True)
 class ComparisonPlan:
-    """Who takes part. Making one checks everything, and does no work."""
+    """The methods that take part in a comparison. Making a plan checks everything, and trains nothing."""
 
     experiment: Experiment
     rivals: dict[str, dict[str, Rival]]
-    """By scenario, then by method."""
+    """The rivals, by scenario and then by method."""
     to_evolve: list[Experiment]
     finished: dict[str, list[FinishedRun]]
-    """By method."""
+    """The finished runs that the user gave, by method."""
 
 
 def separate_runs(experiment: Experiment) -> list[Experiment]:
-    """An experiment per seed and population. Specialists are independent, so they evolve as they would together."""
-    runs, config = [], experiment.config
+    """Splits an experiment into one per seed and population.
+
+    Specialists are independent of each other, so they evolve just as they would together.
+    """
+    config = experiment.config
+    runs = []
+    # For each source of a warm start, the genomes that it has for each population.
     suited = {source: warm_genomes(experiment.with_settings(warm_start=[source])) for source in config.warm_start}
     for seed in range(config.seed, config.seed + config.seeds):
         for spec in experiment.populations:
@@ -53,15 +60,17 @@ def separate_runs(experiment: Experiment) -> list[Experiment]:
 
 
 def as_stored(raw: RawConfig, out: Path) -> RawConfig:
-    """A study that release 1 began goes on with its algorithm, unless the config now names one."""
+    """Gives a config release 1's algorithm if that release began the study in `out`, and the config names none."""
     if "algorithm" in raw.data:
         return raw
     # Resuming one of its runs rewrites that run's config, so the folder gets a lasting mark.
-    mark, runs = TrialStore(out).path / ".release-1", TrialStore(out).runs()
-    if not mark.exists() and any(b"\nalgorithm:" not in folder.config.read_bytes() for folder in runs):
+    store = TrialStore(out)
+    mark = store.path / ".release-1"
+    if not mark.exists() and any(b"\nalgorithm:" not in run.config.read_bytes() for run in store.runs()):
         mark.touch()
-    is_old = mark.exists()
-    return replace(raw, data=raw.data | {"algorithm": dict(RELEASE_1_ALGORITHM)}) if is_old else raw
+    if mark.exists():
+        return replace(raw, data=raw.data | {"algorithm": dict(RELEASE_1_ALGORITHM)})
+    return raw
 
 
 def plan_from_config(raw: RawConfig) -> ComparisonPlan:
@@ -71,50 +80,85 @@ def plan_from_config(raw: RawConfig) -> ComparisonPlan:
 
 
 def plan_from_runs(folders: Sequence[RunFolder], changes: Mapping[str, Any]) -> ComparisonPlan:
-    """Runs that differ only in their seed are one method. Rivals get the budgets of the first."""
+    """Plans a comparison of finished runs.
+
+    Runs that differ only in their seed are one method. The rivals get the budgets of the first method.
+    """
     for key in changes:
-        if not (
-            key.split(".")[0] in ("comparators", "engine", "name")
-            or key.endswith(".test_episodes")
-            or ".comparators" in key
-        ):
+        if not _can_change_after_the_run(key):
             raise InputError(
                 f"{key} cannot be set: these runs are finished. Only comparators, engine and test_episodes can."
             )
     raws = [read_config(folder.config).changed(changes) for folder in folders]
     for raw in raws:
-        config = raw.validated()
-        overrides = [entry for settings in config.scenarios.values() for entry in settings.comparators.values()]
-        used = [str(entry["use"]) for entry in (*config.comparators.values(), *overrides) if "use" in entry]
-        announce_outside_code(outside_code(config) + [use for use in used if use.lower() not in COMPARATORS.built_in])
-    experiments = [prepare(raw.changed(words_that_were_true(raw.data, prepare(raw).data))) for raw in raws]
-    groups: dict[str, list[tuple[Experiment, RunFolder]]] = {}
+        _announce_outside_code(raw)
+    experiments = [_prepare_finished(raw) for raw in raws]
+
+    finished: dict[str, list[FinishedRun]] = {}
+    for method, runs in _by_method(experiments, folders).items():
+        finished[method] = []
+        for experiment, folder in runs:
+            finished[method] += [FinishedRun(experiment, folder, problem) for problem in experiment.problems]
+
+    first = experiments[0]
+    rivals = {problem.label: load_rivals(raws[0], first, problem) for problem in first.problems}
+    return ComparisonPlan(first, rivals, to_evolve=[], finished=finished)
+
+
+def _can_change_after_the_run(key: str) -> bool:
+    section = key.split(".")[0]
+    return section in ("comparators", "engine", "name") or key.endswith(".test_episodes") or ".comparators" in key
+
+
+def _announce_outside_code(raw: RawConfig) -> None:
+    """Tells the user which outside code a run's config is about to import, its comparators included."""
+    config = raw.validated()
+    entries = list(config.comparators.values())
+    for settings in config.scenarios.values():
+        entries += settings.comparators.values()
+    comparators = [str(entry["use"]) for entry in entries if "use" in entry]
+    outside_comparators = [use for use in comparators if use.lower() not in COMPARATORS.built_in]
+    announce_outside_code(outside_code(config) + outside_comparators)
+
+
+def _prepare_finished(raw: RawConfig) -> Experiment:
+    """Prepares a stored config, after migrating any settings whose meaning has changed since it ran."""
+    migrations = words_that_were_true(raw.data, prepare(raw).data)
+    return prepare(raw.changed(migrations))
+
+
+def _by_method(experiments: Sequence[Experiment], folders: Sequence[RunFolder]) -> dict[str, RunsOfMethod]:
+    """Groups the runs that differ only in their seed. It raises if a run played other games than the first."""
+    groups: dict[str, RunsOfMethod] = {}
     for experiment, folder in zip(experiments, folders, strict=True):
         _refuse_incomparable(experiment, folder, experiments[0], folders[0])
-        name = next((name for name, group in groups.items() if _is_another_seed(experiment, group)), None)
-        method = main_method(experiment)
-        groups.setdefault(name or (f"{method} {len(groups) + 1}: {folder.name}" if groups else method), []).append(
-            (experiment, folder)
-        )
+        name = _method_name(experiment, folder, groups)
+        groups.setdefault(name, []).append((experiment, folder))
         warn_of_changed_code(folder, experiment.provenance, "its champion was evolved for other rules than its rivals")
-    finished = {
-        name: [
-            FinishedRun(experiment, folder, problem) for experiment, folder in group for problem in experiment.problems
-        ]
-        for name, group in groups.items()
-    }
-    rivals = {problem.label: load_rivals(raws[0], experiments[0], problem) for problem in experiments[0].problems}
-    return ComparisonPlan(experiments[0], rivals, [], finished)
+    return groups
 
 
-def _is_another_seed(experiment: Experiment, group: list[tuple[Experiment, RunFolder]]) -> bool:
-    differing = (
-        changed_settings(deciding_settings(experiment.data), deciding_settings(other.data)) for other, _ in group
-    )
-    return all([key for key, _, _ in changes] == ["seed"] for changes in differing)
+def _method_name(experiment: Experiment, folder: RunFolder, groups: Mapping[str, RunsOfMethod]) -> str:
+    """Returns the name of the group that a run belongs to, which is a new name if it fits none."""
+    for name, group in groups.items():
+        if _is_another_seed(experiment, group):
+            return name
+    if not groups:
+        return main_method(experiment)
+    return f"{main_method(experiment)} {len(groups) + 1}: {folder.name}"
+
+
+def _is_another_seed(experiment: Experiment, group: RunsOfMethod) -> bool:
+    """Whether an experiment differs from each run of the group in its seed, and in nothing else."""
+    for other, _ in group:
+        changes = changed_settings(deciding_settings(experiment.data), deciding_settings(other.data))
+        if [key for key, _, _ in changes] != ["seed"]:
+            return False
+    return True
 
 
 def _game(experiment: Experiment, folder: RunFolder) -> dict[str, Any]:
+    """Returns what comparable runs have in common. It raises for a run that is unfinished, or played an old version."""
     baselines = stored_baselines(folder)
     if not baselines or not all(folder.champion(spec.name).exists() for spec in experiment.populations):
         raise InputError(f"{folder.path} has no champion yet. Finish it with `neuroevo resume`.")
@@ -136,33 +180,53 @@ def _game(experiment: Experiment, folder: RunFolder) -> dict[str, Any]:
 
 
 def _refuse_incomparable(experiment: Experiment, folder: RunFolder, first: Experiment, first_folder: RunFolder) -> None:
-    for key, theirs, ours in changed_settings(_game(first, first_folder), _game(experiment, folder)):
+    differences = changed_settings(_game(first, first_folder), _game(experiment, folder))
+    if differences:
+        key, theirs, ours = differences[0]
         raise InputError(f"{first_folder.path} and {folder.path} cannot be compared: {key} is {theirs} against {ours}.")
 
 
 def run_trials(plan: ComparisonPlan, runner: TrialRunner) -> list[ScenarioTrials]:
+    """Evolves what is not finished, trains each rival once per run of the main method, and sorts all by scenario."""
     main = main_method(plan.experiment)
-    evolved = plan.finished or {main: [one for run in runner.evolve(plan.to_evolve) for one in run]}
-    entries = [
-        (one, method, rival) for one in evolved[main] for method, rival in plan.rivals[one.problem.label].items()
-    ]
-    rival_trials = list(zip(entries, runner.train(entries), strict=True))
+    evolved = plan.finished
+    if not evolved:
+        evolved = {main: [run for runs in runner.evolve(plan.to_evolve) for run in runs]}
+
+    entries = []
+    for run in evolved[main]:
+        for method, rival in plan.rivals[run.problem.label].items():
+            entries.append((run, method, rival))
+    rival_trials = runner.train(entries)
+
     by_scenario = []
     for problem in plan.experiment.problems:
-        runs = {
-            method: [one for one in group if one.problem.label == problem.label] for method, group in evolved.items()
-        }
-        trials = {method: [runner.champion(one) for one in group] for method, group in runs.items()}
-        for (one, method, _), trial in rival_trials:
-            if trial and one.problem.label == problem.label:
+        trials = {}
+        for method, runs in evolved.items():
+            trials[method] = [runner.champion(run) for run in _on_scenario(runs, problem.label)]
+        for (run, method, _), trial in zip(entries, rival_trials, strict=True):
+            if trial and run.problem.label == problem.label:
                 trials.setdefault(method, []).append(trial)
         untaught = [method for method in plan.rivals[problem.label] if method not in trials]
-        by_scenario.append(ScenarioTrials(problem, _common_scale(runs[main]), trials, untaught))
+        scale = _common_scale(_on_scenario(evolved[main], problem.label))
+        by_scenario.append(ScenarioTrials(problem, scale, trials, untaught))
     return by_scenario
 
 
+def _on_scenario(runs: Sequence[FinishedRun], label: str) -> list[FinishedRun]:
+    return [run for run in runs if run.problem.label == label]
+
+
 def _common_scale(runs: Sequence[FinishedRun]) -> tuple[float, float] | None:
-    scales = [scale for one in runs if (scale := stored_baselines(one.folder)[one.problem.label].headline_scale)]
-    return (
-        (float(np.mean([low for low, _ in scales])), float(np.mean([high for _, high in scales]))) if scales else None
-    )
+    """Returns the scores that count as 0 and as 1, averaged over the runs. It is None if no run has such a scale."""
+    lows = []
+    highs = []
+    for run in runs:
+        scale = stored_baselines(run.folder)[run.problem.label].headline_scale
+        if scale:
+            low, high = scale
+            lows.append(low)
+            highs.append(high)
+    if not lows:
+        return None
+    return float(np.mean(lows)), float(np.mean(highs))

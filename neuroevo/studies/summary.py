@@ -1,4 +1,4 @@
-"""From trials to the figures and verdicts of a comparison."""
+"""Turns trials into the figures and verdicts of a comparison."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,12 +20,13 @@ class ScenarioTrials:
 
     problem: Problem
     scale: tuple[float, float] | None
+    """The scores that count as 0 and as 1 on the common scale, if the scenario has one."""
     trials: dict[str, list[Trial]]
     untaught: list[str]
     """Methods that need a teacher, where there is none."""
 
     def median_trial(self, method: str) -> Trial:
-        """The seed in the middle by validation, so that a report shows a typical controller."""
+        """Returns the trial of the median seed by validation, so that a report shows a typical controller."""
         ranked = sorted(self.trials[method], key=lambda trial: trial.curve[-1][1])
         return ranked[len(ranked) // 2]
 
@@ -35,21 +36,21 @@ class MethodResult:
     """One method on one scenario. Costs are means over the seeds.
 
     Attributes:
-        scenario: Its label.
-        method: Its label.
+        scenario: The scenario's label.
+        method: The method's label.
         metric: The headline metric's name.
         score: That metric's mean on the test episodes, with its 95% interval.
-        common_scale: The score, where idle is 0 and the best script 1.
+        common_scale: The score on a scale where the idle controller is 0 and the best script is 1.
         chance_neat_wins: The share of pairs of seeds in which the config's algorithm does better than this method.
         winner: The better of those two, or `cannot tell`. None in that algorithm's own row.
-        episodes: Played to make a controller.
-        seconds: Spent on that.
-        parameters: The numbers that a controller learned.
-        remark: The method's own.
+        episodes: The episodes played to make a controller.
+        seconds: The time spent on making it.
+        parameters: How many numbers a controller learned.
+        remark: What the method reports about its controller, if anything.
         per_seed: Each seed's score.
         controllers: Each seed's saved controller.
         successes: How many seeds reached the config's `target`, if it has one.
-        episodes_to_target: What all seeds played, failed ones included, per success.
+        episodes_to_target: The episodes of all seeds, failed ones included, divided by the successes.
     """
 
     scenario: str
@@ -70,7 +71,10 @@ class MethodResult:
 
 
 def success_of(trials: Sequence[Trial]) -> tuple[int | None, float | None]:
-    """A run stops at its target, so its episodes are the cost of getting there."""
+    """Returns how many trials reached the target, and the episodes per success. Both are None without a target.
+
+    A run stops at its target, so its episodes are the cost of getting there.
+    """
     if any(trial.on_target is None for trial in trials):
         return None, None
     successes = sum(bool(trial.on_target) for trial in trials)
@@ -82,9 +86,9 @@ class Overall:
     """One method over all the scenarios that have a common scale.
 
     Attributes:
-        method: Its label.
-        interquartile_mean: Of all its seeds on that scale.
-        chance_neat_wins: The mean over the scenarios.
+        method: The method's label.
+        interquartile_mean: The interquartile mean of all its seeds on that scale, with its 95% interval.
+        chance_neat_wins: The mean over the scenarios of `MethodResult.chance_neat_wins`.
     """
 
     method: str
@@ -93,62 +97,90 @@ class Overall:
 
 
 def summarise(by_scenario: Sequence[ScenarioTrials]) -> tuple[list[MethodResult], list[Overall]]:
+    """Returns each method's result on each scenario, and each method's result over all of them."""
     results = []
     scaled: dict[str, list[Resampled]] = {}
     for tried in by_scenario:
-        headline = tried.problem.scenario.headline
-        scores = [np.array([trial.test[headline] for trial in trials]) for trials in tried.trials.values()]
-        scores = statistics.with_culled_as_worst(scores)
-        resampled = dict(
-            zip(tried.trials, statistics.resample(scores, tried.problem.label, list(tried.trials)), strict=True)
-        )
+        resampled = _resample(tried)
         first, *rivals = resampled.values()
-        higher = zip(tried.trials, [0, *statistics.winners(first, rivals)], strict=True)
-        results += [_result(tried, method, resampled, sign) for method, sign in higher]
-        if tried.scale:
-            for method, one in resampled.items():
-                scaled.setdefault(method, []).append(one.rescaled(*tried.scale))
+        outcomes = [0, *statistics.winners(first, rivals)]
+        for method, outcome in zip(resampled, outcomes, strict=True):
+            results.append(_result(tried, method, resampled, outcome))
+            if tried.scale:
+                scaled.setdefault(method, []).append(resampled[method].rescaled(*tried.scale))
     return results, _overall(scaled)
 
 
-def _result(tried: ScenarioTrials, method: str, resampled: Mapping[str, Resampled], higher: int) -> MethodResult:
-    scenario, trials, first = tried.problem.scenario, tried.trials[method], next(iter(resampled))
-    ours, theirs = (resampled[name].rescaled(0, 1 if scenario.higher_is_better else -1) for name in (first, method))
-    score, scale = statistics.mean(resampled[method]).within(*scenario.limits(scenario.headline)), tried.scale
-    privileged = ["privileged"] if any(trial.privileged for trial in trials) else []
+def _resample(tried: ScenarioTrials) -> dict[str, Resampled]:
+    """Bootstraps each method's headline metric."""
+    headline = tried.problem.scenario.headline
+    methods = list(tried.trials)
+    scores = [np.array([trial.test[headline] for trial in trials]) for trials in tried.trials.values()]
+    scores = statistics.with_culled_as_worst(scores)
+    return dict(zip(methods, statistics.resample(scores, tried.problem.label, methods), strict=True))
+
+
+def _result(tried: ScenarioTrials, method: str, resampled: Mapping[str, Resampled], outcome: int) -> MethodResult:
+    """Builds one method's result. `outcome` is what `statistics.winners` found for the first method against it."""
+    scenario = tried.problem.scenario
+    trials = tried.trials[method]
+    score = statistics.mean(resampled[method]).within(*scenario.limits(scenario.headline))
+
+    common_scale = None
+    if tried.scale:
+        low, high = tried.scale
+        common_scale = (score.mean - low) / (high - low)
+
+    first = next(iter(resampled))
+    chance_first_wins = None
+    winner = None
+    if method != first:
+        sign = 1 if scenario.higher_is_better else -1
+        chance_first_wins = statistics.chance_higher(
+            sign * resampled[first].observed, sign * resampled[method].observed
+        )
+        winner = {1: first, -1: method, 0: CANNOT_TELL}[sign * outcome]
+
+    successes, episodes_to_target = success_of(trials)
     return MethodResult(
         scenario=tried.problem.label,
         method=method,
         metric=scenario.headline,
         score=score,
-        common_scale=(score.mean - scale[0]) / (scale[1] - scale[0]) if scale else None,
-        chance_neat_wins=None if method == first else statistics.chance_higher(ours.observed, theirs.observed),
-        winner=None
-        if method == first
-        else {1: first, -1: method, 0: CANNOT_TELL}[higher if scenario.higher_is_better else -higher],
+        common_scale=common_scale,
+        chance_neat_wins=chance_first_wins,
+        winner=winner,
         episodes=float(np.mean([trial.episodes for trial in trials])),
         seconds=float(np.mean([trial.seconds for trial in trials])),
         parameters=float(np.mean([trial.parameters for trial in trials])),
-        remark=", ".join(filter(None, [tried.median_trial(method).remark, *privileged])),
+        remark=_remark(tried, method),
         per_seed=resampled[method].observed.tolist(),
         controllers=[trial.controller for trial in trials],
-        successes=success_of(trials)[0],
-        episodes_to_target=success_of(trials)[1],
+        successes=successes,
+        episodes_to_target=episodes_to_target,
     )
 
 
+def _remark(tried: ScenarioTrials, method: str) -> str:
+    remarks = []
+    if own_remark := tried.median_trial(method).remark:
+        remarks.append(own_remark)
+    if any(trial.privileged for trial in tried.trials[method]):
+        remarks.append("privileged")
+    return ", ".join(remarks)
+
+
 def _overall(scaled: Mapping[str, list[Resampled]]) -> list[Overall]:
+    """Summarises each method that has a result on every scenario with a common scale."""
     first = next(iter(scaled.values()), [])
-    return [
-        Overall(
-            method,
-            statistics.interquartile_mean(parts),
-            None
-            if parts is first
-            else float(
-                np.mean([statistics.chance_higher(a.observed, b.observed) for a, b in zip(first, parts, strict=True)])
-            ),
-        )
-        for method, parts in scaled.items()
-        if len(parts) == len(first)
-    ]
+    overall = []
+    for method, scenarios in scaled.items():
+        if len(scenarios) != len(first):
+            continue
+        chance_first_wins = None
+        if scenarios is not first:
+            pairs = zip(first, scenarios, strict=True)
+            chances = [statistics.chance_higher(ours.observed, theirs.observed) for ours, theirs in pairs]
+            chance_first_wins = float(np.mean(chances))
+        overall.append(Overall(method, statistics.interquartile_mean(scenarios), chance_first_wins))
+    return overall

@@ -1,4 +1,4 @@
-"""A grid over config keys and seeds, for evolution, its rivals or fixed controllers."""
+"""Plans and runs a grid over config keys and seeds, for evolution, its rivals or fixed controllers."""
 
 import logging
 import math
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from neuroevo.algorithms.contract import ALGORITHMS
 from neuroevo.config.experiment import Experiment
@@ -29,13 +29,22 @@ MAX_POINTS = 2000
 
 @dataclass(frozen=True)
 class Point:
+    """One combination of the swept values."""
+
     values: dict[str, Any]
     experiment: Experiment
     fixed: dict[str, Controller]
-    """By scenario, if the point's controller needs no training."""
+    """The controller for each scenario, if the point's controller needs no training."""
     rivals: dict[str, Rival]
-    """By scenario, if it is a comparator."""
+    """The rival for each scenario, if the point's controller is a comparator."""
     reference: str
+    """What names the controller: a method, a file or `scripted:NAME`."""
+
+
+class _Outcome(NamedTuple):
+    point: Point
+    problem: Problem
+    trial: Trial
 
 
 @dataclass(frozen=True)
@@ -44,13 +53,13 @@ class SweepRow:
 
     Attributes:
         values: The swept keys' values.
-        scenario: Its label.
-        seed: None for a fixed controller, whose test episodes do not depend on one.
+        scenario: The scenario's label.
+        seed: The run's seed. It is None for a fixed controller, whose test episodes do not depend on one.
         metrics: Means on the test episodes, the headline metric first.
         validation: The headline metric on validation episodes. Choose settings by this, and report `metrics`.
-        episodes: Played to make the controller.
-        seconds: Spent on that.
-        controller: Its file or name.
+        episodes: The episodes played to make the controller.
+        seconds: The time spent on making it.
+        controller: The controller's file or name.
     """
 
     values: dict[str, Any]
@@ -64,7 +73,7 @@ class SweepRow:
 
 
 def plan_points(raw: RawConfig) -> list[Point]:
-    """Checks every point, and does no work."""
+    """Returns the points of a config's grid. It checks every one, and trains nothing."""
     grid = raw.validated().sweep
     if not grid:
         raise InputError(f"{raw.source}: there is nothing to sweep. Add --vary KEY=A,B or a `sweep` section.")
@@ -78,25 +87,32 @@ def plan_points(raw: RawConfig) -> list[Point]:
 
 
 def _point(raw: RawConfig, values: dict[str, Any]) -> Point:
+    """Plans a point, whose controller is the config's algorithm, another one, a comparator, a script or a file."""
     raw = raw.changed({key: value for key, value in values.items() if key != CONTROLLER})
     experiment = prepare_to_run(raw)
     main = main_method(experiment)
     reference = str(values.get(CONTROLLER, main))
-    entry = comparator_entries(experiment).get(reference, {"use": reference})
-    is_rival = reference in comparator_entries(experiment)
-    # Under a budget an algorithm needs no other run to learn its allowance from, and gets a run of its own.
-    if reference != main and entry["use"] in ALGORITHMS.built_in and (_can_run_alone(experiment) or not is_rival):
-        return replace(_point(raw.changed({"algorithm": entry, "comparators": {}}), {}), values=values)
+    comparators = comparator_entries(experiment)
+    entry = comparators.get(reference, {"use": reference})
+    is_rival = reference in comparators
+
+    is_other_algorithm = reference != main and entry["use"] in ALGORITHMS.built_in
+    if is_other_algorithm and (_can_run_alone(experiment) or not is_rival):
+        own_config = raw.changed({"algorithm": entry, "comparators": {}})
+        return replace(_point(own_config, {}), values=values)
+
+    # The rivals are loaded for every point, so that a mistake in them is always reported.
     rivals = {problem.label: load_rivals(raw, experiment, problem) for problem in experiment.problems}
-    point = Point(values, experiment, {}, {}, reference)
+    point = Point(values, experiment, fixed={}, rivals={}, reference=reference)
     if reference == main:
         return point
-    if reference in comparator_entries(experiment):
+    if is_rival:
         return replace(point, rivals={label: methods[reference] for label, methods in rivals.items()})
+
     with raw.reporting_at(f"sweep.{CONTROLLER}"):
         if not reference.lower().startswith(SCRIPTED):
             if not (raw.folder / reference).is_file():
-                fix = suggest(reference, [main, *comparator_entries(experiment)])
+                fix = suggest(reference, [main, *comparators])
                 raise InputError(f"'{reference}' is no file, script or method. {fix}")
             reference = str(raw.folder / reference)
         fixed = {problem.label: controller_for(problem, reference, problem.label) for problem in experiment.problems}
@@ -104,39 +120,61 @@ def _point(raw: RawConfig, values: dict[str, Any]) -> Point:
 
 
 def _can_run_alone(experiment: Experiment) -> bool:
+    """Whether a rival algorithm can have a run of its own. With a budget, no other run need set its allowance."""
     config = experiment.config
     has_overrides = any(entry.comparators or entry.algorithm for entry in config.scenarios.values())
     return bool(config.budget) and config.mode == "specialists" and not has_overrides
 
 
 def run_points(points: list[Point], runner: TrialRunner) -> tuple[list[SweepRow], list[Arm]]:
-    runs = [(point, run) for point in points if not point.fixed for run in separate_runs(point.experiment)]
-    evolved = [
-        (point, one)
-        for (point, _), group in zip(runs, runner.evolve([run for _, run in runs]), strict=True)
-        for one in group
-    ]
-    done = [(point, one.problem, runner.champion(one)) for point, one in evolved if not point.rivals]
-    taught = [(point, one) for point, one in evolved if point.rivals]
-    trials = runner.train([(one, point.reference, point.rivals[one.problem.label]) for point, one in taught])
-    for (point, one), trial in zip(taught, trials, strict=True):
-        if trial is None:
-            raise InputError(f"{point.reference} needs a teacher, and {one.problem.label} has none.")
-        done.append((point, one.problem, trial))
-    fixed = [(point, problem) for point in points if point.fixed for problem in point.experiment.problems]
-    results = runner.fixed(
-        [(problem, point.fixed[problem.label], point.reference, _identity(point, problem)) for point, problem in fixed]
-    )
-    done += [(point, problem, trial) for (point, problem), trial in zip(fixed, results, strict=True)]
-    order = [id(point.values) for point in points]
-    done.sort(key=lambda one: order.index(id(one[0].values)))
+    """Runs every point, and returns a row for each trial and an arm for each point and scenario."""
+    outcomes = _run_trained([point for point in points if not point.fixed], runner)
+    outcomes += _run_fixed([point for point in points if point.fixed], runner)
+    positions = {id(point): position for position, point in enumerate(points)}
+    outcomes.sort(key=lambda outcome: positions[id(outcome.point)])
+
     tried: dict[tuple[int, str], Tried] = {}
-    for point, problem, trial in done:
-        tried.setdefault((id(point), problem.label), (point.values, problem, []))[2].append(trial)
-    return [_row(*one) for one in done], arms_of(list(tried.values()))
+    for point, problem, trial in outcomes:
+        key = (id(point), problem.label)
+        if key not in tried:
+            tried[key] = Tried(point.values, problem, trials=[])
+        tried[key].trials.append(trial)
+    return [_row(*outcome) for outcome in outcomes], arms_of(list(tried.values()))
+
+
+def _run_trained(points: list[Point], runner: TrialRunner) -> list[_Outcome]:
+    """Evolves each point's runs. Where the point is a rival, that is then trained with each run's allowance."""
+    planned = [(point, experiment) for point in points for experiment in separate_runs(point.experiment)]
+    finished = runner.evolve([experiment for _, experiment in planned])
+
+    outcomes = []
+    for_rivals = []
+    for (point, _), runs in zip(planned, finished, strict=True):
+        for run in runs:
+            if point.rivals:
+                for_rivals.append((point, run))
+            else:
+                outcomes.append(_Outcome(point, run.problem, runner.champion(run)))
+
+    trials = runner.train([(run, point.reference, point.rivals[run.problem.label]) for point, run in for_rivals])
+    for (point, run), trial in zip(for_rivals, trials, strict=True):
+        if trial is None:
+            raise InputError(f"{point.reference} needs a teacher, and {run.problem.label} has none.")
+        outcomes.append(_Outcome(point, run.problem, trial))
+    return outcomes
+
+
+def _run_fixed(points: list[Point], runner: TrialRunner) -> list[_Outcome]:
+    """Tests the controllers that need no training."""
+    pairs = [(point, problem) for point in points for problem in point.experiment.problems]
+    trials = runner.fixed(
+        [(problem, point.fixed[problem.label], point.reference, _identity(point, problem)) for point, problem in pairs]
+    )
+    return [_Outcome(point, problem, trial) for (point, problem), trial in zip(pairs, trials, strict=True)]
 
 
 def _identity(point: Point, problem: Problem) -> Any:
+    """Returns all that decides a fixed controller's result, by which a stored trial is found again."""
     scripted = point.reference.lower().startswith(SCRIPTED)
     controller = point.reference if scripted else Path(point.reference).read_text("utf-8")
     return [
@@ -149,15 +187,13 @@ def _identity(point: Point, problem: Problem) -> Any:
 
 
 def _row(point: Point, problem: Problem, trial: Trial) -> SweepRow:
-    seed, validation = (None, None) if point.fixed else (problem.seed, trial.curve[-1][1])
-    metrics = {metric: fmean(values) for metric, values in trial.test.items()}
     return SweepRow(
-        point.values,
-        problem.label,
-        seed,
-        metrics,
-        validation,
-        trial.episodes,
-        trial.seconds,
-        trial.controller,
+        values=point.values,
+        scenario=problem.label,
+        seed=None if point.fixed else problem.seed,
+        metrics={metric: fmean(values) for metric, values in trial.test.items()},
+        validation=None if point.fixed else trial.curve[-1][1],
+        episodes=trial.episodes,
+        seconds=trial.seconds,
+        controller=trial.controller,
     )

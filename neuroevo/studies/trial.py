@@ -19,21 +19,24 @@ from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import SavedController
 
 VERSION = 1
+_LONGEST_READABLE_NAME = 80
 
 
 @dataclass(frozen=True)
 class Trial:
+    """One method's result on one scenario and seed."""
+
     controller: str
-    """Its file, or `scripted:NAME`."""
+    """The controller's file, or `scripted:NAME`."""
     test: dict[str, list[float]]
     """Each metric on each test episode."""
     parameters: int
     privileged: bool
     episodes: int = 0
-    """Played to make the controller: training, validation and a teacher's."""
+    """The episodes played to make the controller: training, validation and a teacher's."""
     seconds: float = 0.0
     curve: list[tuple[int, float]] = field(default_factory=list)
-    """Episodes used so far, and the headline metric on validation of the best controller by then."""
+    """Pairs of the episodes used so far, and the best controller's headline metric on validation by then."""
     remark: str = ""
     on_target: bool | None = None
     """Whether it reached the config's target on validation. None without a target."""
@@ -45,18 +48,26 @@ _TRIALS = TypeAdapter(Trial)
 def tested(
     problem: Problem, controller: Controller, reference: str, engine: Engine, recorded: float = math.nan, **cost: Any
 ) -> Trial:
+    """Plays the test episodes with a controller, and returns its trial. `cost` holds the trial's other fields."""
     evaluation = evaluate_one(problem, reference, controller, engine, recorded)
     test = {metric: values.tolist() for metric, values in evaluation.per_episode.items()}
     return Trial(reference, test, controller.parameters(), evaluation.privileged, **cost)
 
 
 def trial_name(*words: object, settings: Any) -> str:
-    """Readable, and with a digest of all that decides the result, so that changed settings reuse nothing stale."""
+    """Returns a trial's file name: the words, and a digest of the settings that decide its result.
+
+    With other settings the name differs, so a stale result is never reused.
+    """
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:10]
-    return re.sub(r"[^\w-]+", "_", "-".join(map(str, words)), flags=re.ASCII)[:80].lstrip("-") + f"-{digest}"
+    joined = "-".join(str(word) for word in words)
+    readable = re.sub(r"[^\w-]+", "_", joined, flags=re.ASCII)[:_LONGEST_READABLE_NAME].lstrip("-")
+    return f"{readable}-{digest}"
 
 
 class TrialStore:
+    """The folder in which a study keeps its finished trials, so that it can continue after a stop."""
+
     def __init__(self, out: Path) -> None:
         self.path = out / "trials"
 
@@ -64,7 +75,7 @@ class TrialStore:
         return self.path / f"{name}.json"
 
     def read(self, name: str) -> Trial | None:
-        """None for one that is unfinished or damaged, which is then made again."""
+        """Reads a trial. It returns None for one that is unfinished or damaged, which is then made again."""
         path = self.path / f"{name}.result.json"
         try:
             stored = json.loads(path.read_bytes())
@@ -74,17 +85,17 @@ class TrialStore:
             return None
         if trial.controller:
             return trial
-        return (
-            replace(trial, controller=str(self.controller_file(name))) if self.controller_file(name).exists() else None
-        )
+        file = self.controller_file(name)
+        if not file.exists():
+            return None
+        return replace(trial, controller=str(file))
 
     def runs(self) -> list[RunFolder]:
         return [RunFolder(config.parent) for config in sorted(self.path.glob("*/config.yaml"))]
 
     def write(self, name: str, trial: Trial, saved: SavedController | None) -> None:
+        stored = {key: value for key, value in asdict(trial).items() if value is not None}
         if saved:
             saved.write(self.controller_file(name))
-        stored = {key: value for key, value in asdict(trial).items() if value is not None} | (
-            {"controller": ""} if saved else {}
-        )
+            stored["controller"] = ""  # `read` fills in the path, so the folder can be moved.
         write_atomically(self.path / f"{name}.result.json", json.dumps({"version": VERSION, "trial": stored}))
