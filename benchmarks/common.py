@@ -19,7 +19,7 @@ from neuroevo.config.raw_config import read_config
 from neuroevo.engine.engine import Engine
 from neuroevo.networks.genes import Genes
 from neuroevo.runs.generation import OnGeneration
-from neuroevo.runs.run import started
+from neuroevo.runs.opening import started
 from neuroevo.storage.checkpoint import read_checkpoint
 from neuroevo.storage.run_folder import RunFolder
 

@@ -7,10 +7,12 @@ from pathlib import Path
 from docs import docstrings
 from neuroevo.algorithms.comparator import COMPARATORS
 from neuroevo.algorithms.neat.settings import NUMBER_DEFAULTS, NUMBER_KEYS, NeatSettings
-from neuroevo.config.schema import CheckpointSettings, Config, ScenarioSettings, Stage
+from neuroevo.config.schema import CheckpointSettings, Config
 from neuroevo.config.substrate_settings import HyperNeatSettings
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.scenarios.registry import SCENARIOS
+from neuroevo.search.parts.curriculum import Stage
+from neuroevo.search.scenario_settings import ScenarioSettings
 from neuroevo.settings.model import Settings
 from reports.scripts.pages import filled, markdown
 

@@ -16,8 +16,8 @@ from pathlib import Path
 import pytest
 
 from docs import docstrings, reference
+from neuroevo.compat import comparator_task
 from neuroevo.config.raw_config import RawConfig
-from neuroevo.studies import task
 from tests.support import ROOT, invoke
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -56,8 +56,10 @@ def small_budget(monkeypatch):
         return validated(replace(raw, data=data))
 
     monkeypatch.setattr(RawConfig, "validated", shrunk)
-    demonstrate = task.demonstrate
-    monkeypatch.setattr(task, "demonstrate", lambda *given: demonstrate(*given[:3], given[3][:2], 50, given[5]))
+    demonstrate = comparator_task.demonstrate
+    monkeypatch.setattr(
+        comparator_task, "demonstrate", lambda *given: demonstrate(*given[:3], given[3][:2], 50, given[5])
+    )
     monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
     monkeypatch.setattr("neuroevo.reporting.replay.PICTURES_PER_SECOND", 2)
 

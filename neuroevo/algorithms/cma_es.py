@@ -3,13 +3,14 @@
 import math
 from collections.abc import Mapping
 from copy import deepcopy
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from neuroevo.algorithms.contract import Scores, Setup
-from neuroevo.algorithms.weight_search import WeightSearch
+from neuroevo.algorithms.weight_search import PopulationSetting, Spread, WeightSearch
 from neuroevo.numerics.arrays import Floats
+from neuroevo.settings.markers import IN_STATE, FromConfig
 from neuroevo.settings.model import Settings, added
 
 MOST_FOR_FULL_COVARIANCE = 400
@@ -21,11 +22,12 @@ class CmaEs(WeightSearch):
     """Its mean is the first that is validated, and it restarts with twice the population if it converges."""
 
     class Params(WeightSearch.Params):
-        covariance: Literal["auto", "full", "diagonal"] = added("auto")
+        population: Annotated[PopulationSetting, IN_STATE, FromConfig()] = None
+        """Networks per generation. By default the config's `population`, or else Hansen's rule: 4 + 3 ln(weights)."""
+        spread: Annotated[Spread, IN_STATE] = 1.0
+        """The standard deviation of the first weights."""
+        covariance: Annotated[Literal["auto", "full", "diagonal"], IN_STATE] = added("auto")
         """`auto` is `full` up to 400 weights. Beyond, it is `diagonal` (Ros and Hansen 2008), whose cost is linear."""
-
-    sizes_its_population = True
-    fixed_params = ("layers", "population", "spread", "covariance")
 
     def __init__(self, params: Settings, setup: Setup) -> None:
         super().__init__(params, setup)

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from functools import cached_property
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -13,7 +14,7 @@ from neuroevo.errors import InputError, suggest
 from neuroevo.networks.encodings import Direct, Encoding, Layered
 from neuroevo.networks.formula import Formula
 from neuroevo.networks.genes import Genes
-from neuroevo.networks.wiring import Wiring
+from neuroevo.networks.spec import NetworkSpec
 from neuroevo.numerics.arrays import Bools, Floats, Ints
 from neuroevo.numerics.seeds import derive_seed
 from neuroevo.settings.model import Settings
@@ -68,33 +69,57 @@ class Setup:
     neat: NeatSettings
     formulas: Mapping[str, Formula] = field(default_factory=dict)
     operators: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
-    """What the `neat` section names of the user's own: activations, and `mutation` and `selection`."""
+    """`formulas` are the user's own activations, and `operators` their `mutation` and `selection` functions."""
     watch: Stopwatch = field(default_factory=Stopwatch)
     linear_outputs: bool = False
     metrics: Mapping[str, tuple[float, float]] | None = None
-    """The names in `Scores.metrics` with their bounds, unless only `tell` will show them."""
+    """The names in `Scores.metrics` with their bounds, or None where the caller gives the metrics to `tell`."""
+    single: bool = False
+    """Whether the networks' arithmetic is in single precision."""
 
-    def check_metrics(self, key: str, names: Iterable[str], known: Iterable[str] | None = None) -> None:
-        known = self.metrics if known is None else known
-        for name in names:
-            if known is not None and name not in ("fitness", *known):
-                raise InputError(
-                    f"{key}: '{name}' is not a metric of {self.name}. {suggest(name, ['fitness', *known])}"
-                )
-
-    def columns(self, key: str, names: Sequence[str], scores: Scores) -> Floats:
-        """[genome, name], of metrics or `fitness`."""
-        self.check_metrics(key, names, scores.metrics)
-        return np.stack([scores.fitness if name == "fitness" else scores.metrics[name] for name in names], axis=1)
+    @cached_property
+    def network(self) -> NetworkSpec:
+        """What every algorithm builds its networks from."""
+        numbers = dict(self.neat)
+        activation = str(self.neat.own_name("activation_default"))
+        output_activation = self.neat.own_name("output_activation")
+        if output_activation is None and self.linear_outputs:
+            output_activation = "identity"
+        return NetworkSpec(
+            inputs=self.inputs,
+            outputs=self.outputs,
+            recurrent=not self.neat.feed_forward,
+            time_step=self.neat.time_step or 0,
+            time_constant=numbers["time_constant_init_mean"],
+            activation="tanh" if activation == "random" else activation,
+            output_activation=output_activation,
+            formulas=self.formulas,
+            weight_bounds=(numbers["weight_min_value"], numbers["weight_max_value"]),
+            bias_bounds=(numbers["bias_min_value"], numbers["bias_max_value"]),
+            single=self.single,
+        )
 
     @property
     def direct(self) -> Direct:
-        wiring = Wiring.direct(self.inputs, self.outputs)
-        return Direct(wiring, not self.neat.feed_forward, self.formulas, self.neat.time_step or 0)
+        """The encoding of genomes whose genes are their networks' nodes and links."""
+        network = self.network
+        return Direct(network.wiring, network.recurrent, network.formulas, network.time_step)
 
-    @property
-    def output_activation(self) -> str | None:
-        return self.neat.own_name("output_activation") or ("identity" if self.linear_outputs else None)
+    def check_metrics(self, key: str, names: Iterable[str], known: Iterable[str] | None = None) -> None:
+        """Refuses the names in the setting `key` that are neither `fitness` nor a metric, if the metrics are known."""
+        if known is None:
+            known = self.metrics
+        if known is None:
+            return
+        allowed = ["fitness", *known]
+        for name in names:
+            if name not in allowed:
+                raise InputError(f"{key}: '{name}' is not a metric of {self.name}. {suggest(name, allowed)}")
+
+    def columns(self, key: str, names: Sequence[str], scores: Scores) -> Floats:
+        """The values of the metrics, or of `fitness`, that the setting `key` names, as [genome, name]."""
+        self.check_metrics(key, names, scores.metrics)
+        return np.stack([scores.fitness if name == "fitness" else scores.metrics[name] for name in names], axis=1)
 
 
 class Archive(NamedTuple):
@@ -113,7 +138,7 @@ class Archive(NamedTuple):
 
 
 class Genealogy(NamedTuple):
-    """For each genome of the last `ask`."""
+    """Where the genomes of the last `ask` come from. The first three arrays have an item per genome."""
 
     keys: Ints
     """A genome that passes unchanged keeps its key."""
@@ -138,23 +163,11 @@ class Algorithm(ABC):
         layers: Layers = ()
         """The hidden layers' sizes. Every node is tanh."""
 
-    method: ClassVar[str] = ""
-    """Its name in champions and reports, if not the one in the config."""
-    fixed_params: ClassVar[Sequence[str]] = ("layers",)
-    """Those that cannot change on resume."""
-    sizes_its_population: ClassVar[bool] = False
-    """Whether it has a rule of its own for the population, which a config's `population` overrules."""
-    chooses_episodes: ClassVar[bool] = False
-    """Whether `episodes` is `auto` by default."""
-    adapts_steps: ClassVar[bool] = False
-    uses_neat_section: ClassVar[bool] = False
-    prefers_newest: ClassVar[bool] = False
-    """Whether, of genomes with equal fitness, the last is validated instead of the first."""
-
     def __init__(self, params: Settings, setup: Setup) -> None:
         self.params: Any = params
-        self.setup, self.population = setup, setup.population
-        # The word is part of every stored result's seed.
+        self.setup = setup
+        self.population = setup.population
+        # Do not rename "comparator": it is hashed into the seed, so stored results depend on it.
         self.rng = np.random.default_rng(derive_seed("comparator", setup.name, setup.seed))
         sizes = (setup.inputs, *getattr(params, "layers", ()), setup.outputs)
         self.encoding: Encoding = Layered(sizes, setup.direct.wiring, setup.linear_outputs)
@@ -199,9 +212,11 @@ class Algorithm(ABC):
         """Takes the last generation as a fitness function has edited it, before `tell`."""
 
     def genealogy(self) -> Genealogy | None:
+        # Only an algorithm whose genomes have parents overrides this.
         return None
 
     def archive(self) -> Archive | None:
+        # Only an algorithm that keeps an archive or a front overrides this.
         return None
 
     def task_changed(self) -> None:  # noqa: B027

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -14,6 +14,7 @@ from neuroevo.algorithms.neat.topologies import TopologySearch, listed
 from neuroevo.errors import InputError
 from neuroevo.networks.genes import Genes
 from neuroevo.numerics.arrays import Floats, Ints
+from neuroevo.settings.markers import IN_STATE
 from neuroevo.settings.model import Settings
 
 MOST_CELLS, MOST_CENTROIDS, MOST_GRID_AXES, DEFAULT_CENTROIDS = 1_000_000, 20_000, 3, 1024
@@ -27,11 +28,11 @@ class MapElites(TopologySearch):
     """
 
     class Params(TopologySearch.Params):
-        behaviour: dict[str, tuple[float, float] | None] = Field(min_length=1, max_length=100)
+        behaviour: Annotated[dict[str, tuple[float, float] | None], IN_STATE] = Field(min_length=1, max_length=100)
         """Each metric with its `[low, high]`. A list of names will do where the scenario gives their bounds."""
-        cells: int | None = Field(None, ge=1)
+        cells: Annotated[int | None, IN_STATE] = Field(None, ge=1)
         """Cells along each axis of a grid. By default 32, for up to three metrics."""
-        centroids: int | None = Field(None, ge=2, le=MOST_CENTROIDS)
+        centroids: Annotated[int | None, IN_STATE] = Field(None, ge=2, le=MOST_CENTROIDS)
         """Instead of a grid, so many cells spread evenly (Vassiliades et al. 2018). Beyond three metrics, 1,024."""
 
         @field_validator("behaviour", mode="before")
@@ -54,8 +55,6 @@ class MapElites(TopologySearch):
                     f"where the limit is {MOST_CELLS:,} cells. Use fewer, or `centroids`"
                 )
             return self
-
-    method, fixed_params = "map-elites", ("behaviour*", "cells", "centroids")
 
     def __init__(self, params: Settings, setup: Setup) -> None:
         super().__init__(params, setup)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -11,6 +11,7 @@ from neuroevo.algorithms.contract import Archive, Scores, Setup
 from neuroevo.algorithms.neat.algorithm import Neat
 from neuroevo.algorithms.neat.topologies import Genomes, TopologySearch, listed
 from neuroevo.numerics.arrays import Floats
+from neuroevo.settings.markers import IN_STATE
 from neuroevo.settings.model import Probability, Settings
 
 ARCHIVED_SHARE = 0.04
@@ -21,7 +22,7 @@ class Novelty(Neat):
     """A genome's novelty is its mean distance to its nearest neighbours, in the generation and in an archive."""
 
     class Params(TopologySearch.Params):
-        behaviour: tuple[str, ...] = Field(min_length=1, max_length=100)
+        behaviour: Annotated[tuple[str, ...], IN_STATE] = Field(min_length=1, max_length=100)
         """The metrics that describe what a genome did. Each is scaled by its range so far."""
         neighbours: int = Field(15, ge=1, le=1000)
         """How many neighbours the distance is averaged over."""
@@ -32,11 +33,14 @@ class Novelty(Neat):
 
         _listed = field_validator("behaviour", mode="before")(listed)
 
-    method, adapts_steps, fixed_params = "novelty", False, ("behaviour",)
-
     def __init__(self, params: Settings, setup: Setup) -> None:
         super().__init__(params, setup)
         setup.check_metrics("behaviour", self.params.behaviour)
+
+    @property
+    def _adapts(self) -> bool:
+        """Steps adapt to what raises the fitness, and novelty is no such measure."""
+        return False
 
     def start(self) -> None:
         super().start()

@@ -1,7 +1,7 @@
 """NSGA-II (Deb et al. 2002): the best trade-offs between several objectives."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -12,6 +12,7 @@ from neuroevo.algorithms.neat.pool import Pool
 from neuroevo.algorithms.neat.topologies import TopologySearch, listed
 from neuroevo.networks.genes import Genes
 from neuroevo.numerics.arrays import Floats, Ints
+from neuroevo.settings.markers import IN_STATE
 from neuroevo.settings.model import Settings
 
 LEAST_SIZE_REFERENCE = 100
@@ -21,9 +22,9 @@ class Nsga2(TopologySearch):
     """Half of each generation are survivors. They are scored again and ranked by their means, so luck wears off."""
 
     class Params(TopologySearch.Params):
-        objectives: tuple[str, ...] = Field(("fitness", "-links"), min_length=2, max_length=6)
+        objectives: Annotated[tuple[str, ...], IN_STATE] = Field(("fitness", "-links"), min_length=2, max_length=6)
         """Metrics, `fitness`, `nodes` or `links`. Each is maximised, or minimised with a minus before it."""
-        reference: tuple[float, ...] | None = None
+        reference: Annotated[tuple[float, ...] | None, IN_STATE] = None
         """The worst values that count towards the hypervolume. By default those of the first generation, and for
         `nodes` and `links` at least 100."""
 
@@ -36,8 +37,6 @@ class Nsga2(TopologySearch):
             if self.reference and len(self.reference) != len(self.objectives):
                 raise ValueError("reference: give one value for each objective")
             return self
-
-    method, fixed_params = "nsga2", ("objectives", "reference")
 
     def __init__(self, params: Settings, setup: Setup) -> None:
         super().__init__(params, setup)

@@ -1,7 +1,7 @@
 """What the searches over the weights of a fixed network share."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -13,12 +13,15 @@ from neuroevo.networks.genes import Genes
 from neuroevo.numerics.arrays import Floats
 from neuroevo.settings.model import Settings
 
+PopulationSetting = Annotated[int | None, Field(ge=4, le=100_000)]
+Spread = Annotated[float, Field(gt=0, le=1000)]
+
 
 class WeightSearch(Algorithm):
     class Params(Algorithm.Params):
-        population: int | None = Field(None, ge=4, le=100_000)
-        """Networks per generation. By default the config's `population`, or for `cmaes` its own rule."""
-        spread: float = Field(1.0, gt=0, le=1000)
+        population: PopulationSetting = None
+        """Networks per generation. By default the config's `population`."""
+        spread: Spread = 1.0
         """The standard deviation of the first weights."""
 
     def __init__(self, params: Settings, setup: Setup) -> None:

@@ -11,7 +11,6 @@ from pydantic_core import to_jsonable_python
 from neuroevo.api.arguments import as_paths
 from neuroevo.config.named import NamedController, named_controllers, problem_named
 from neuroevo.config.raw_config import shipped
-from neuroevo.config.schema import MAX_EPISODES
 from neuroevo.engine.batch import Batch
 from neuroevo.engine.recording import record
 from neuroevo.engine.scripts import IDLE, Script, script_names
@@ -21,6 +20,7 @@ from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import CompiledScenario
 from neuroevo.scenarios.registry import SCENARIOS
 from neuroevo.search.checks import Finding, check_problem
+from neuroevo.search.scenario_settings import MAX_EPISODES
 from neuroevo.storage.files import write_atomically
 
 

@@ -100,12 +100,12 @@ def run(
 
     from neuroevo.config.limits import prepare_to_run
     from neuroevo.config.problem_setup import Functions
-    from neuroevo.runs.run import started
-    from neuroevo.runs.warm_start import warm_genomes
+    from neuroevo.runs.opening import started
+    from neuroevo.runs.warm_start import warm_starts
 
     functions = Functions(eval_genome, eval_genomes)
     experiment = prepare_to_run(raw, functions)
-    return _finish(started(experiment, folder, warm_genomes(experiment)), on_generation, functions.argument)
+    return _finish(started(experiment, folder, warm_starts(experiment)), on_generation, functions.argument)
 
 
 def resume(
@@ -137,7 +137,7 @@ def resume(
         raise InputError("--from makes a branch, and keeps the original. Name the branch's folder with --out.")
 
     from neuroevo.config.problem_setup import Functions
-    from neuroevo.runs.run import branched, resumed
+    from neuroevo.runs.opening import branched, resumed
 
     functions = Functions(eval_genome, eval_genomes)
     if out is None:
@@ -150,7 +150,7 @@ def resume(
 
 def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | None, function: str) -> RunResult:
     from neuroevo.engine.engine import Engine
-    from neuroevo.search.evaluation import evaluate_run
+    from neuroevo.runs.scoring import evaluate_run
 
     with opened as held:
         folder, experiment = held.folder, held.experiment

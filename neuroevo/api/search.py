@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from neuroevo.api.arguments import raw_config_of
+from neuroevo.config.building import new_trainer
 from neuroevo.config.changes import refuse_breaking_changes
-from neuroevo.config.experiment import outside_code
 from neuroevo.config.limits import prepare_to_run
+from neuroevo.config.outside_code import outside_code
 from neuroevo.config.problem_setup import Functions
 from neuroevo.config.raw_config import RawConfig
 from neuroevo.engine.agent import Agent
@@ -21,35 +22,19 @@ from neuroevo.engine.engine import Engine
 from neuroevo.engine.environment import differences
 from neuroevo.errors import InputError
 from neuroevo.networks.batch import NetworkBatch
-from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats
-from neuroevo.numerics.seeds import Split
-from neuroevo.runs.loop import play_generation
-from neuroevo.runs.run import new_population, run_environment
-from neuroevo.runs.warm_start import warm_genomes
+from neuroevo.runs.migration import upgraded
+from neuroevo.runs.warm_start import warm_starts
 from neuroevo.scenarios.registry import EVAL_GENOMES
-from neuroevo.search.problem import Problem
-from neuroevo.search.task import Evaluator, Names, Played
-from neuroevo.stopwatch import Stopwatch
+from neuroevo.search.hall_of_fame import Entry
+from neuroevo.search.rollout import Played
+from neuroevo.search.scores import TaskScores, scores_of
 from neuroevo.storage.checkpoint import DamagedCheckpoint, encode, read_checkpoint
 from neuroevo.storage.files import write_atomically
 
 log = logging.getLogger(__name__)
 LABEL = "search"
-
-
-class _Told(Evaluator):
-    """Hands the loop the scores that the caller has given."""
-
-    repeatable = knows_its_metrics = False
-    scores: dict[str, Floats]
-
-    def play(
-        self, problem: Problem, controllers: Controller, names: Names, split: Split, generation: int = 0
-    ) -> Played:
-        metrics, networks = {name: values[:, None] for name, values in self.scores.items()}, len(controllers)
-        built_as = ["recurrent" if getattr(controllers, "recurrent", False) else None] * networks
-        return Played(metrics, metrics["fitness"], np.zeros((networks, 1), bool), built_as=built_as)
+OTHER_SETTINGS = ("neat", "precision", "warm_start", "keep_best")
 
 
 class Search:
@@ -73,34 +58,37 @@ class Search:
         seed: int = 1,
         **settings: Any,
     ) -> None:
-        for key in settings.keys() - {"neat", "precision", "warm_start", "keep_best"}:
-            raise InputError(
-                f"Search takes no '{key}'. NEAT's settings go in neat={{...}}, and others in algorithm={{...}}."
-            )
+        for key in settings:
+            if key not in OTHER_SETTINGS:
+                raise InputError(
+                    f"Search takes no '{key}'. NEAT's settings go in neat={{...}}, and others in algorithm={{...}}."
+                )
         entry = {"use": EVAL_GENOMES, "params": {"num_inputs": inputs, "num_outputs": outputs}}
         config = {"scenarios": {LABEL: entry}, "algorithm": algorithm, "seed": seed, "keep_best": 1, **settings}
-        self._build(raw_config_of(config | ({} if population is None else {"population": population}), {}))
-        self._population.start(warm_genomes(self._experiment).get(LABEL, ()))
+        if population is not None:
+            config["population"] = population
+        self._prepare(raw_config_of(config, {}))
+        self._trainer.start(warm_starts(self._experiment).get(LABEL))
 
-    def _build(self, raw: RawConfig) -> None:
-        self._experiment = prepare_to_run(replace(raw, source="Search"), Functions(evaluator_type=_Told))
-        (self._spec,), config = self._experiment.populations, self._experiment.config
-        self._population = new_population(self._spec, config, Engine(), Stopwatch(), {})
+    def _prepare(self, raw: RawConfig) -> None:
+        self._experiment = prepare_to_run(replace(raw, source="Search"), Functions(is_told=True))
+        (self._spec,) = self._experiment.populations
+        self._trainer = new_trainer(self._spec, self._experiment.config, Engine())
         self._asked: NetworkBatch | None = None
-        self._snapshot: dict[str, Any] | None = None
+        self._before_ask: dict[str, Any] | None = None
         self._threads = ThreadpoolController().select(user_api="blas")
 
     @property
     def generation(self) -> int:
         """How many generations have been told."""
-        return self._population.generation + 1
+        return self._trainer.generations
 
     def ask(self) -> NetworkBatch:
         """The next generation's networks. Until `tell`, asking again gives the same ones."""
         if self._asked is None:
-            self._snapshot = self._population.snapshot()
+            self._before_ask = self._trainer.state()
             with self._threads.limit(limits=1):
-                networks: Any = self._population.ask().networks
+                networks: Any = self._trainer.ask().networks
             raw = replace(networks, wiring=replace(networks.wiring, raw=True))
             self._asked = NetworkBatch(raw, len(self._spec.inputs), len(self._spec.outputs), networks.recurrent)
         return self._asked
@@ -114,30 +102,25 @@ class Search:
         """
         if self._asked is None:
             raise InputError("tell needs a generation to score. Call ask first.")
-        scores = {name: self._checked(name, values) for name, values in {**(metrics or {}), "fitness": fitness}.items()}
-        self._population.evaluator.scores = scores  # type: ignore[attr-defined]
+        scores = self._scores({**(metrics or {}), "fitness": fitness})
         with self._threads.limit(limits=1):
-            play_generation(self._population)
+            self._trainer.tell(scores)
         self._asked = None
 
-    def _checked(self, name: str, given: ArrayLike) -> Floats:
-        assert self._asked
-        try:
-            values = np.array(given, float)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"tell: {name} must be numbers ({error}).") from None
-        if values.shape != (len(self._asked),):
-            raise InputError(
-                f"tell: {name} must have length {len(self._asked)}, one per network, not shape {values.shape}."
-            )
-        for index in np.flatnonzero(~np.isfinite(values) & ((values != -np.inf) | (name != "fitness")))[:1]:
-            raise InputError(f"tell: {name} of network {index} is {values[index]}, which is not finite.")
-        return values
+    def _scores(self, given: Mapping[str, ArrayLike]) -> TaskScores:
+        """What the caller has measured counts as one episode of each network."""
+        networks: Any = self._trainer.ask().networks
+        metrics = {name: _checked(name, values, len(networks))[:, None] for name, values in given.items()}
+        built_as = "recurrent" if networks.recurrent else None
+        overflowed = np.zeros((len(networks), 1), bool)
+        played = Played(metrics, metrics["fitness"], overflowed, built_as=[built_as] * len(networks))
+        return scores_of(self._trainer.task.objective, networks, [played], [networks.wiring])
 
-    def _champion(self) -> Any:
-        if not self._population.best.entries:
+    def _champion(self) -> Entry:
+        best = self._trainer.selector.best
+        if not best.entries:
             raise InputError("There is no best network before the first tell.")
-        return self._population.best.champion
+        return best.champion
 
     @property
     def best(self) -> Agent:
@@ -156,14 +139,13 @@ class Search:
 
     def save(self, path: str | Path) -> Path:
         """Writes the whole state. If a generation has been asked for and not told, `load` asks for it again."""
-        state = self._population.snapshot() if self._asked is None else self._snapshot
-        header = {
+        checkpoint = {
             "config": self._experiment.data | {"warm_start": []},
-            "environment": run_environment(self._experiment),
+            "environment": self._experiment.environment(),
+            "generation": self.generation - 1,
+            "populations": {LABEL: self._trainer.state() if self._asked is None else self._before_ask},
         }
-        write_atomically(
-            Path(path), encode(header | {"generation": self.generation - 1, "populations": {LABEL: state}})
-        )
+        write_atomically(Path(path), encode(checkpoint))
         return Path(path)
 
     @classmethod
@@ -174,22 +156,53 @@ class Search:
             path: A file that `save` wrote.
             **code: `algorithm` or `neat` as you first gave it, if it names code of your own. A file never imports any.
         """
-        try:
-            checkpoint = read_checkpoint(Path(path))
-        except (DamagedCheckpoint, OSError) as damage:
-            raise InputError(f"No search can be loaded: {damage}.") from None
-        if LABEL not in checkpoint["populations"] or "baselines" in checkpoint:
-            raise InputError(f"{path} is a run's checkpoint, not a search. Continue it with `neuroevo resume`.")
-        stored, given = raw_config_of(checkpoint["config"], {}), raw_config_of({"scenarios": ["xor"], **code}, {})
-        changes = {f"{key}.{name}": value for key in code for name, value in given.data[key].items()}
-        raw, search = stored.changed(changes), cls.__new__(cls)
-        for reference in set(outside_code(raw.validated())) - set(outside_code(given.validated())):
-            raise InputError(f"{path} uses {reference}, and a file never imports code. Pass it as algorithm= or neat=.")
-        search._build(raw)
+        checkpoint = _read(Path(path))
+        search = cls.__new__(cls)
+        search._prepare(_config_with(code, checkpoint["config"], path))
         refuse_breaking_changes(checkpoint["config"], search._experiment)
-        if different := differences(run_environment(search._experiment), checkpoint["environment"]):
+        different = differences(search._experiment.environment(), checkpoint["environment"])
+        if different:
             log.warning(
                 "%s was made with %s. The search goes on, but may differ from an unbroken one.", path, different
             )
-        search._population.restore(checkpoint["populations"][LABEL])
+        search._trainer.restore(checkpoint["populations"][LABEL])
         return search
+
+
+def _checked(name: str, given: ArrayLike, networks: int) -> Floats:
+    try:
+        values = np.array(given, float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"tell: {name} must be numbers ({error}).") from None
+    if values.shape != (networks,):
+        raise InputError(f"tell: {name} must have length {networks}, one per network, not shape {values.shape}.")
+    is_allowed = np.isfinite(values)
+    if name == "fitness":
+        is_allowed |= values == -np.inf
+    if not is_allowed.all():
+        index = int(np.argmin(is_allowed))
+        raise InputError(f"tell: {name} of network {index} is {values[index]}, which is not finite.")
+    return values
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        checkpoint = read_checkpoint(path)
+    except (DamagedCheckpoint, OSError) as damage:
+        raise InputError(f"No search can be loaded: {damage}.") from None
+    if LABEL not in checkpoint["populations"] or "baselines" in checkpoint:
+        raise InputError(f"{path} is a run's checkpoint, not a search. Continue it with `neuroevo resume`.")
+    return upgraded(checkpoint)
+
+
+def _config_with(code: Mapping[str, Any], stored: Mapping[str, Any], path: str | Path) -> RawConfig:
+    """The stored config with the caller's `code` put in. It may name no outside code that the caller has not."""
+    # Reading a config turns classes and functions into references. It needs a scenario, and any will do.
+    given = raw_config_of({"scenarios": ["xor"], **code}, {})
+    changes = {f"{key}.{name}": value for key in code for name, value in given.data[key].items()}
+    raw = raw_config_of(stored, {}).changed(changes)
+    allowed = outside_code(given.validated())
+    for reference in outside_code(raw.validated()):
+        if reference not in allowed:
+            raise InputError(f"{path} uses {reference}, and a file never imports code. Pass it as algorithm= or neat=.")
+    return raw

@@ -30,7 +30,7 @@ def refuse_own_classes(config: Any) -> None:
 
 def settings_of(config: Any) -> dict[str, Any]:
     """Returns our `neat` section for a config, with each value as neat-python would act on it."""
-    values = {}
+    values: dict[str, Any] = {}
     for section in (
         config.genome_config,
         config.species_set_config,

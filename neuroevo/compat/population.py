@@ -20,23 +20,23 @@ from neuroevo.config.schema import MAX_GENERATIONS
 from neuroevo.engine.engine import Engine
 from neuroevo.errors import InputError
 from neuroevo.runs.code_record import record_code, warn_of_changed_code
-from neuroevo.runs.loop import play_generation
-from neuroevo.runs.run import Run, recording, resumed, started
+from neuroevo.runs.opening import resumed, started
+from neuroevo.runs.run import Run
 from neuroevo.scenarios.registry import EVAL_GENOMES
-from neuroevo.search.function_scorer import GenerationEvaluator
+from neuroevo.search.function_scorer import GenerationScorer
 from neuroevo.settings.plugins import provenance_of_object
 from neuroevo.storage.run_folder import RUNS, RunFolder
 
 CRITERIA: dict[str, Callable[..., float]] = {"max": max, "min": min, "mean": neat.math_util.mean}
 
 
-class _ScriptEvaluator(GenerationEvaluator):
+class _ScriptScorer(GenerationScorer):
     """Hands the function the very objects that the script can see, and lets what it raises reach the script."""
 
     population: "Population"
-    function: Callable[..., Any]
 
-    def call(self, problem: Any, genomes: list[Any], config: Any, generation: int) -> None:
+    def call(self, genomes: list[Any], config: Any, generation: int) -> None:
+        assert self.function
         own = self.population.population
         self.function(list(own.items()), config)
         for key, genome in genomes:
@@ -96,9 +96,9 @@ class Population:
         self.species = neat.DefaultSpeciesSet(config.species_set_config, self.reporters)
         with opened as run:
             self._run, self.folder = run, run.folder.path
-            (self._population,), self._recorder = run.load(Engine())
-        self._evaluator = cast(_ScriptEvaluator, self._population.evaluator)
-        self._evaluator.population, self._is_fresh = self, run.checkpoint is None
+            (self._trainer,), self._recorder = run.load(Engine())
+        self._scorer = cast(_ScriptScorer, self._trainer.task.scenarios[0].scorer)
+        self._scorer.population, self._is_fresh = self, run.checkpoint is None
         self._breed()
 
     @property
@@ -108,9 +108,9 @@ class Population:
     @property
     def best_genome(self) -> Any:
         """The `neat.DefaultGenome` with the highest fitness so far, as it was when it got that. At first, None."""
-        if not self._population.best.entries:
+        if not self._trainer.selector.best.entries:
             return None
-        champion = self._population.best.champion
+        champion = self._trainer.selector.best.champion
         assert champion.saved.network
         (genome,) = to_genomes(champion.saved.network.genes(), [champion.key])
         genome.fitness = champion.score.overall if champion.score.valid else -math.inf
@@ -132,8 +132,8 @@ class Population:
         config, folder = self.config, self._run.folder
         if config.no_fitness_termination and n is None:
             raise InputError("With no_fitness_termination, run needs a number of generations.")
-        self._evaluator.function = fitness_function
-        with folder.writing(), recording(folder, self._run.experiment.config, self._recorder):
+        self._scorer.function = fitness_function
+        with folder.writing(), self._recorder.recording(self._run.experiment.config):
             self._note_code(fitness_function)
             for _ in count() if n is None else range(n):
                 if self._play():
@@ -154,8 +154,8 @@ class Population:
         config, number = self.config, self.generation
         self.reporters.start_generation(number)
         self._refuse_other_genomes()
-        play_generation(self._population)
-        self._recorder.record([self._population])
+        self._trainer.train()
+        self._recorder.record([self._trainer])
         genomes = self.population.values()
         best = max(genomes, key=lambda genome: genome.fitness)
         self.reporters.post_evaluate(config, self.population, self.species, best)
@@ -170,19 +170,19 @@ class Population:
         return reached
 
     def _refuse_other_genomes(self) -> None:
-        if list(self.population) != self._population.ask().keys.tolist():
+        if list(self.population) != self._trainer.ask().keys.tolist():
             raise InputError("`population` must keep its keys. Change or replace the genomes under those instead.")
 
     def _breed(self, quietly: bool = False) -> None:
         """Makes the next generation, and shows it as neat-python's objects. An elite stays the same object."""
         old = dict(self.species.species)
         self._score_species()
-        asked, algorithm = self._population.ask(), self._population.algorithm
+        asked, algorithm = self._trainer.ask(), self._trainer.algorithm
         networks, keys = asked.networks.networks(), asked.keys.tolist()
         assert networks and asked.genealogy
         genomes = [self.population.get(new.key, new) for new in to_genomes(networks.genes, keys)]
         for genome in genomes:
-            genome.fitness = self._evaluator.last_fitness.get(genome.key)
+            genome.fitness = self._scorer.last_fitness.get(genome.key)
         self.population = dict(zip(keys, genomes, strict=True))
         self.species.genome_to_species = dict(zip(keys, asked.genealogy.species.tolist(), strict=True))
         self.species.species = {}
@@ -217,7 +217,7 @@ class Population:
 
 
 def _functions(config: Any) -> Functions:
-    return Functions(evaluator_type=_ScriptEvaluator, neat_config=config)
+    return Functions(scorer_type=_ScriptScorer, neat_config=config)
 
 
 def _free_folder() -> Path:

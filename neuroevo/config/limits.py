@@ -1,46 +1,53 @@
 """Refusing an experiment that is too large, or whose budget is too small, before any work starts."""
 
 from neuroevo.algorithms.contract import Algorithm
-from neuroevo.config.experiment import Experiment, PopulationSpec, prepare
+from neuroevo.algorithms.neat.topologies import TopologySearch
+from neuroevo.config.experiment import Experiment, prepare
+from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.problem_setup import Functions
 from neuroevo.config.raw_config import RawConfig
-from neuroevo.config.schema import MAX_EPISODES_AT_ONCE, MAX_FIRST_LINKS
 from neuroevo.errors import InputError
 from neuroevo.memory import refuse_beyond_memory
 from neuroevo.numerics.seeds import Split
 
-BYTES_PER_RESULT = 32
+MAX_EPISODES_AT_ONCE = 10_000_000
+"""Population times episodes, over all scenarios."""
+MAX_FIRST_LINKS = 20_000_000
+BYTES_PER_EPISODE = 128
 
 
 def prepare_to_run(raw: RawConfig, functions: Functions | None = None) -> Experiment:
     experiment = prepare(raw, functions)
-    config, episodes, memory = experiment.config, 0, 0.0
+    config = experiment.config
+    episodes = 0
+    memory = 0.0
     for spec in experiment.populations:
         with raw.reporting_at("algorithm"):
             algorithm = spec.build(config.seed)
-        training, validation = (
-            sum(one.episodes(split) for one in spec.problems) for split in (Split.TRAIN, Split.VALIDATION)
-        )
-        validation *= spec.problems[0].evaluator_type.repeatable
-        episodes += max(algorithm.population * training, config.candidates * validation)
+        training = algorithm.population * episodes_each(spec, Split.TRAIN)
+        validation = config.candidates * episodes_each(spec, Split.VALIDATION)
+        episodes += max(training, validation)
         if episodes > MAX_EPISODES_AT_ONCE:
             raise InputError(
                 f"{raw.source}: population x episodes is {episodes:,}, over the limit of {MAX_EPISODES_AT_ONCE:,}."
             )
-        if config.budget and config.budget < (
-            first := algorithm.population * training + config.candidates * validation
-        ):
-            raise raw.error(
-                "budget", f"the first generation of {spec.name} takes {first:,} episodes, with its validation."
-            )
+        if config.budget and config.budget < training + validation:
+            message = f"the first generation of {spec.name} takes {training + validation:,} episodes"
+            raise raw.error("budget", f"{message}, with its validation.")
         refuse_oversized(raw, spec, algorithm)
-        memory += algorithm.memory() + algorithm.population * training * BYTES_PER_RESULT * 4
+        memory += algorithm.memory() + training * BYTES_PER_EPISODE
     refuse_beyond_memory(memory, f"{raw.source}: this run", "Use a smaller population or network.")
     return experiment
 
 
+def episodes_each(spec: PopulationSpec, split: Split) -> int:
+    """The episodes that one controller plays in a split, at the start of a run."""
+    return sum(problem.episodes(split) for problem in spec.problems if split is Split.TRAIN or problem.is_repeatable)
+
+
 def refuse_oversized(raw: RawConfig, spec: PopulationSpec, algorithm: Algorithm) -> None:
-    if not algorithm.uses_neat_section:
+    """Refuses a first generation of NEAT's genomes that is too large, or that leaves no room to breed."""
+    if not isinstance(algorithm, TopologySearch):
         return
     if spec.size * spec.neat.first_links(len(spec.inputs), len(spec.outputs)) > MAX_FIRST_LINKS:
         raise InputError(

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuroevo.config.raw_config import set_at
-from neuroevo.config.schema import ScenarioSettings
 from neuroevo.engine.scripts import script_of
 from neuroevo.errors import InputError, suggest
 from neuroevo.networks.controller import Controller
@@ -23,8 +22,9 @@ from neuroevo.scenarios.registry import (
     outside_wrappers,
     resolve_scenario,
 )
-from neuroevo.search.game_scorer import GameEvaluator
-from neuroevo.search.problem import SELF, Problem
+from neuroevo.search.parts.league import SELF
+from neuroevo.search.problem import Problem
+from neuroevo.search.scenario_settings import ScenarioSettings
 from neuroevo.settings.model import validate
 from neuroevo.settings.plugins import locate
 from neuroevo.storage.saved_controller import SavedController, read_controller
@@ -54,7 +54,7 @@ def problem_named(
         set_at(params, key.removeprefix("params."), value)
     settings = validate(ScenarioSettings, {"use": use, "episodes": episodes}, "the arguments")
     loaded = load_scenario(use, params, scenario, wrappers=wrappers)
-    return Problem(loaded.name, loaded, settings.model_copy(update={"test_episodes": settings.episodes}), GameEvaluator)
+    return Problem(loaded.name, loaded, settings.model_copy(update={"test_episodes": settings.episodes}))
 
 
 def label_in(saved: SavedController, scenario: str | None, source: object) -> str:
@@ -153,7 +153,7 @@ def opponent_named(game: Scenario, reference: str | None) -> Controller | None:
     file, _, _member = reference.partition("#")
     if not reference.lower().startswith(SCRIPTED) and not Path(file).exists():
         raise InputError(f"the opponent '{reference}' is no file. Give self, scripted:NAME or a saved controller.")
-    problem = Problem(game.name, game, ScenarioSettings(use=game.name), GameEvaluator)
+    problem = Problem(game.name, game, ScenarioSettings(use=game.name))
     return controller_for(problem, reference)
 
 

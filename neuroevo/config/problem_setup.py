@@ -1,150 +1,204 @@
 """From an entry under `scenarios` to its problem: the scenario, its stages, its opponent and its episodes."""
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from neuroevo.config.choices import load_function
 from neuroevo.config.named import SCRIPTED, opponent_named
+from neuroevo.config.neat_section import load_function
 from neuroevo.config.raw_config import RawConfig
-from neuroevo.config.schema import Config, ScenarioSettings, Stage
+from neuroevo.config.schema import GENERALIST, Config
 from neuroevo.errors import InputError
 from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import OneStepScenario, Scenario, Signature
-from neuroevo.scenarios.registry import EVAL_GENOMES, FUNCTIONS, load_scenario, resolve_scenario
-from neuroevo.search.function_scorer import FunctionSignature, GenerationEvaluator, GenomeEvaluator
-from neuroevo.search.game_scorer import GameEvaluator
-from neuroevo.search.parts.curriculum import FITNESS, GENERATION
-from neuroevo.search.parts.league import SelfPlayEvaluator
-from neuroevo.search.problem import SELF, Problem
-from neuroevo.search.task import Evaluator
+from neuroevo.scenarios.registry import EVAL_GENOME, EVAL_GENOMES, FUNCTIONS, load_scenario, resolve_scenario
+from neuroevo.search.function_scorer import ConfigRecipe, FunctionSignature, GenerationScorer, GenomeScorer
+from neuroevo.search.parts.curriculum import FITNESS, GENERATION, Stage
+from neuroevo.search.parts.episode_count import AUTO
+from neuroevo.search.parts.league import SELF
+from neuroevo.search.problem import Problem
+from neuroevo.search.scenario_settings import PART_KEYS, ScenarioSettings
+from neuroevo.search.scorer import Scorer
 from neuroevo.settings.model import validate
 from neuroevo.settings.plugins import Provenance, locate
 
-VALIDATIONS_IN_BUDGET, MOST_VALIDATION_GROWTH = 300, 20
-"""With `episodes: auto`, a large budget enlarges the validation, so that luck does not pick the champion."""
+VALIDATIONS_IN_BUDGET = 300
+"""With `episodes: auto`, a validation grows to this fraction of the budget, so that luck does not pick the champion."""
+MOST_VALIDATION_GROWTH = 20
 
 
 @dataclass(frozen=True)
 class Functions:
-    """A neat-python fitness function that is passed from Python, since a config cannot hold one."""
+    """How a program scores networks for the scenario `eval-genome`, since a config cannot hold a function."""
 
     eval_genome: Callable[..., Any] | None = None
     eval_genomes: Callable[..., Any] | None = None
-    evaluator_type: type[Evaluator] | None = None
+    scorer_type: type[Scorer] | None = None
     neat_config: Any = None
-    """For `Population` and `Search`, which call the user in their own way."""
+    """`Population` calls a script's function in its own way, with the script's own `neat.Config`."""
+    is_told: bool = False
+    """`Search` is told the scores, and calls nothing."""
 
     @property
     def argument(self) -> str:
-        return "eval_genome" if self.eval_genome else "eval_genomes" if self.eval_genomes or self.evaluator_type else ""
+        """The name of the argument of `run` that gives such a function, or "" if there is none."""
+        if self.eval_genome:
+            return "eval_genome"
+        if self.eval_genomes or self.scorer_type or self.is_told:
+            return "eval_genomes"
+        return ""
 
 
 def set_up_problem(
-    raw: RawConfig, config: Config, label: str, functions: Functions, recipe: tuple[Any, ...], auto: bool
+    raw: RawConfig, config: Config, label: str, functions: Functions, recipe: ConfigRecipe, defaults: Mapping[str, Any]
 ) -> Problem:
-    """`recipe` is what a fitness function's neat.Config is made from, and `auto` the algorithm's wish for episodes."""
-    settings, stages = config.scenarios[label], list[Scenario]()
-    evaluator_type: type[Evaluator]
+    """`defaults` are the algorithm's own, for keys of the entry."""
+    settings = config.scenarios[label]
     with raw.reporting_at(f"scenarios.{label}.fitness"):
-        if settings.fitness and ":" not in settings.fitness:
-            raise InputError(
-                "name a function as file.py:function. A scenario's own `fitness` parameter goes under `params`."
-            )
-        reference = settings.fitness and locate(settings.fitness, raw.folder)
+        reference = _located_fitness(settings.fitness, raw.folder)
         function = load_function(reference) if reference else None
     with raw.reporting_at(f"scenarios.{label}"):
-        use, evaluator_type = resolve_scenario(settings.use, raw.folder), GameEvaluator
+        use = resolve_scenario(settings.use, raw.folder)
+        settings = settings.model_copy(update={"use": use, "fitness": reference})
         if use in FUNCTIONS:
-            use = functions.argument.replace("_", "-") or use
-            function, evaluator_type = _function(use, function, functions, config)
-            params = validate(FunctionSignature.Params, settings.params, raw.source_of, ("scenarios", label, "params"))
-            scenario: Signature = FunctionSignature(use, params, *recipe)
-            vars(scenario).update({"config": functions.neat_config} if functions.neat_config else {})
+            problem = _function_problem(raw, config, label, settings, function, functions, recipe)
         else:
-            settings, stages = _games(raw, settings, label, use)
-            scenario = stages[-1]
-    if settings.opponent == SELF:
-        if config.mode != "specialists":
-            raise raw.error(f"scenarios.{label}.opponent", "self-play needs `mode: specialists`.")
-        evaluator_type = SelfPlayEvaluator
-    target = settings.target if settings.target is not None else config.target
+            problem = _game_problem(raw, label, settings, function)
+
+    settings = problem.settings
+    scenario = problem.scenario
+    if settings.opponent == SELF and config.mode == GENERALIST:
+        raise raw.error(f"scenarios.{label}.opponent", "self-play needs `mode: specialists`.")
+    target = config.target if settings.target is None else settings.target
     if isinstance(target, dict) and list(target) != [scenario.headline]:
         raise raw.error("target", f"{label} takes a fitness, or {{{scenario.headline}: value}}.")
-    resolved = {"use": use, "fitness": reference, "params": scenario.params.model_dump(mode="json")}
-    settings = settings.model_copy(update=resolved | _episodes(settings, scenario, auto, config.budget))
-    curriculum = stages if settings.stages else []
-    return Problem(label, scenario, settings, evaluator_type, function, config.seed, config.fixed_episodes, curriculum)
+
+    resolved = {"params": scenario.params.model_dump(mode="json")}
+    resolved |= _episodes(settings, scenario, defaults.get("episodes"), config.budget)
+    settings = settings.model_copy(update=resolved)
+    return replace(problem, settings=settings, seed=config.seed, fixed_episodes=config.fixed_episodes)
 
 
-def _episodes(settings: ScenarioSettings, scenario: Signature, auto: bool, budget: int | None) -> dict[str, Any]:
+def _located_fitness(reference: str | None, folder: Path) -> str | None:
+    if not reference:
+        return reference
+    if ":" not in reference:
+        raise InputError(
+            "name a function as file.py:function. A scenario's own `fitness` parameter goes under `params`."
+        )
+    return locate(reference, folder)
+
+
+def _episodes(settings: ScenarioSettings, scenario: Signature, preferred: Any, budget: int | None) -> dict[str, Any]:
+    """The three counts of episodes. The algorithm's `preferred` one applies only where episodes differ by luck."""
     train, validation, test = scenario.default_episodes
     is_noisy = train > 1 and not isinstance(scenario, OneStepScenario)
-    episodes = settings.episodes or ("auto" if auto and is_noisy else train)
-    if episodes == "auto" and is_noisy:
-        validation = min(max((budget or 0) // VALIDATIONS_IN_BUDGET, validation), MOST_VALIDATION_GROWTH * validation)
+    if preferred and is_noisy:
+        train = preferred
+    episodes = settings.episodes or train
+    if episodes == AUTO and is_noisy and budget:
+        validation = min(max(budget // VALIDATIONS_IN_BUDGET, validation), MOST_VALIDATION_GROWTH * validation)
+    validation = int(min(validation, scenario.most_episodes(Split.VALIDATION)))
     return {
         "episodes": episodes,
-        "validation_episodes": settings.validation_episodes
-        or int(min(validation, scenario.most_episodes(Split.VALIDATION))),
+        "validation_episodes": settings.validation_episodes or validation,
         "test_episodes": settings.test_episodes or test,
     }
 
 
-def _games(raw: RawConfig, settings: ScenarioSettings, label: str, use: str) -> tuple[ScenarioSettings, list[Scenario]]:
-    """A scenario for each stage, and the settings as they then stand."""
-    at, games, wrappers = ("scenarios", label), [], _located(settings.wrappers, raw.folder)
+def _game_problem(raw: RawConfig, label: str, settings: ScenarioSettings, function: Any) -> Problem:
+    wrappers = _located_wrappers(settings.wrappers, raw.folder)
+    games: list[Scenario] = []
+    stages = []
     for number, stage in enumerate(settings.stages or [Stage()]):
-        place = (*at, "stages", str(number), "params") if stage.params else (*at, "params")
-        params, around = settings.params | stage.params, wrappers + _located(stage.wrappers, raw.folder)
-        games.append(load_scenario(use, params, raw.source_of, place, raw.folder, around))
-        if (games[-1].observations, games[-1].actions) != (games[0].observations, games[0].actions):
-            raise InputError(f"stages: stage {number + 1} has other observations or actions than the first.")
-        allowed = (games[-1].headline, FITNESS, GENERATION)
-        for name in stage.until.keys() - allowed if isinstance(stage.until, dict) else ():
+        within_entry = ("stages", str(number), "params") if stage.params else ("params",)
+        own_wrappers = _located_wrappers(stage.wrappers, raw.folder)
+        place = ("scenarios", label, *within_entry)
+        params = settings.params | stage.params
+        game = load_scenario(settings.use, params, raw.source_of, place, raw.folder, wrappers + own_wrappers)
+        games.append(game)
+        _check_stage(stage, number, game, games[0])
+        resolved = {"params": game.params.model_dump(mode="json"), "wrappers": own_wrappers}
+        stages.append(stage.model_copy(update=resolved))
+
+    update: dict[str, Any] = {"wrappers": wrappers}
+    if settings.stages:
+        update["stages"] = stages
+    if settings.opponent:
+        with raw.reporting_at(f"scenarios.{label}.opponent"):
+            update["opponent"] = _set_opponent(games, settings.opponent, raw.folder)
+    curriculum = games if settings.stages else []
+    return Problem(label, games[-1], settings.model_copy(update=update), function=function, stages=curriculum)
+
+
+def _check_stage(stage: Stage, number: int, game: Scenario, first: Scenario) -> None:
+    if game.observations != first.observations or game.actions != first.actions:
+        raise InputError(f"stages: stage {number + 1} has other observations or actions than the first.")
+    allowed = (game.headline, FITNESS, GENERATION)
+    for name in stage.marks():
+        if name not in allowed:
             raise InputError(f"stages: `until` takes {', '.join(allowed)}, not '{name}'.")
-    stages = [
-        stage.model_copy(
-            update={"params": game.params.model_dump(mode="json"), "wrappers": _located(stage.wrappers, raw.folder)}
-        )
-        for stage, game in zip(settings.stages, games, strict=False)
-    ]
-    with raw.reporting_at(f"scenarios.{label}.opponent"):
-        opponent = settings.opponent and _seat_opponent(games, settings.opponent, raw.folder)
-    return settings.model_copy(update={"wrappers": wrappers, "stages": stages, "opponent": opponent}), games
 
 
-def _located(wrappers: list[dict[str, Any]], folder: Path) -> list[dict[str, Any]]:
+def _located_wrappers(wrappers: list[dict[str, Any]], folder: Path) -> list[dict[str, Any]]:
     return [one | {"use": locate(str(one.get("use", "")), folder)} for one in wrappers]
 
 
-def _seat_opponent(games: list[Scenario], reference: str, folder: Path) -> str:
-    """Returns the reference in a form that works from any folder."""
-    is_file = reference.lower() != SELF and not reference.lower().startswith(SCRIPTED)
-    reference = str((folder / Path(reference).expanduser()).resolve()) if is_file else reference
+def _set_opponent(games: list[Scenario], reference: str, folder: Path) -> str:
+    """Gives each game its opponent. Returns the reference in a form that works from any folder."""
+    if reference.lower() == SELF:
+        # Where the league gives no opponent, the game's default one plays.
+        for game in games:
+            game.opponent = opponent_named(game, None)
+        return SELF
+    is_file = not reference.lower().startswith(SCRIPTED)
+    if is_file:
+        reference = str((folder / Path(reference).expanduser()).resolve())
     for game in games:
-        game.opponent = opponent_named(game, None if reference.lower() == SELF else reference)
+        game.opponent = opponent_named(game, reference)
         if is_file:
             content = repr(game.opponent.data(game.observations, game.actions)).encode()
             game.provenance |= Provenance({reference: hashlib.sha256(content).hexdigest()})
-    return SELF if reference.lower() == SELF else reference
+    return reference
 
 
-def _function(use: str, named: Any, functions: Functions, config: Config) -> tuple[Any, type[Evaluator]]:
-    function, argument = functions.eval_genome or functions.eval_genomes or named, use.replace("-", "_")
-    (settings,) = config.scenarios.values()
-    if not (function or functions.evaluator_type):
+def _function_problem(
+    raw: RawConfig,
+    config: Config,
+    label: str,
+    settings: ScenarioSettings,
+    named_function: Any,
+    functions: Functions,
+    recipe: ConfigRecipe,
+) -> Problem:
+    """A function that is passed from Python takes the place of one that the config names."""
+    use = functions.argument.replace("_", "-") or settings.use
+    argument = use.replace("-", "_")
+    function = functions.eval_genome or functions.eval_genomes or named_function
+    if not (function or functions.argument):
         raise InputError(f"name your function with `fitness: script.py:{argument}`, or pass `{argument}=` in Python.")
     if functions.eval_genome and functions.eval_genomes:
         raise InputError("pass either eval_genome or eval_genomes.")
-    game_only = {key: getattr(settings, key) for key in ("normalise", "wrappers", "opponent", "stages")}
-    for key, value in (game_only | {"encoding": config.encoding, "neat.time_step": config.neat.time_step}).items():
-        if value:
-            raise InputError(f"an {argument} builds and plays its own networks, so it takes no `{key}`.")
+    _refuse_game_settings(config, settings, argument)
     if config.precision != "double" and function:
         raise InputError(f"an {argument} builds its own networks, so `precision` must be double.")
     if use == EVAL_GENOMES and settings.episodes not in (None, 1):
         raise InputError("eval_genomes is called once a generation, so `episodes` must be 1.")
-    return function, functions.evaluator_type or (GenerationEvaluator if use == EVAL_GENOMES else GenomeEvaluator)
+
+    scorer_type: type[Scorer] | None = functions.scorer_type
+    if function:
+        scorer_type = GenomeScorer if use == EVAL_GENOME else GenerationScorer
+    params = validate(FunctionSignature.Params, settings.params, raw.source_of, ("scenarios", label, "params"))
+    signature = FunctionSignature(use, params, recipe, functions.neat_config)
+    return Problem(label, signature, settings.model_copy(update={"use": use}), scorer_type, function)
+
+
+def _refuse_game_settings(config: Config, settings: ScenarioSettings, argument: str) -> None:
+    for_games = {key: getattr(settings, key) for key in (*PART_KEYS, "wrappers", "opponent")}
+    for_games["encoding"] = config.encoding
+    for_games["neat.time_step"] = config.neat.time_step
+    for key, value in for_games.items():
+        if value:
+            raise InputError(f"an {argument} builds and plays its own networks, so it takes no `{key}`.")

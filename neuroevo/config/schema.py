@@ -2,98 +2,22 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.config.substrate_settings import HyperNeatSettings
 from neuroevo.engine.settings import EngineSettings
+from neuroevo.search.scenario_settings import PopulationSize, ScenarioSettings
+from neuroevo.settings.markers import IN_DYNAMICS, IN_LAYOUT, IN_SCORES, Fixed
 from neuroevo.settings.model import Settings, added
 
-MAX_POPULATION, MAX_EPISODES = 100_000, 1_000_000
-MAX_EPISODES_AT_ONCE = 10_000_000
-"""Population times episodes, over all scenarios."""
-MAX_FIRST_LINKS = 20_000_000
-MAX_SEEDS, MAX_GENERATIONS = 1000, 10**9
+MAX_SEEDS = 1000
+MAX_GENERATIONS = 10**9
+GENERALIST = "generalist"
 RELEASE_1_ALGORITHM = {"use": "neat-python"}
-"""What a config means that was stored before there was a choice."""
-
-Population = Annotated[int, Field(ge=2, le=MAX_POPULATION)]
-Episodes = Annotated[int, Field(ge=1, le=MAX_EPISODES)]
-
-
-def _in_long_form(wrappers: Any) -> Any:
-    listed = wrappers if isinstance(wrappers, list | tuple) else [wrappers] if wrappers else []
-    return [{"use": one} if isinstance(one, str) else one for one in listed]
-
-
-Wrappers = Annotated[list[dict[str, Any]], BeforeValidator(_in_long_form), Field(max_length=20)]
-
-
-class Stage(Settings):
-    params: dict[str, Any] = {}
-    """The parameters that differ from the scenario's `params`."""
-    wrappers: Wrappers = []
-    """For Gymnasium: more wrappers, around the scenario's own. They can shape the reward of early training."""
-    until: float | dict[str, float] | None = None
-    """When the next stage begins: a fitness or a headline on validation, as `{hit: 0.99}`, or `{generation: 50}`.
-    Of several, the first that is reached."""
-
-
-class ScenarioSettings(Settings):
-    other_keys = "If it is one of the game's parameters, put it under `params`."
-
-    use: str
-    """The scenario: a name, `gym:Id`, `module:Object` or `file.py:Object`. By default, the entry's key."""
-    params: dict[str, Any] = {}
-    """The scenario's own parameters."""
-    episodes: Episodes | Literal["auto"] | None = None
-    """Training episodes per genome and generation. By default the scenario's choice or, with `neat-cma`, `auto`,
-    which plays as many as it takes to tell the genomes apart."""
-    validation_episodes: Episodes | None = None
-    """The fixed episodes on which the champion is picked."""
-    test_episodes: Episodes | None = None
-    """The episodes on which results are reported."""
-    fitness: str | None = None
-    """Your own function of an episode's metrics, as `module:function` or `file.py:function`."""
-    target: float | dict[str, float] | None = None
-    """As `target` at the top, for this scenario. A generalist must meet every scenario's."""
-    population: Population | None = None
-    """The size of this scenario's population of specialists."""
-    weight: float = Field(1, gt=0, le=1e6)
-    """This scenario's weight in a generalist's mean."""
-    scale: tuple[float, float] | None = None
-    """The fitnesses that a generalist counts as 0 and 1. By default, those of `idle` and of the best script."""
-    neat: dict[str, Any] = {}
-    """Overrides `neat` for this scenario's specialists."""
-    algorithm: dict[str, Any] | None = added()
-    """Overrides `algorithm` for this scenario's specialists."""
-    normalise: bool = added(False)
-    """Scales each observation by its mean and standard deviation in the training episodes so far."""
-    wrappers: Wrappers = added([])
-    """For Gymnasium: each a `{use: module:Class}` with its arguments, the innermost first."""
-    opponent: str | None = added()
-    """In a match: `self`, `scripted:NAME` or a saved controller. By default, the first scripted controller."""
-    stages: list[Stage] = added([], max_length=100)
-    """A curriculum: training goes through these in order. Validation and test always use the last."""
-    comparators: dict[str, dict[str, Any]] = {}
-    """Overrides comparators' settings for this scenario."""
-
-    @field_validator("stages")
-    @classmethod
-    def _each_ends(cls, stages: list[Stage]) -> list[Stage]:
-        for number, stage in enumerate(stages, 1):
-            if (stage.until in (None, {})) != (number == len(stages)):
-                raise ValueError("every stage needs an `until`, except the last, which lasts as long as the run")
-        if stages and stages[-1].wrappers:
-            raise ValueError("the last stage is the task itself, so its wrappers go under the scenario's `wrappers`")
-        return stages
-
-    @field_validator("scale")
-    @classmethod
-    def _rising(cls, scale: tuple[float, float] | None) -> tuple[float, float] | None:
-        if scale and scale[0] >= scale[1]:
-            raise ValueError("give [low, high], with low below high")
-        return scale
+"""The algorithm of a config that was stored before there was a choice."""
+_IN_EPISODES = Fixed(f"it fixes the validation episodes, so {IN_SCORES.reason}")
+_IN_FIRST_GENERATION = Fixed("the first generation has been made")
 
 
 class CheckpointSettings(Settings):
@@ -104,7 +28,7 @@ class CheckpointSettings(Settings):
 
 
 class Span(Settings):
-    """Whole numbers at both ends give whole numbers."""
+    """A range for `tune` to search. If both ends are whole numbers, so are the values that it tries."""
 
     low: int | float
     high: int | float
@@ -121,7 +45,7 @@ class Span(Settings):
 class Config(Settings):
     name: str = Field("run", min_length=1, max_length=100)
     """Names the run's folder. By default, the config file's name."""
-    seed: int = Field(1, ge=0, lt=2**63)
+    seed: Annotated[int, _IN_EPISODES] = Field(1, ge=0, lt=2**63)
     """The root of all randomness."""
     generations: int = Field(100, ge=1, le=MAX_GENERATIONS)
     """Stops after this many in all. With a `budget`, there is no such limit by default."""
@@ -129,21 +53,21 @@ class Config(Settings):
     """The most episodes that a population plays, validation included."""
     algorithm: dict[str, Any] = {"use": "neat"}
     """The search: a name, `file.py:Object`, or `{use: NAME}` with its settings."""
-    encoding: HyperNeatSettings | None = added()
+    encoding: Annotated[HyperNeatSettings | None, IN_DYNAMICS] = added()
     """`hyperneat`, alone or as `{use: hyperneat}` with its settings, makes each genome a pattern of weights."""
-    precision: Literal["double", "single"] = added("double")
+    precision: Annotated[Literal["double", "single"], IN_SCORES] = added("double")
     """Of the networks' arithmetic. `single` is faster for larger networks, and just as repeatable."""
     target: float | dict[str, float] | None = None
     """Stops a population whose champion reaches this on validation: a fitness, or the headline, as `{hit: 0.99}`."""
     time_limit: float | None = Field(None, gt=0)
     """Stops after the generation in which this many seconds are used up, resumes included."""
-    population: Population = 150
+    population: PopulationSize = 150
     """Genomes in each population."""
-    mode: Literal["specialists", "generalist"] = "specialists"
+    mode: Annotated[Literal["specialists", "generalist"], IN_LAYOUT] = "specialists"
     """A population per scenario, or one whose every genome plays them all."""
-    combine: Literal["mean", "worst"] = "mean"
+    combine: Annotated[Literal["mean", "worst"], IN_SCORES] = "mean"
     """How a generalist's scaled fitnesses make one."""
-    slots: Literal["shared", "separate"] = "shared"
+    slots: Annotated[Literal["shared", "separate"], IN_LAYOUT] = "shared"
     """Whether a generalist's games share inputs and outputs."""
     fixed_episodes: bool = False
     """Trains on the same episodes in every generation, instead of fresh ones."""
@@ -151,7 +75,7 @@ class Config(Settings):
     """How many of each generation's best are validated, to challenge the champion."""
     keep_best: int = added(10, ge=1, le=1000)
     """How many of the genomes that validated best are kept, the champion among them."""
-    warm_start: list[str] = []
+    warm_start: Annotated[list[str], _IN_FIRST_GENERATION] = []
     """Champion files or run folders that the first generation starts from. In Python, also neat-python genomes."""
     seeds: int = Field(3, ge=1, le=MAX_SEEDS)
     """How many seeds `compare` and `sweep` run, counting up from `seed`."""
@@ -171,19 +95,20 @@ class Config(Settings):
     """The algorithm's rivals in `compare`: a list of names, or names with their settings."""
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     """The grid of `sweep`: dotted keys, or `controller`, each with a list of values."""
-
     tune: dict[str, Span | Annotated[list[Any], Field(min_length=1)]] = added({})
     """What `tune` searches: dotted keys, each with `{low: 0.01, high: 1}` or a list of choices."""
 
     @field_validator("warm_start", mode="before")
     @classmethod
     def _listed(cls, sources: Any) -> Any:
-        return [sources] if isinstance(sources, str) else sources or []
+        if isinstance(sources, str):
+            return [sources]
+        return sources or []
 
     @model_validator(mode="after")
     def _one_population(self) -> Self:
         for label, scenario in self.scenarios.items():
-            if self.mode == "generalist" and (scenario.neat or scenario.population or scenario.algorithm):
+            if self.mode == GENERALIST and (scenario.neat or scenario.population or scenario.algorithm):
                 raise ValueError(
                     f"a generalist is one population, so move `algorithm`, `neat` and `population` "
                     f"from scenarios.{label} to the top"
@@ -229,5 +154,8 @@ _NOT_IN_RESULTS = (
 def deciding_settings(data: dict[str, Any]) -> dict[str, Any]:
     """The part of a resolved config that a run's results depend on."""
     scenarios = {label: settings | {"comparators": {}} for label, settings in data["scenarios"].items()}
-    ignored = (*_NOT_IN_RESULTS, *["algorithm"] * (data["algorithm"] == RELEASE_1_ALGORITHM))
+    ignored = list(_NOT_IN_RESULTS)
+    if data["algorithm"] == RELEASE_1_ALGORITHM:
+        # Release 1 had no such key, and its finished trials are found by a digest of these settings.
+        ignored.append("algorithm")
     return {key: value for key, value in data.items() if key not in ignored} | {"scenarios": scenarios}

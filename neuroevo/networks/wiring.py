@@ -1,7 +1,7 @@
 """How a network connects to one game."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 Normalisation: TypeAlias = tuple[tuple[float, ...], tuple[float, ...]]
 """Each observation's mean, and then its standard deviation."""
@@ -29,6 +29,10 @@ class Wiring:
     @property
     def observations(self) -> int:
         return sum(source >= 0 for source in self.inputs)
+
+    def data(self) -> dict[str, Any]:
+        """Returns the fields that a saved controller records."""
+        return {"inputs": self.inputs, "outputs": self.outputs, "normalisation": self.normalisation}
 
 
 def generalist_wirings(shapes: list[tuple[int, int]], separate: bool) -> list[Wiring]:

@@ -11,9 +11,9 @@ from matplotlib.ticker import MaxNLocator
 
 from neuroevo.config.raw_config import read_config
 from neuroevo.numerics.arrays import Floats
-from neuroevo.runs.best import population_state
+from neuroevo.runs.best import read_league
 from neuroevo.scenarios.registry import load_scenario
-from neuroevo.search.problem import SELF
+from neuroevo.search.parts.league import SELF
 from neuroevo.storage.archive import StoredArchive, read_archive
 from neuroevo.storage.run_folder import RunFolder
 
@@ -48,8 +48,7 @@ def extra_panels(folder: RunFolder, statistics: Statistics) -> list[Callable[[Ax
 
     for label, settings in read_config(folder.config).validated().scenarios.items():
         if settings.opponent == SELF and folder.checkpointed_generations():
-            members = population_state(folder, label)["evaluator"]["league"]
-            league = [(generation, scores) for generation, *_, scores in members]
+            league = [(member.generation, member.scores) for member in read_league(folder, label)]
             generations, table = _cross_table(league)
             panels.append(partial(_draw_ratings, label, generations, table))
             panels.append(partial(_draw_cross_table, label, generations, table))

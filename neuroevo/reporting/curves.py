@@ -12,10 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from neuroevo.config.changes import flattened, labels_of
-from neuroevo.config.experiment import GENERALIST
+from neuroevo.config.dotted import flattened, labels_of
 from neuroevo.config.raw_config import read_config
-from neuroevo.config.schema import deciding_settings
+from neuroevo.config.schema import GENERALIST, deciding_settings
 from neuroevo.errors import InputError
 from neuroevo.numerics.arrays import Floats
 from neuroevo.reporting.archive_plots import extra_panels, read_statistics

@@ -39,7 +39,7 @@ def exhibits(
 ) -> dict[str, str]:
     """Returns a page's embedded images: a champion's `network` and, for a game, a `replay` of the players."""
     images = {"network": embedded(image(controller_figure(saved, problem.label)))}
-    has_drawing = type(problem.scenario).draw is not Scenario.draw
+    has_drawing = problem.is_game and type(problem.game).draw is not Scenario.draw
     is_table = isinstance(problem.scenario, OneStepScenario) and not has_drawing
     if problem.is_game and not is_table:
         (seed,) = problem.scenario.seeds(Split.TEST, 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from neuroevo.config.changes import value_text
+from neuroevo.config.dotted import value_text
 from neuroevo.reporting.figures import house_style, save
 from neuroevo.reporting.notebook import as_html, data_frame
 from neuroevo.reporting.sweep_figure import by_scenario, short_key, sweep_figure, varying_keys

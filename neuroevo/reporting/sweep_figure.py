@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from neuroevo.config.changes import labels_of, value_text
+from neuroevo.config.dotted import labels_of, value_text
 from neuroevo.reporting.figures import colour, in_legend, panels, shared_legend
 from neuroevo.reporting.seed_plots import count_axis, draw_band, draw_scores, explain_seeds
 from neuroevo.search.evaluation import mean_interval

@@ -1,4 +1,4 @@
-"""Reading a run's best genomes, and their ancestors, from its newest checkpoint."""
+"""Reading a run's best genomes, their ancestors, its archive and its league."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +9,7 @@ from neuroevo.errors import InputError, suggest
 from neuroevo.runs.migration import upgraded
 from neuroevo.search.hall_of_fame import Entry
 from neuroevo.search.lineage import line_of
+from neuroevo.search.parts import league
 from neuroevo.storage.archive import read_archive
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import SavedController
@@ -100,10 +101,16 @@ def read_members(folder: RunFolder, population: str | None) -> list[Member]:
     if population not in names and (population or len(names) > 1):
         raise InputError(f"Choose one of the archives of {folder.path} with --population: {', '.join(names)}.")
     stored = read_archive(folder.archive(population or names[0]))
-    columns = (array.tolist() for array in (stored.fitness, stored.values, *stored.genes.sizes()))
+    nodes, links = stored.genes.sizes()
     return [
-        Member(f"{stored.path}#{index}", fitness, dict(zip(stored.names, values, strict=True)), nodes, links)
-        for index, (fitness, values, nodes, links) in enumerate(zip(*columns, strict=True))
+        Member(
+            controller=f"{stored.path}#{index}",
+            fitness=float(stored.fitness[index]),
+            values=dict(zip(stored.names, stored.values[index].tolist(), strict=True)),
+            nodes=int(nodes[index]),
+            links=int(links[index]),
+        )
+        for index in range(len(stored.keys))
     ]
 
 
@@ -121,17 +128,31 @@ def population_state(folder: RunFolder, population: str | None) -> dict[str, Any
 
 def read_best(folder: RunFolder, population: str | None) -> list[RankedGenome]:
     ranked = []
-    for rank, entry in enumerate(map(Entry.restored, population_state(folder, population)["best"]), 1):
-        network, generation = entry.saved.network, int(entry.saved.origin["generation"])
+    for rank, entry in enumerate(best_in(population_state(folder, population)), 1):
+        network = entry.saved.network
         assert network
-        sizes = len(network.nodes), sum(link.enabled for link in network.links)
-        ranked.append(RankedGenome(rank, entry.score.overall, generation, entry.key, *sizes, entry.saved))
+        generation = int(entry.saved.origin["generation"])
+        links = sum(link.enabled for link in network.links)
+        ranked.append(
+            RankedGenome(rank, entry.score.overall, generation, entry.key, len(network.nodes), links, entry.saved)
+        )
     return ranked
+
+
+def best_in(state: dict[str, Any]) -> list[Entry]:
+    """The entries that validated best, from a population's state in a checkpoint."""
+    return [Entry.restored(entry) for entry in state["best"]]
+
+
+def read_league(folder: RunFolder, label: str) -> list[league.Member]:
+    parts = population_state(folder, label)["task"][label]["parts"]
+    return league.members_in(parts[league.League.name])
 
 
 def read_ancestors(folder: RunFolder, population: str | None, rank: int = 1) -> list[Ancestor]:
     state = population_state(folder, population)
-    if not 1 <= rank <= len(state["best"]):
-        raise InputError(f"The rank must be from 1 to {len(state['best'])}, not {rank}.")
-    line = line_of(state["lineage"], state["best"][rank - 1]["key"])
+    best = best_in(state)
+    if not 1 <= rank <= len(best):
+        raise InputError(f"The rank must be from 1 to {len(best)}, not {rank}.")
+    line = line_of(state["lineage"], best[rank - 1].key)
     return [Ancestor(*record) for record in line[list(Ancestor.__dataclass_fields__)].tolist()]

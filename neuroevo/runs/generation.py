@@ -8,14 +8,16 @@ from neuroevo.algorithms.neat_python.conversion import to_genomes
 from neuroevo.config.schema import Config
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats, Ints
-from neuroevo.search.trainer import Population
+from neuroevo.search.trainer import Trainer
 
 
 class GenomeList(Sequence[Any]):
     """A generation as `neat.DefaultGenome`s with their keys and fitness. Each is a copy, made when it is looked at."""
 
     def __init__(self, networks: Controller, keys: Ints, fitness: Floats) -> None:
-        self._networks, self._keys, self._fitness = networks, keys, fitness
+        self._networks = networks
+        self._keys = keys
+        self._fitness = fitness
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -68,21 +70,29 @@ OnGeneration = Callable[[Generation], bool | None]
 """Return True to stop the run."""
 
 
-def report(number: int, played: Sequence[Population], config: Config, seconds: float) -> Generation:
+def report(number: int, played: Sequence[Trainer], config: Config, seconds: float) -> Generation:
+    generation = Generation(number, _expected_total(number, played, config), seconds, config.time_limit, {}, {})
+    for trainer in played:
+        name = trainer.name
+        scores = trainer.scores
+        told = trainer.told
+        generation.fitness[name] = scores.overall.copy()
+        generation.validation[name] = trainer.selector.best.champion.score.overall
+        generation.genomes[name] = GenomeList(scores.controllers, told.keys, scores.overall)
+        generation.metrics[name] = scores.metrics
+        generation.keys[name] = told.keys.copy()
+        generation.statistics[name] = trainer.statistics()
+        if told.genealogy:
+            generation.species[name] = told.genealogy.species.copy()
+            generation.parents[name] = told.genealogy.parents.copy()
+    return generation
+
+
+def _expected_total(number: int, played: Sequence[Trainer], config: Config) -> int:
+    """Under a budget, it takes the coming generations to cost what the past ones did."""
+    done = number + 1
     total = config.generations
     if config.budget:
-        total = min(total, max((number + 1) * config.budget // sum(one.evaluator.episodes) for one in played))
-    generation = Generation(number, max(total, number + 1), seconds, config.time_limit, {}, {})
-    for population in played:
-        name, results, told = population.name, population.results, population.told
-        generation.fitness[name] = results.overall.copy()
-        generation.validation[name] = population.best.champion.score.overall
-        generation.genomes[name] = GenomeList(results.controllers, told.keys, results.overall)
-        generation.metrics[name], generation.keys[name] = results.metrics, told.keys.copy()
-        generation.statistics[name] = {row["name"]: row["value"] for row in population.statistics()}
-        if told.genealogy:
-            generation.species[name], generation.parents[name] = (
-                told.genealogy.species.copy(),
-                told.genealogy.parents.copy(),
-            )
-    return generation
+        least_spent = min(trainer.task.episodes for trainer in played)
+        total = min(total, done * config.budget // least_spent)
+    return max(total, done)

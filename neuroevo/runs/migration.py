@@ -1,4 +1,4 @@
-"""Checkpoints of format version 1, as today's."""
+"""Checkpoints of earlier format versions, as today's."""
 
 import logging
 from typing import Any
@@ -7,27 +7,39 @@ import numpy as np
 
 from neuroevo.config.schema import RELEASE_1_ALGORITHM
 from neuroevo.scenarios.registry import GYM_PREFIX
+from neuroevo.search.describing import Description
 from neuroevo.search.hall_of_fame import Entry
 from neuroevo.search.lineage import no_lineage
-from neuroevo.search.task import Score
+from neuroevo.search.scores import Score
 
 log = logging.getLogger(__name__)
+State = dict[str, Any]
 
 
-def upgraded(checkpoint: dict[str, Any]) -> dict[str, Any]:
-    if checkpoint["version"] > 1:
-        return checkpoint
+def upgraded(checkpoint: State) -> State:
+    """The checkpoint in today's layout. Its `version` still says which release wrote it."""
+    if checkpoint["version"] < 2:
+        checkpoint = _from_version_1(checkpoint)
+    if checkpoint["version"] < 3:
+        checkpoint = _from_version_2(checkpoint)
+    return checkpoint
+
+
+def _from_version_1(checkpoint: State) -> State:
+    """Version 1 had one algorithm, and kept only the champion."""
     return checkpoint | {
         "config": checkpoint["config"] | {"algorithm": dict(RELEASE_1_ALGORITHM)},
-        "populations": {name: _population(state) for name, state in checkpoint["populations"].items()},
+        "populations": {name: _population_of_version_1(state) for name, state in checkpoint["populations"].items()},
         "history": [],
         "baselines": None,
     }
 
 
-def _population(state: dict[str, Any]) -> dict[str, Any]:
-    evolution, controller = state["evolution"], state["champion"]["controller"]
-    champion = Entry(Score(**state["champion"]["validation"]), controller["origin"]["genome"], lambda: controller)
+def _population_of_version_1(state: State) -> State:
+    evolution = state["evolution"]
+    controller = state["champion"]["controller"]
+    score = Score(**state["champion"]["validation"])
+    champion = Entry(score, controller["origin"]["genome"], Description(lambda: controller))
     return {
         "algorithm": evolution | {"parents": np.zeros((len(evolution["keys"]), 2), np.int64)},
         "random": None,
@@ -41,17 +53,50 @@ def _population(state: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def words_that_were_true(stored: dict[str, Any], resolved: dict[str, Any]) -> dict[str, bool]:
-    """Release 1 passed `no` to a Gymnasium environment as text, which is true. Such a run goes on as it was played."""
-    words = {
-        f"scenarios.{label}.params.{key}": value
-        for label, entry in stored["scenarios"].items()
-        if entry["use"].startswith(GYM_PREFIX) and label in resolved["scenarios"]
-        for key, value in entry["params"].items()
-        if isinstance(value, str) and isinstance(resolved["scenarios"][label]["params"].get(key), bool)
+def _from_version_2(checkpoint: State) -> State:
+    """Version 2 kept the state of all features together, under `evaluator`, in lists with an item per scenario."""
+    config = checkpoint["config"]
+    populations = {}
+    for name, state in checkpoint["populations"].items():
+        labels = list(config["scenarios"]) if config["mode"] == "generalist" else [name]
+        task = {label: _scenario_of_version_2(state["evaluator"], index) for index, label in enumerate(labels)}
+        kept = {key: value for key, value in state.items() if key != "evaluator"}
+        populations[name] = kept | {"task": task, "finalists": []}
+    return checkpoint | {"populations": populations}
+
+
+def _scenario_of_version_2(evaluator: State, index: int) -> State:
+    """It has a state for every part, whether the scenario has that part or not. A task takes only its own."""
+    parts: State = {}
+    if "stages" in evaluator:
+        parts["curriculum"] = {"stage": evaluator["stages"][index]}
+        parts["episode_count"] = {"count": evaluator["counts"][index], "generations": evaluator["generation"]}
+        parts["normaliser"] = {"moments": evaluator["moments"][index]}
+    if "league" in evaluator:
+        members = [[at, genes, {"normalisation": seen}, scores] for at, genes, seen, scores in evaluator["league"]]
+        parts["league"] = {"members": members}
+    return {
+        "episodes": evaluator["episodes"][index],
+        "steps": evaluator["steps"][index],
+        "scorer": {key: evaluator[key] for key in ("keys", "fitness") if key in evaluator},
+        "parts": parts,
     }
-    for key, word in words.items():
-        log.warning(
-            "%s reached the environment as the text '%s', which is true. This run goes on with true.", key, word
-        )
-    return dict.fromkeys(words, True)
+
+
+def words_that_were_true(stored: State, resolved: State) -> dict[str, bool]:
+    """Release 1 passed `no` to a Gymnasium environment as text, which is true. Such a run goes on as it was played.
+
+    Returns the changes to the config that bring this about.
+    """
+    changes = {}
+    for label, entry in stored["scenarios"].items():
+        if not entry["use"].startswith(GYM_PREFIX) or label not in resolved["scenarios"]:
+            continue
+        for name, word in entry["params"].items():
+            if isinstance(word, str) and isinstance(resolved["scenarios"][label]["params"].get(name), bool):
+                key = f"scenarios.{label}.params.{name}"
+                log.warning(
+                    "%s reached the environment as the text '%s', which is true. This run goes on with true.", key, word
+                )
+                changes[key] = True
+    return changes

@@ -1,69 +1,65 @@
 """What is kept of each generation."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from neuroevo.algorithms.contract import Archive
-from neuroevo.config.experiment import PopulationSpec
-from neuroevo.search.hall_of_fame import Entry
-from neuroevo.search.trainer import Population
+from threadpoolctl import threadpool_limits
+
+from neuroevo.config.schema import Config
+from neuroevo.runs.results import results_of
+from neuroevo.runs.rows import history_rows, species_rows, statistics_rows
+from neuroevo.search.trainer import Trainer
 from neuroevo.stopwatch import Stopwatch
-from neuroevo.storage.archive import ArchiveFile
+from neuroevo.storage.events import Events
+from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.writer import Finished, Result, Writer
 
 
 class Recorder:
     def __init__(
-        self, header: dict[str, Any], watch: Stopwatch, checkpoint: dict[str, Any] | None, seconds: float
+        self, folder: RunFolder, header: dict[str, Any], watch: Stopwatch, checkpoint: dict[str, Any] | None
     ) -> None:
-        """`header` is what every checkpoint of the run holds, and `seconds` were spent before `checkpoint`."""
-        self._header, self._watch, self.seconds = header, watch, seconds
+        """`header` is what every checkpoint of the run holds, and `checkpoint` the one that it goes on from."""
         self.generations = int(checkpoint["generation"]) + 1 if checkpoint else 0
-        self._snapshots: dict[str, Any] = dict(checkpoint["populations"]) if checkpoint else {}
+        self.seconds: float = sum(row["seconds"] for row in folder.timing.read())
+        self._folder = folder
+        self._header = header
+        self._watch = watch
+        self._states: dict[str, Any] = dict(checkpoint["populations"]) if checkpoint else {}
         self._results: dict[str, Result] = {}
 
-    def begin(self, writer: Writer) -> None:
-        self._writer = writer
-        self._watch.lap()
+    @contextmanager
+    def recording(self, config: Config) -> Iterator[None]:
+        """Within it, `record` can be called. When it ends, everything is on disk."""
+        settings = config.checkpoints
+        keep = None if settings.keep == "all" else settings.keep
+        events = Events(self._folder) if config.tracking else None
+        # Sums on several threads would round differently from one machine to the next.
+        with Writer(self._folder, keep, settings.keep_every, events) as self._writer, threadpool_limits(1, "blas"):
+            self._watch.lap()
+            yield
 
-    def record(self, played: Sequence[Population]) -> None:
-        """A population that has stopped keeps its last snapshot."""
+    def record(self, played: Sequence[Trainer]) -> None:
+        """Takes the populations that played this generation. One that has stopped keeps its last state."""
+        history = []
+        statistics = []
+        species = []
+        # The writer may still hold the last generation's dicts, so these are new ones.
+        self._states = dict(self._states)
+        self._results = dict(self._results)
         with self._watch("checkpoint"):
-            history = [row for population in played for row in population.history()]
-            statistics = [row for population in played for row in population.statistics()]
-            species = [row for population in played for row in population.species()]
-            self._snapshots = self._snapshots | {population.name: population.snapshot() for population in played}
-            self._results = self._results | {
-                name: one for population in played for name, one in results_of(population).items()
-            }
-            own = {"generation": self.generations, "history": history, "populations": self._snapshots}
+            for trainer in played:
+                history += history_rows(trainer)
+                statistics += statistics_rows(trainer)
+                species += species_rows(trainer)
+                self._states[trainer.name] = trainer.state()
+                self._results |= results_of(trainer)
             self._writer.make_room()
+
         timing = self._watch.lap()
         timing["generation"] = self.generations
-        self._writer.save(
-            Finished(self.generations, history, statistics, species, timing, self._results, self._header | own)
-        )
-        self.generations, self.seconds = self.generations + 1, self.seconds + timing["seconds"]
-
-
-def results_of(population: Population) -> dict[str, Result]:
-    """By their paths within the run's folder."""
-    results: dict[str, Result] = {f"champions/{population.name}.json": population.best.champion}
-    if archive := population.algorithm.archive():
-        evaluator = population.evaluator
-        normalisations = list(map(evaluator.normalisation, range(len(evaluator.problems))))
-        fields = partial(_archive_fields, archive, population.best.champion, population.spec, normalisations)
-        results[f"archives/{population.name}.npz"] = ArchiveFile(fields)
-    return results
-
-
-def _archive_fields(
-    archive: Archive, champion: Entry, spec: PopulationSpec, normalisations: list[Any]
-) -> dict[str, Any]:
-    template = champion.saved.data()
-    template["network"] |= {"nodes": [], "links": [], "activations": dict(spec.formulas) or None}
-    for binding, normalisation in zip(template["scenarios"].values(), normalisations, strict=True):
-        binding["normalisation"] = normalisation
-    clipped = {problem.label: problem.scenario.clips_actions for problem in spec.problems}
-    return archive._asdict() | {"template": template, "clipped": clipped}
+        checkpoint = self._header | {"generation": self.generations, "history": history, "populations": self._states}
+        self._writer.save(Finished(self.generations, history, statistics, species, timing, self._results, checkpoint))
+        self.generations += 1
+        self.seconds += timing["seconds"]

@@ -7,24 +7,26 @@ from neuroevo.storage.ledger import HISTORY_COLUMNS
 from neuroevo.storage.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
+Cells = list[Any]
 
 
-def whole_history(folder: RunFolder, checkpoint: dict[str, Any]) -> list[list[Any]]:
-    """A file that was cut short may end in half a number. The checkpoint knows its own generation's rows."""
+def whole_history(folder: RunFolder, checkpoint: dict[str, Any]) -> list[Cells]:
+    """The rows up to the checkpoint's generation. A file that was cut short may end in half a number."""
     last = checkpoint["generation"]
-    rows: list[list[Any]] = list(folder.history.rows_before(last + 1))
+    rows: list[Cells] = list(folder.history.rows_before(last + 1))
     if checkpoint["history"]:
-        rows = _without_cut_row([row for row in rows if int(float(row[0])) < last], rows, folder)
-        rows += [[row[column] for column in HISTORY_COLUMNS] for row in checkpoint["history"]]
-    elif rows and int(float(rows[-1][0])) == last:
-        # One of version 1 knows the last column, which is all that a row with every cell can have lost.
-        state, scenarios = checkpoint["populations"][rows[-1][1]], list(checkpoint["config"]["scenarios"])
-        steps = state["evaluator"]["steps"]
-        rows[-1][-1] = steps[scenarios.index(rows[-1][2]) if len(steps) > 1 else 0]
+        # The checkpoint has its own generation's rows, so the file's are not trusted.
+        earlier = [row for row in rows if _generation_of(row) < last]
+        own = [[row[column] for column in HISTORY_COLUMNS] for row in checkpoint["history"]]
+        rows = _without_cut_row(earlier, rows, folder) + own
+    elif rows and _generation_of(rows[-1]) == last:
+        # A checkpoint of version 1 has no rows. But a row that has every cell can only have lost digits of its last.
+        _, population, scenario, *_ = rows[-1]
+        rows[-1][-1] = checkpoint["populations"][population]["task"][scenario]["steps"]
     else:
         rows = _without_cut_row(rows, rows, folder)
-    states = checkpoint["populations"].values()
-    expected = sum((state["generation"] + 1) * len(state["evaluator"]["steps"]) for state in states)
+
+    expected = sum((state["generation"] + 1) * len(state["task"]) for state in checkpoint["populations"].values())
     if len(rows) < expected:
         log.warning(
             "%s lacks %d of its rows, and the run goes on without them. `neuroevo run` on the folder's config.yaml, "
@@ -35,6 +37,13 @@ def whole_history(folder: RunFolder, checkpoint: dict[str, Any]) -> list[list[An
     return rows
 
 
-def _without_cut_row(kept: list[list[Any]], everything: list[list[Any]], folder: RunFolder) -> list[list[Any]]:
+def _generation_of(row: Cells) -> int:
+    return int(float(row[0]))
+
+
+def _without_cut_row(kept: list[Cells], everything: list[Cells], folder: RunFolder) -> list[Cells]:
+    """Drops the last of the `kept` rows if it is the file's last line, and that line has no end."""
     ends_the_file = len(kept) == len(everything) and not folder.history.ends_whole()
-    return kept[:-1] if ends_the_file and len(kept) > len(folder.history.read()) else kept
+    if ends_the_file and len(kept) > len(folder.history.read()):
+        return kept[:-1]
+    return kept

@@ -1,115 +1,133 @@
 """Genomes from champions and earlier runs, fitted to a new run's populations."""
 
 import io
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from neuroevo.algorithms.neat.topologies import genes_in
 from neuroevo.algorithms.neat_python.conversion import checked_genes
 from neuroevo.algorithms.neat_python.neat_config import neat_config
-from neuroevo.config.experiment import Experiment, PopulationSpec
+from neuroevo.config.experiment import Experiment
+from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.raw_config import GIVEN_GENOMES
 from neuroevo.errors import InputError
 from neuroevo.networks.genes import Genes, concatenate
 from neuroevo.networks.names import Activation, Aggregation, code_of
-from neuroevo.networks.wiring import Normalisation
+from neuroevo.runs.best import best_in
 from neuroevo.runs.migration import upgraded
-from neuroevo.search.hall_of_fame import Entry
+from neuroevo.search.parts.registry import PARTS
+from neuroevo.search.trainer import WarmStart
 from neuroevo.storage.run_folder import RunFolder
-from neuroevo.storage.saved_controller import SavedController, SavedNetwork, read_controller
+from neuroevo.storage.saved_controller import Binding, SavedController, SavedNetwork, read_controller
 
 
-class Sources(list[Genes]):
-    """Each source's genomes, and by scenario the statistics that the first one's observations were normalised with."""
+class _Offer(NamedTuple):
+    """What one source has for one population."""
 
-    normalisations: dict[str, Normalisation]
+    spec: PopulationSpec
+    genes: Genes
+    bindings: dict[str, Binding]
 
 
-def warm_genomes(experiment: Experiment) -> dict[str, list[Genes]]:
-    """For each population, the genomes of each source that suits it, best first."""
-    found: dict[str, list[Genes]] = {}
+def warm_starts(experiment: Experiment) -> dict[str, WarmStart]:
+    """What each population starts from. One that no source suits is left out."""
+    found: dict[str, WarmStart] = {}
     for source in experiment.config.warm_start:
-        suited = list(_given(experiment) if source == GIVEN_GENOMES else _stored(experiment, source))
-        if not suited:
+        offers = list(_given(experiment) if source == GIVEN_GENOMES else _stored(experiment, source))
+        if not offers:
             names = ", ".join(spec.name for spec in experiment.populations)
             raise InputError(f"warm_start: {source} holds no network for {names}.")
-        for spec, genes, normalisations in suited:
-            known = [*Activation, *map(code_of, spec.formulas)]
-            if not (
-                np.isin(genes.nodes["activation"], known) & np.isin(genes.nodes["aggregation"], [*Aggregation])
-            ).all():
-                raise InputError(
-                    f"warm_start: {source} has an activation of your own. Name it in the `neat` section too."
-                )
-            vars(found.setdefault(spec.name, Sources())).setdefault("normalisations", normalisations)
-            found[spec.name].append(genes)
+        for spec, genes, bindings in offers:
+            _refuse_unknown_functions(genes, spec, source)
+            earlier = found.get(spec.name, WarmStart(bindings=bindings))
+            found[spec.name] = replace(earlier, genomes=[*earlier.genomes, genes])
     for spec in experiment.populations:
         if spec.name in found:  # An algorithm that cannot use them says so before any folder is made.
-            spec.build(experiment.config.seed).start_from(found[spec.name])
+            spec.build(experiment.config.seed).start_from(found[spec.name].genomes)
     return found
 
 
+def _refuse_unknown_functions(genes: Genes, spec: PopulationSpec, source: str) -> None:
+    has_known_activation = np.isin(genes.nodes["activation"], [*Activation, *map(code_of, spec.formulas)])
+    has_known_aggregation = np.isin(genes.nodes["aggregation"], [*Aggregation])
+    if not (has_known_activation & has_known_aggregation).all():
+        raise InputError(f"warm_start: {source} has an activation of your own. Name it in the `neat` section too.")
+
+
 def stored_form(genes: Genes) -> bytes:
+    """The file in which a run keeps the genomes that were passed as objects."""
     buffer = io.BytesIO()
     np.savez(buffer, **genes._asdict())
     return buffer.getvalue()
 
 
-def _given(experiment: Experiment) -> Iterator[tuple[PopulationSpec, Genes, dict[str, Normalisation]]]:
-    """Genome objects name no game, so they must suit every population."""
+def _given(experiment: Experiment) -> Iterator[_Offer]:
+    """Genomes that were passed as objects name no game, so they must suit every population."""
+    best_first = sorted(experiment.genomes, key=_fitness_or_worst, reverse=True)
     for spec in experiment.populations:
         config = neat_config(spec.neat, len(spec.inputs), len(spec.outputs), spec.size, spec.formulas)
         try:
-            yield spec, checked_genes(_best_first(experiment.genomes), config), {}
+            yield _Offer(spec, checked_genes(best_first, config), {})
         except (ValueError, AttributeError) as error:
             raise InputError(f"warm_start: the genomes do not suit {spec.name}: {error}.") from None
 
 
-def _best_first(genomes: Sequence[Any]) -> list[Any]:
-    return sorted(genomes, key=lambda genome: np.inf if genome.fitness is None else -genome.fitness)
+def _fitness_or_worst(genome: Any) -> float:
+    fitness = getattr(genome, "fitness", None)
+    return -math.inf if fitness is None else float(fitness)
 
 
-def _stored(experiment: Experiment, source: str) -> Iterator[tuple[PopulationSpec, Genes, dict[str, Normalisation]]]:
-    offers = _read(Path(source))
+def _stored(experiment: Experiment, source: str) -> Iterator[_Offer]:
+    """Populations are matched by their games. If there is only one on each side, the games may differ."""
+    stored = _read(Path(source))
+    is_only_choice = len(experiment.populations) == len(stored) == 1
     for spec in experiment.populations:
-        for saved, genes in offers:
-            games = [binding.name for binding in saved.scenarios.values()]
-            only_choice = len(experiment.populations) == len(offers) == 1
-            if saved.network and (only_choice or games == [problem.scenario.name for problem in spec.problems]):
-                yield spec, _fitted(genes, saved.network, spec, source), _normalisations(saved, spec, source)
+        wanted = [problem.scenario.name for problem in spec.problems]
+        for champion, genes in stored:
+            games = [binding.name for binding in champion.scenarios.values()]
+            if champion.network and (is_only_choice or games == wanted):
+                yield _Offer(spec, _fitted(genes, champion.network, spec, source), _bindings(champion, spec, source))
 
 
-def _normalisations(saved: SavedController, spec: PopulationSpec, source: str) -> dict[str, Normalisation]:
-    found = {}
-    for problem, binding in zip(spec.problems, saved.scenarios.values(), strict=False):
-        if bool(binding.normalisation) != problem.settings.normalise:
-            raise InputError(f"warm_start: {source} needs normalise: {str(not problem.settings.normalise).lower()}.")
-        if binding.normalisation:
-            known = dict(zip(binding.observations, zip(*binding.normalisation, strict=True), strict=True))
-            means, deviations = zip(*(known.get(name, (0, 1)) for name in problem.scenario.observations), strict=True)
-            found[problem.label] = means, deviations
-    return found
+def _bindings(champion: SavedController, spec: PopulationSpec, source: str) -> dict[str, Binding]:
+    """How the champion met its scenarios, by the labels of the new run's."""
+    bindings = {}
+    for problem, binding in zip(spec.problems, champion.scenarios.values(), strict=False):
+        for part in PARTS:
+            need = part.unmet_need(problem.settings, binding)
+            if need:
+                raise InputError(f"warm_start: {source} needs {need}.")
+        bindings[problem.label] = binding
+    return bindings
 
 
 def _read(path: Path) -> list[tuple[SavedController, Genes]]:
+    """For a champion's file, or for each population of a run: the champion, and the genomes with the champion first."""
     if not path.is_dir():
         saved = read_controller(path)
         return [(saved, saved.network.genes())] if saved.network else []
-    offers, checkpoint = [], RunFolder.open(path).newest_checkpoint()
-    for state in upgraded(checkpoint)["populations"].values() if checkpoint else []:
-        best, last = [Entry.restored(entry).saved for entry in state["best"]], state["algorithm"]
-        genomes = [saved.network.genes() for saved in best if saved.network]
+    checkpoint = RunFolder.open(path).newest_checkpoint()
+    if not checkpoint:
+        return []
+    stored = []
+    for state in upgraded(checkpoint)["populations"].values():
+        best = [entry.saved for entry in best_in(state)]
+        champion, *others = [saved.network.genes() for saved in best if saved.network]
+        last = state["algorithm"]
         if {*Genes._fields, "fitness"} <= last.keys():
-            genomes[1:] = [genes_in(last).take(np.argsort(-last["fitness"], kind="stable"))]
-        offers.append((best[0], concatenate(genomes)))
-    return offers
+            # An algorithm that breeds has its whole last generation to give, which is more varied than its best.
+            others = [genes_in(last).take(np.argsort(-last["fitness"], kind="stable"))]
+        stored.append((best[0], concatenate([champion, *others])))
+    return stored
 
 
 def _fitted(genes: Genes, network: SavedNetwork, spec: PopulationSpec, source: str) -> Genes:
-    """Inputs are matched by name, so the new run may have more of them."""
+    """The genes with the new run's input keys. Inputs are matched by name, so the new run may have more of them."""
     if network.recurrent == spec.neat.feed_forward:
         raise InputError(f"warm_start: {source} needs neat.feed_forward: {str(not network.recurrent).lower()}.")
     if network.time_step != spec.neat.time_step:
@@ -119,7 +137,9 @@ def _fitted(genes: Genes, network: SavedNetwork, spec: PopulationSpec, source: s
             f"warm_start: {source} maps {', '.join(network.inputs)} to {', '.join(network.outputs)}, "
             f"but {spec.name} maps {', '.join(spec.inputs)} to {', '.join(spec.outputs)}."
         )
-    links, new_keys = genes.links.copy(), np.array([-1 - spec.inputs.index(name) for name in network.inputs])
+    # Input i has the key -1 - i.
+    new_keys = np.array([-1 - spec.inputs.index(name) for name in network.inputs])
+    links = genes.links.copy()
     from_input = links["source"] < 0
     links["source"][from_input] = new_keys[-1 - links["source"][from_input]]
     return genes._replace(links=links)

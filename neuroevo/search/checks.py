@@ -91,7 +91,7 @@ def _shapes(problem: Problem) -> Iterator[str]:
         if isinstance(scenario, CompiledScenario):
             batch = Batch(scenario, request.seeds[:1], request.controllers)
             yield from _wrong_rows("observe", batch.lanes.observations, batch.observe)
-            yield from _wrong_rows(request.names[0], batch.lanes.actions, batch.decide)
+            yield from _wrong_rows(str(request.names[0]), batch.lanes.actions, batch.decide)
 
 
 def _wrong_rows(writer: str, rows: Floats, write: Callable[[], object]) -> Iterator[str]:
@@ -114,7 +114,7 @@ def _finite_values(problem: Problem) -> Iterator[str]:
     with Engine(EngineSettings(backend="threads", workers=1)) as engine:
         requests = _requests(problem)
         for request, outcome in zip(requests, engine.evaluate(requests), strict=True):
-            fitness_of(problem, request, outcome)  # It raises if a fitness is not finite.
+            fitness_of(problem.function, request, outcome)  # It raises if a fitness is not finite.
             if outcome.overflowed.any():
                 yield f"{request.names[0]} gave an action that is not finite."
 

@@ -8,19 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from neuroevo.config.experiment import Experiment
 from neuroevo.engine.engine import Engine
-from neuroevo.engine.scripts import Script
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import Split
 from neuroevo.search.problem import Problem
-from neuroevo.search.task import evaluator_of, finite_mean
-from neuroevo.storage.run_folder import RunFolder
-from neuroevo.storage.saved_controller import read_controller
+from neuroevo.search.rollout import finite_mean
 
 log = logging.getLogger(__name__)
 NORMAL_95 = 1.959963984540054
+LEAST_TO_RECOGNISE_YES_OR_NO = 10
 
 
 class Interval(NamedTuple):
@@ -41,6 +38,7 @@ class Interval(NamedTuple):
         return cls(mean, -math.inf, math.inf)
 
     def within(self, low: float, high: float) -> "Interval":
+        """The interval cut to a metric's bounds. It always holds its mean."""
         if math.isinf(self.low):
             return self
         return Interval(self.mean, min(max(self.low, low), self.mean), max(min(self.high, high), self.mean))
@@ -86,59 +84,63 @@ class Evaluation:
 
 def mean_interval(values: Floats, yes_or_no: bool = False) -> Interval:
     """Wilson's interval for a yes-or-no metric, which stays honest near 0 and 1, and otherwise Student's."""
-    count, mean = len(values), float(finite_mean(values))
+    count = len(values)
+    mean = float(finite_mean(values))
     if count == 1 or not math.isfinite(mean):
         return Interval.unknown(mean)
     if yes_or_no:
         pull = NORMAL_95**2 / count
-        centre, half = (mean + pull / 2) / (1 + pull), (pull * mean * (1 - mean) + pull**2 / 4) ** 0.5 / (1 + pull)
+        centre = (mean + pull / 2) / (1 + pull)
+        half = (pull * mean * (1 - mean) + pull**2 / 4) ** 0.5 / (1 + pull)
         return Interval(mean, centre - half, centre + half).within(0.0, 1.0)
     half = float(stdtrit(count - 1, 0.975) * values.std(ddof=1) / count**0.5)
     return Interval(mean, mean - half, mean + half)
 
 
 def _is_yes_or_no(values: Floats, declared: bool) -> bool:
-    """Undeclared, it takes both values and no others, in too many episodes for that to be chance."""
+    """A metric that is not declared as such must take both 0 and 1, and nothing else, in enough episodes."""
     seen = set(np.unique(values).tolist())
-    return seen <= {0, 1} if declared else seen == {0, 1} and len(values) >= 10
+    if declared:
+        return seen <= {0, 1}
+    return seen == {0, 1} and len(values) >= LEAST_TO_RECOGNISE_YES_OR_NO
 
 
 def evaluate_one(
     problem: Problem, name: str, controller: Controller, engine: Engine, recorded: float = math.nan
 ) -> Evaluation:
     """`recorded` is the fitness that the controller was chosen with, for a function that cannot score it again."""
-    scenario, evaluator = problem.scenario, evaluator_of([problem], engine)
-    played = evaluator.play(problem, controller, [name], Split.TEST) if evaluator.repeatable else None
-    if played is None or played.edited:
-        if played:
-            log.warning(
-                "The fitness function changes %s each time, so its score is the one that it was saved with.", name
-            )
-        values, metrics = {scenario.headline: np.array([recorded])}, {scenario.headline: Interval.unknown(recorded)}
-        return Evaluation(scenario.id, f"{name}, as it was chosen", 0, metrics, values, 0, False)
-    values = {metric: played.metrics[metric][0] for metric in scenario.metrics}
-    intervals = {
-        metric: mean_interval(episodes, _is_yes_or_no(episodes, metric in played.yes_or_no)).within(
-            *scenario.limits(metric)
-        )
-        for metric, episodes in values.items()
-    }
-    privileged = controller.name in scenario.privileged
+    scenario = problem.scenario
+    if not problem.is_repeatable:
+        return _as_chosen(problem, name, recorded)
+    played = problem.play(controller, name, Split.TEST, engine)
+    if played.edited:
+        log.warning("The fitness function changes %s each time, so its score is the one that it was saved with.", name)
+        return _as_chosen(problem, name, recorded)
+
+    per_episode = {metric: played.metrics[metric][0] for metric in scenario.metrics}
+    intervals = {}
+    for metric, values in per_episode.items():
+        interval = mean_interval(values, _is_yes_or_no(values, metric in played.yes_or_no))
+        intervals[metric] = interval.within(*scenario.limits(metric))
     return Evaluation(
-        scenario.id, name, played.fitness.size, intervals, values, int(played.overflowed.sum()), privileged
+        scenario=scenario.id,
+        controller=name,
+        episodes=played.fitness.size,
+        metrics=intervals,
+        per_episode=per_episode,
+        overflowed=int(played.overflowed.sum()),
+        privileged=controller.name in scenario.privileged,
     )
 
 
-def evaluate_run(experiment: Experiment, folder: RunFolder, engine: Engine) -> dict[str, list[Evaluation]]:
-    """For each scenario, the champion and then the scripted controllers."""
-    results = {}
-    for spec in experiment.populations:
-        champion = read_controller(folder.champion(spec.name))
-        for problem in spec.problems:
-            results[problem.label] = [
-                evaluate_one(
-                    problem, "champion", champion.controller(problem.label), engine, champion.origin["validation"]
-                ),
-                *(evaluate_one(problem, f"scripted:{name}", Script(name), engine) for name in problem.scripts),
-            ]
-    return results
+def _as_chosen(problem: Problem, name: str, fitness: float) -> Evaluation:
+    headline = problem.scenario.headline
+    return Evaluation(
+        scenario=problem.scenario.id,
+        controller=f"{name}, as it was chosen",
+        episodes=0,
+        metrics={headline: Interval.unknown(fitness)},
+        per_episode={headline: np.array([fitness])},
+        overflowed=0,
+        privileged=False,
+    )

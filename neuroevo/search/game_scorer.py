@@ -4,7 +4,7 @@ import math
 import numbers
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,40 +12,53 @@ import numpy as np
 from neuroevo.engine.engine import Outcome
 from neuroevo.engine.episodes import Request
 from neuroevo.errors import USER_FAULTS, ScenarioError
-from neuroevo.networks.controller import Controller
-from neuroevo.numerics.arrays import Floats
-from neuroevo.numerics.seeds import Split
-from neuroevo.search.problem import Problem
-from neuroevo.search.task import Evaluator, Names, Played
+from neuroevo.numerics.arrays import Floats, Ints
+from neuroevo.search.rollout import Played, Rollout
+from neuroevo.search.scorer import Scorer, request_for
 from neuroevo.settings.plugins import describe
 
 SIZES = ("nodes", "links")
+Sizes = Callable[[], tuple[Ints, Ints]]
+"""Gives each controller's number of nodes and of links. Few fitness functions ask, so they are counted on demand."""
 
 
-class GameEvaluator(Evaluator):
-    def play(
-        self, problem: Problem, controllers: Controller, names: Names, split: Split, generation: int = 0
-    ) -> Played:
-        return self.played(problem, [problem.request(controllers, names, split, generation)], split)
-
-    def played(self, problem: Problem, requests: Sequence[Request], split: Split) -> Played:
-        """Requests for the same controllers, whose episodes are joined."""
-        moments = problem.settings.normalise and split is Split.TRAIN
-        first, *rest = outcomes = self.engine.evaluate([replace(request, moments=moments) for request in requests])
-        metrics = {
-            name: np.hstack([one.metrics[name] for one in outcomes]) if rest else values
-            for name, values in first.metrics.items()
-        }
-        overflowed = np.hstack([one.overflowed for one in outcomes])
-        joined = replace(first, metrics=problem.game.across_episodes(metrics), overflowed=overflowed)
+class GameScorer(Scorer):
+    def play(self, rollout: Rollout) -> Played:
+        request = request_for(rollout)
+        outcome = _joined(self.engine.evaluate(_by_opponent(request, rollout)))
+        outcome = replace(outcome, metrics=request.scenario.across_episodes(outcome.metrics))
         return Played(
-            joined.metrics,
-            fitness_of(problem, requests[0], joined),
-            overflowed,
-            sum(one.steps for one in outcomes),
-            first.yes_or_no,
-            moments=np.sum([one.moments for one in outcomes], axis=0) if moments else None,
+            metrics=outcome.metrics,
+            fitness=fitness_of(self.function, request, outcome),
+            overflowed=outcome.overflowed,
+            steps=outcome.steps,
+            yes_or_no=outcome.yes_or_no,
+            moments=outcome.moments if rollout.moments else None,
         )
+
+
+def _by_opponent(request: Request, rollout: Rollout) -> list[Request]:
+    if not rollout.opponents:
+        return [request]
+    everyone = range(len(request.controllers))
+    return [
+        replace(request.part(everyone, share), scenario=request.scenario.against(opponent))
+        for opponent, share in zip(rollout.opponents, rollout.shares(), strict=True)
+    ]
+
+
+def _joined(outcomes: Sequence[Outcome]) -> Outcome:
+    """The outcomes of the same controllers on different episodes, as one."""
+    first = outcomes[0]
+    if len(outcomes) == 1:
+        return first
+    return replace(
+        first,
+        metrics={name: np.hstack([one.metrics[name] for one in outcomes]) for name in first.metrics},
+        overflowed=np.hstack([one.overflowed for one in outcomes]),
+        steps=sum(one.steps for one in outcomes),
+        moments=np.sum([one.moments for one in outcomes], axis=0),
+    )
 
 
 class Metrics(dict[str, Any]):
@@ -55,6 +68,7 @@ class Metrics(dict[str, Any]):
     """
 
     def __init__(self, metrics: Any, size: Callable[[int], Any]) -> None:
+        """`size` takes an index into SIZES."""
         super().__init__(metrics)
         self._size = size
 
@@ -71,39 +85,49 @@ class Metrics(dict[str, Any]):
 
 
 def checked_fitness(value: Any) -> float:
-    if not (isinstance(value, numbers.Real | np.bool_) and (math.isfinite(value) or value == -math.inf)):
+    is_number = isinstance(value, numbers.Real | np.bool_)
+    if not (is_number and (math.isfinite(value) or value == -math.inf)):
         raise ValueError(f"the fitness is {value!r}. It must be a finite number, or -inf to cull the genome.")
     return float(value)
 
 
-def fitness_of(problem: Problem, request: Request, outcome: Outcome) -> Floats:
-    """[controller, episode]"""
-    sizes, shape, name = cache(request.controllers.sizes), outcome.overflowed.shape, problem.scenario.name
-    if problem.function or not request.compiled:
-        return _episode_by_episode(problem.function or problem.game.fitness, request, outcome, sizes)
-    metrics = Metrics(outcome.metrics, lambda which: np.broadcast_to(sizes()[which][:, None], shape).astype(float))
+def fitness_of(function: Callable[..., Any] | None, request: Request, outcome: Outcome) -> Floats:
+    """The fitness as [controller, episode], by the user's function or else by the scenario's own."""
+    sizes = cache(request.controllers.sizes)
+    if function or not request.compiled:
+        return _episode_by_episode(function or request.scenario.fitness, request, outcome, sizes)
+    return _all_at_once(request, outcome, sizes)
+
+
+def _all_at_once(request: Request, outcome: Outcome, sizes: Sizes) -> Floats:
+    shape = outcome.overflowed.shape
+    name = request.scenario.name
+
+    def size(which: int) -> Floats:
+        return np.broadcast_to(sizes()[which][:, None], shape).astype(float)
+
     try:
-        fitness = np.asarray(problem.game.fitness(metrics), float)
+        fitness = np.asarray(request.scenario.fitness(Metrics(outcome.metrics, size)), float)
     except USER_FAULTS as error:
         raise ScenarioError(f"{name}: fitness, given arrays, raised {describe(error)}") from error
     if fitness.shape != shape:
         raise ScenarioError(f"{name}: fitness must have the metrics' shape, not {fitness.shape}.")
-    for controller, episode in np.argwhere(~(fitness < np.inf))[:1]:
+    is_allowed = fitness < np.inf
+    if not is_allowed.all():
+        controller, episode = np.argwhere(~is_allowed)[0]
         raise request.fault(controller, episode, f"the fitness is {fitness[controller, episode]}, which is not finite.")
     return fitness
 
 
-def _episode_by_episode(
-    function: Callable[[Metrics], Any], request: Request, outcome: Outcome, sizes: Callable[[], Any]
-) -> Floats:
+def _episode_by_episode(function: Callable[[Metrics], Any], request: Request, outcome: Outcome, sizes: Sizes) -> Floats:
+    def size_of(controller: int, which: int) -> int:
+        return int(sizes()[which][controller])
+
     fitness = np.empty(outcome.overflowed.shape)
     for controller in range(len(fitness)):
-
-        def size(which: int, controller: int = controller) -> int:
-            return int(sizes()[which][controller])
-
-        rows = zip(*(values[controller].tolist() for values in outcome.metrics.values()), strict=True)
-        for episode, row in enumerate(rows):
+        size = partial(size_of, controller)
+        columns = [values[controller].tolist() for values in outcome.metrics.values()]
+        for episode, row in enumerate(zip(*columns, strict=True)):
             try:
                 value = function(Metrics(zip(outcome.metrics, row, strict=True), size))
             except USER_FAULTS as error:

@@ -1,18 +1,15 @@
-"""Picking the champion. Runs, comparators and `Search` all do it here."""
+"""The controllers that validated best."""
 
-import json
-import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
 
-import numpy as np
+from neuroevo.search.describing import Describer, Description
+from neuroevo.search.scores import Score, TaskScores
+from neuroevo.storage.saved_controller import SavedController
 
-from neuroevo.networks.controller import Controller
-from neuroevo.networks.wiring import Wiring
-from neuroevo.search.task import Evaluator, Results, Score
-from neuroevo.storage.saved_controller import SavedController, mapping_of, output_activations
+NO_KEY = 0
+"""The key of a controller that is not one of a generation's genomes, such as a distribution's mean."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,37 +18,38 @@ class Entry:
 
     score: Score
     key: int
-    describe: Callable[[], dict[str, Any]] = field(repr=False)
-    """Its saved form, which is made only if it is still among the best when a checkpoint is written."""
+    description: Description
     remark: str = ""
 
-    @cached_property
+    @property
     def saved(self) -> SavedController:
-        return SavedController.model_validate(self.describe())
+        return self.description.saved
 
     def content(self) -> str:
         return self.saved.content()
 
-    @cached_property
-    def _packed(self) -> Any:
-        return np.frombuffer(zlib.compress(json.dumps(self.describe()).encode(), 1), np.uint8)
-
     def stored(self) -> dict[str, Any]:
-        return {"score": asdict(self.score), "key": self.key, "controller": self._packed}
+        return {"score": asdict(self.score), "key": self.key, "controller": self.description.stored()}
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> "Entry":
-        return cls(Score(**stored["score"]), stored["key"], lambda: json.loads(zlib.decompress(stored["controller"])))
+        return cls(Score(**stored["score"]), stored["key"], Description.restored(stored["controller"]))
+
+
+class Merit(NamedTuple):
+    """What entries are ranked by, in the order of importance."""
+
+    is_valid: bool
+    is_on_target: bool
+    fitness: float
 
 
 class HallOfFame:
-    """The controllers that validated best, in order. The first is the champion, and of equals the earlier wins."""
+    """Entries in order of merit. The first is the champion, and of equals the earlier wins."""
 
-    def __init__(
-        self, evaluator: Evaluator, method: str, size: int, inputs: Sequence[str], outputs: Sequence[str]
-    ) -> None:
-        self._evaluator, self._size = evaluator, size
-        self._describe = partial(describe, evaluator, method, inputs, outputs)
+    def __init__(self, describer: Describer, size: int) -> None:
+        self.describer = describer
+        self.size = size
         self.entries: list[Entry] = []
 
     @property
@@ -60,64 +58,39 @@ class HallOfFame:
 
     @property
     def on_target(self) -> bool:
-        return bool(self.entries) and self._merit(self.champion.score)[:2] == (True, True)
+        return bool(self.entries) and self.merit(self.champion.score).is_on_target
 
-    def _merit(self, score: Score) -> tuple[bool, bool, float]:
-        reached = self._evaluator.objective.on_target(score.overall, score.fitness, score.headline)
-        return score.valid, score.valid and bool(reached), score.overall
+    def merit(self, score: Score) -> Merit:
+        reached = self.describer.objective.on_target(score.overall, score.fitness, score.headline)
+        return Merit(score.valid, score.valid and bool(reached), score.overall)
 
     def offer(
-        self, results: Results, indices: Sequence[int], keys: Sequence[int], generation: int | None, remark: str = ""
+        self, scores: TaskScores, indices: Sequence[int], keys: Sequence[int], generation: int, remark: str = ""
     ) -> None:
-        """Without a generation, no origin is recorded."""
-        merits = [self._merit(entry.score) for entry in self.entries]
+        """Enters those of the scored controllers at `indices` that are good enough. A genome is entered only once."""
+        merits = [self.merit(entry.score) for entry in self.entries]
         for index, key in zip(indices, keys, strict=True):
-            score = results.score(index)
-            merit = self._merit(score)
+            score = scores.of(index)
+            merit = self.merit(score)
             rank = sum(other >= merit for other in merits)
-            earlier = next((place for place, entry in enumerate(self.entries) if key and entry.key == key), None)
-            if rank >= self._size or (earlier is not None and earlier < rank):
+            if rank >= self.size:
                 continue
+            earlier = self._rank_of(key)
             if earlier is not None:
-                del self.entries[earlier], merits[earlier]
-            origin = (
-                {} if generation is None else {"generation": generation, "genome": key, "validation": score.overall}
-            )
-            built_as = results.built_as[index] if results.built_as else None
-            saved = partial(self._describe, results.controllers.take([index]), results.wirings, origin, built_as)
-            self.entries.insert(rank, Entry(score, key, saved, remark))
+                if earlier < rank:
+                    continue
+                del self.entries[earlier]
+                del merits[earlier]
+
+            origin = {"generation": generation, "genome": key, "validation": score.overall}
+            built_as = scores.built_as[index] if scores.built_as else None
+            description = self.describer.describe(scores.controllers.take([index]), scores.wirings, origin, built_as)
+            self.entries.insert(rank, Entry(score, key, description, remark))
             merits.insert(rank, merit)
-            del self.entries[self._size :], merits[self._size :]
+            del self.entries[self.size :]
+            del merits[self.size :]
 
-
-def describe(
-    evaluator: Evaluator,
-    method: str,
-    inputs: Sequence[str],
-    outputs: Sequence[str],
-    controller: Controller,
-    wirings: Sequence[Wiring],
-    origin: dict[str, Any],
-    built_as: str | None = None,
-) -> dict[str, Any]:
-    """One controller, as its file holds it."""
-    bindings = {problem.label: problem.binding() for problem in evaluator.problems}
-    if wirings and not evaluator.wirings and not hasattr(controller, "substrate"):
-        inputs, outputs = _names(wirings[0], inputs, outputs)
-    data = controller.data(inputs, outputs)
-    for problem, wiring in zip(evaluator.problems, wirings, strict=False):
-        mapping = mapping_of(output_activations(data, wiring.outputs), problem.scenario.clips_actions)
-        bindings[problem.label] |= {key: getattr(wiring, key) for key in ("inputs", "outputs", "normalisation")}
-        bindings[problem.label]["mapping"] = mapping
-        data["network"]["built_as"] = built_as
-    if "table" in data and not evaluator.problems[0].scenario.clips_actions:
-        bindings[evaluator.problems[0].label]["mapping"] = ["raw"] * len(outputs)
-    return {"method": method, "origin": origin, "scenarios": bindings, **data}
-
-
-def _names(wiring: Wiring, observations: Sequence[str], actions: Sequence[str]) -> tuple[list[str], list[str]]:
-    by_output = dict(zip(wiring.outputs, actions, strict=True))
-    return (
-        [observations[source] if source >= 0 else "constant" for source in wiring.inputs],
-        [by_output.get(index, f"output_{index}") for index in range(max(wiring.outputs) + 1)],
-    )
+    def _rank_of(self, key: int) -> int | None:
+        if key == NO_KEY:
+            return None
+        return next((rank for rank, entry in enumerate(self.entries) if entry.key == key), None)

@@ -1,25 +1,23 @@
 """One entry under `scenarios`, ready to be scored: what is played, on which episodes, and with which fitness."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from neuroevo.config.schema import ScenarioSettings
-from neuroevo.engine.episodes import Request
+from neuroevo.engine.engine import Engine
 from neuroevo.engine.scripts import script_names
 from neuroevo.errors import InputError
 from neuroevo.networks.controller import Controller
-from neuroevo.numerics.arrays import Floats, Ints
+from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import Scenario, Signature
 from neuroevo.scenarios.registry import is_outside_code
+from neuroevo.search.game_scorer import GameScorer
+from neuroevo.search.rollout import Episodes, Played, Rollout
+from neuroevo.search.scenario_settings import ScenarioSettings
+from neuroevo.search.scorer import Scorer
 
-if TYPE_CHECKING:
-    from neuroevo.search.task import Evaluator
-
-FIRST_AUTO_EPISODES, SELF = 4, "self"
+FIRST_AUTO_EPISODES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,24 +25,20 @@ class Problem:
     label: str
     scenario: Signature
     settings: ScenarioSettings
-    evaluator_type: type[Evaluator]
+    scorer_type: type[Scorer] | None = GameScorer
+    """None where the caller scores the networks, as with `Search`."""
     function: Callable[..., Any] | None = None
     """The user's own fitness function."""
     seed: int = 0
     fixed_episodes: bool = False
     stages: Sequence[Signature] = ()
-    """A curriculum's scenarios. The last is `scenario`."""
-    training_episodes: int = 0
-    """What `episodes: auto` has come to."""
+    """The scenario as each of the entry's `stages` has it. The last is `scenario`."""
     records_interface: bool = True
 
     @property
-    def is_self_play(self) -> bool:
-        return self.settings.opponent == SELF
-
-    @property
-    def is_auto(self) -> bool:
-        return self.settings.episodes == "auto"
+    def is_repeatable(self) -> bool:
+        """Whether a controller can be scored again. If not, there is no validation and no test."""
+        return self.scorer_type is not None and self.scorer_type.is_repeatable
 
     @property
     def is_game(self) -> bool:
@@ -62,23 +56,27 @@ class Problem:
         return script_names(self.game) if self.is_game else []
 
     def episodes(self, split: Split) -> int:
-        automatic = self.training_episodes or min(self.scenario.default_episodes.train, FIRST_AUTO_EPISODES)
-        training = automatic if self.settings.episodes == "auto" else self.settings.episodes
-        chosen = (training, self.settings.validation_episodes, self.settings.test_episodes)
-        return int(min(chosen[split] or self.scenario.default_episodes[split], self.scenario.most_episodes(split)))
+        """How many episodes a split has. Where that adapts, how many it starts with."""
+        return self.episodes_of(split).count
+
+    def episodes_of(self, split: Split, generation: int = 0) -> Episodes:
+        settings = self.settings
+        default = self.scenario.default_episodes[split]
+        given = (settings.episodes, settings.validation_episodes, settings.test_episodes)[split]
+        wanted = min(default, FIRST_AUTO_EPISODES) if isinstance(given, str) else given or default
+        return Episodes(self.scenario, split, wanted, self.seed, generation, self.fixed_episodes)
 
     def seeds(self, split: Split, generation: int = 0) -> Floats:
-        draw = 0 if self.fixed_episodes else generation
-        return self.scenario.seeds(split, self.episodes(split), self.seed, draw)
+        return self.episodes_of(split, generation).seeds()
 
-    def request(
-        self, controllers: Controller, names: Sequence[int | str] | Ints, split: Split, generation: int = 0
-    ) -> Request:
-        episodes = f"generation {generation}, training" if split is Split.TRAIN else split.name.lower()
-        return Request(self.scenario, controllers, self.seeds(split, generation), names, f"{episodes} episode")
+    def play(self, controller: Controller, name: str, split: Split, engine: Engine) -> Played:
+        """Plays a finished controller apart from any search: nothing is counted, and no part is involved."""
+        assert self.scorer_type
+        scorer = self.scorer_type(engine, self.function)
+        return scorer.play(Rollout(self.episodes_of(split), controller, [name]))
 
     def binding(self) -> dict[str, Any]:
-        """As a saved controller records it."""
+        """The scenario as a saved controller records it."""
         scenario = self.scenario
         return {
             "name": scenario.name,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neuroevo.config.changes import labels_of
+from neuroevo.config.dotted import labels_of
 from neuroevo.search.evaluation import Interval, mean_interval
 from neuroevo.search.problem import Problem
 from neuroevo.studies import statistics

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from neuroevo.algorithms.comparator import COMPARATORS
-from neuroevo.config.changes import changed_settings
-from neuroevo.config.experiment import Experiment, outside_code, prepare
+from neuroevo.config.dotted import changed_settings
+from neuroevo.config.experiment import Experiment, prepare
 from neuroevo.config.limits import prepare_to_run
+from neuroevo.config.outside_code import announce_outside_code, outside_code
 from neuroevo.config.raw_config import RawConfig, read_config
 from neuroevo.config.schema import RELEASE_1_ALGORITHM, deciding_settings
 from neuroevo.errors import InputError
 from neuroevo.runs.code_record import warn_of_changed_code
 from neuroevo.runs.migration import words_that_were_true
-from neuroevo.runs.run import announce_outside_code
-from neuroevo.runs.warm_start import warm_genomes
+from neuroevo.runs.warm_start import warm_starts
 from neuroevo.search.baselines import stored_baselines
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.studies.rivals import Rival, load_rivals, main_method
@@ -48,7 +48,7 @@ def separate_runs(experiment: Experiment) -> list[Experiment]:
     config = experiment.config
     runs = []
     # For each source of a warm start, the genomes that it has for each population.
-    suited = {source: warm_genomes(experiment.with_settings(warm_start=[source])) for source in config.warm_start}
+    suited = {source: warm_starts(experiment.with_settings(warm_start=[source])) for source in config.warm_start}
     for seed in range(config.seed, config.seed + config.seeds):
         for spec in experiment.populations:
             problems = [replace(problem, seed=seed) for problem in spec.problems]

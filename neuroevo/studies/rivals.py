@@ -8,9 +8,10 @@ from typing import Any
 from neuroevo.algorithms.comparator import COMPARATORS, DEFAULT_COMPARATORS, Comparator
 from neuroevo.algorithms.contract import Algorithm
 from neuroevo.config.choices import AlgorithmChoice
-from neuroevo.config.experiment import Experiment, PopulationSpec
+from neuroevo.config.experiment import Experiment
 from neuroevo.config.limits import refuse_oversized
 from neuroevo.config.named import SCRIPTED, controller_for
+from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.raw_config import RawConfig
 from neuroevo.errors import InputError, suggest
 from neuroevo.memory import refuse_beyond_memory

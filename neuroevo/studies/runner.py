@@ -12,7 +12,8 @@ from typing import Any
 from neuroevo.algorithms.imitation.backprop import Backprop
 from neuroevo.algorithms.imitation.dagger import LABELS
 from neuroevo.algorithms.imitation.lookup import Lookup
-from neuroevo.config.experiment import Experiment, PopulationSpec
+from neuroevo.config.experiment import Experiment
+from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.schema import deciding_settings
 from neuroevo.engine.backends import Result
 from neuroevo.engine.engine import Engine
@@ -21,19 +22,19 @@ from neuroevo.engine.scripts import Script
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.errors import NOTICE, InputError
 from neuroevo.networks.controller import Controller
-from neuroevo.networks.genes import Genes
 from neuroevo.runs.code_record import recorded_code
-from neuroevo.runs.run import resumed, run_environment, started
-from neuroevo.runs.warm_start import warm_genomes
+from neuroevo.runs.opening import resumed, started
+from neuroevo.runs.warm_start import warm_starts
 from neuroevo.search.baselines import stored_baselines
 from neuroevo.search.objective import Objective
 from neuroevo.search.problem import Problem
+from neuroevo.search.trainer import WarmStart
 from neuroevo.settings.plugins import Provenance
 from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import LOCK, RunFolder
 from neuroevo.storage.saved_controller import read_controller
+from neuroevo.studies.rival_job import RivalJob
 from neuroevo.studies.rivals import BEST_SCRIPT, CHAMPION, Rival, specialist_of
-from neuroevo.studies.task import RivalJob
 from neuroevo.studies.trial import Trial, TrialStore, tested, trial_name
 
 log = logging.getLogger(__name__)
@@ -134,12 +135,12 @@ class TrialRunner:
         self._say_what_changed(dict(zip(names, experiments, strict=True)), list(missing))
         sent = [pair for pair in missing.values() if self._on_cluster and not pair[1].path.exists()]
         for index, files in self._each(
-            "Evolving", [partial(_evolve_elsewhere, one, warm_genomes(one)) for one, _ in sent], True
+            "Evolving", [partial(_evolve_elsewhere, one, warm_starts(one)) for one, _ in sent], True
         ):
             _unpack(files, sent[index][1])
         here = [(one, folder) for one, folder in missing.values() if not _finished(folder).exists()]
         for index, _ in self._each(
-            "Evolving", [partial(_evolve, one, warm_genomes(one), folder) for one, folder in here], False
+            "Evolving", [partial(_evolve, one, warm_starts(one), folder) for one, folder in here], False
         ):
             write_atomically(_finished(here[index][1]), "")
         for one, folder in missing.values():
@@ -224,13 +225,13 @@ def _warm_record(folder: RunFolder) -> Path:
 
 
 def _warm_digest(experiment: Experiment) -> str:
-    arrays = (array for sources in warm_genomes(experiment).values() for genes in sources for array in genes)
+    arrays = (array for warm in warm_starts(experiment).values() for genes in warm.genomes for array in genes)
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
 
 
 def _other_environment(folder: RunFolder, experiment: Experiment) -> str:
     checkpoint = folder.newest_checkpoint() if folder.checkpointed_generations() else None
-    return differences(run_environment(experiment), checkpoint["environment"]) if checkpoint else ""
+    return differences(experiment.environment(), checkpoint["environment"]) if checkpoint else ""
 
 
 def _finished(folder: RunFolder) -> Path:
@@ -242,18 +243,16 @@ def _alone(job: Callable[[Engine], Result]) -> Result:
         return job(engine)
 
 
-def _evolve(experiment: Experiment, first_genomes: dict[str, list[Genes]], folder: RunFolder, engine: Engine) -> None:
-    with resumed(folder, {}) if folder.config.exists() else started(experiment, folder, first_genomes) as run:
+def _evolve(experiment: Experiment, warm: dict[str, WarmStart], folder: RunFolder, engine: Engine) -> None:
+    with resumed(folder, {}) if folder.config.exists() else started(experiment, folder, warm) as run:
         run.advance(engine)
 
 
-def _evolve_elsewhere(
-    experiment: Experiment, first_genomes: dict[str, list[Genes]], engine: Engine
-) -> dict[str, bytes]:
+def _evolve_elsewhere(experiment: Experiment, warm: dict[str, WarmStart], engine: Engine) -> dict[str, bytes]:
     """The files of a run that was made in a scratch folder."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = RunFolder(Path(scratch))
-        _evolve(experiment, first_genomes, folder, engine)
+        _evolve(experiment, warm, folder, engine)
         files = [file for file in folder.path.rglob("*") if file.is_file() and file.name != LOCK]
         return {file.relative_to(scratch).as_posix(): file.read_bytes() for file in files}
 

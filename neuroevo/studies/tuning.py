@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from neuroevo.config.changes import flattened
+from neuroevo.config.building import new_trainer
+from neuroevo.config.dotted import flattened
 from neuroevo.config.experiment import Experiment
 from neuroevo.config.limits import prepare_to_run
 from neuroevo.config.raw_config import RawConfig
@@ -19,13 +20,10 @@ from neuroevo.config.schema import MAX_GENERATIONS, Span
 from neuroevo.engine.engine import Engine
 from neuroevo.errors import InputError, missing_extra
 from neuroevo.numerics.seeds import Split, derive_seed
-from neuroevo.runs.loop import play_generation
-from neuroevo.runs.run import new_population
-from neuroevo.runs.warm_start import warm_genomes
+from neuroevo.runs.warm_start import warm_starts
 from neuroevo.search.baselines import measure_baselines
-from neuroevo.search.trainer import Population
+from neuroevo.search.hall_of_fame import HallOfFame
 from neuroevo.settings.yaml_file import dump_yaml
-from neuroevo.stopwatch import Stopwatch
 from neuroevo.storage.files import csv_text, json_text, write_atomically
 from neuroevo.studies.runner import OnProgress, identity_of
 from neuroevo.studies.trial import trial_name
@@ -186,27 +184,32 @@ class Tuner:
 
 
 def _progress(experiment: Experiment, engine: Engine) -> Iterator[float]:
-    """The champion's validation after each fifth of a run. Reaching a target adds more the sooner it comes."""
-    (spec,), config = experiment.populations, experiment.config
+    """Runs the experiment without a folder, and gives its merit after each of CHECKS equal shares of it."""
+    (spec,) = experiment.populations
+    config = experiment.config
     baselines = measure_baselines(spec.problems, engine) if spec.wirings else {}
-    population = new_population(spec, config, engine, Stopwatch(), baselines)
-    population.start(warm_genomes(experiment).get(spec.name, ()))
+    trainer = new_trainer(spec, config, engine, baselines=baselines)
+    trainer.start(warm_starts(experiment).get(spec.name))
+    start = time.monotonic()
 
     def spent() -> float:
-        shares = [
-            (population.generation + 1) / config.generations,
-            sum(population.evaluator.episodes) / (config.budget or np.inf),
-        ]
-        return max(*shares, (time.monotonic() - start) / (config.time_limit or np.inf))
+        """The share of the run that is over, by whichever of its limits is nearest."""
+        return max(
+            trainer.generations / config.generations,
+            trainer.task.episodes / (config.budget or np.inf),
+            (time.monotonic() - start) / (config.time_limit or np.inf),
+        )
 
-    start = time.monotonic()
     for check in range(1, CHECKS + 1):
         with threadpool_limits(1, "blas"):
-            while not population.finished and spent() < check / CHECKS:
-                play_generation(population)
-        yield _merit(population, spent())
+            while not trainer.stopped_by and spent() < check / CHECKS:
+                trainer.train()
+        yield _merit(trainer.selector.best, spent())
 
 
-def _merit(population: Population, spent: float) -> float:
-    fitness = population.best.champion.score.overall
-    return fitness + population.best.on_target * (1 - spent) * max(abs(fitness), 1)
+def _merit(best: HallOfFame, spent: float) -> float:
+    """The champion's fitness on validation. Reaching a target adds a bonus, which is larger the sooner it came."""
+    fitness = best.champion.score.overall
+    if not best.on_target:
+        return fitness
+    return fitness + (1 - spent) * max(abs(fitness), 1)

@@ -21,8 +21,6 @@ log = logging.getLogger(__name__)
 class Neat(TopologySearch):
     """Topologies that grow from nothing, protected by species. Its settings are the config's `neat` section."""
 
-    method, adapts_steps = "neat", True
-
     def start(self) -> None:
         super().start()
         self.species = SpeciesSet(self.setup.neat)
@@ -30,7 +28,7 @@ class Neat(TopologySearch):
 
     @property
     def _adapts(self) -> bool:
-        return self.adapts_steps and bool(self.setup.neat.adapt_steps)
+        return bool(self.setup.neat.adapt_steps)
 
     def ask(self) -> Genes:
         previous = self.generation

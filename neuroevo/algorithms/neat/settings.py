@@ -7,6 +7,7 @@ from pydantic import Field, create_model, field_validator, model_validator
 
 from neuroevo.errors import suggest
 from neuroevo.networks.names import Activation, Aggregation
+from neuroevo.settings.markers import IN_DYNAMICS
 from neuroevo.settings.model import Probability, Settings, added
 
 MAX_HIDDEN = 1000
@@ -68,9 +69,9 @@ def short_name(reference: str) -> str:
 
 
 class NeatSettings(_NumberSettings):
-    feed_forward: bool = True
+    feed_forward: Annotated[bool, IN_DYNAMICS] = True
     """`false` allows loops, and makes networks recurrent."""
-    time_step: float | None = added(gt=0, le=1e6)
+    time_step: Annotated[float | None, IN_DYNAMICS] = added(gt=0, le=1e6)
     """Makes networks CTRNNs, in which this much time passes with each action. Their time constants then evolve."""
     adapt_steps: bool | None = added()
     """Whether `neat` scales its mutations of weights and biases by what has been working. By default it does,

@@ -55,7 +55,6 @@ class TopologySearch(Algorithm):
         other_keys = "NEAT's own settings go in the `neat` section."
 
     breeder_type: ClassVar[type[Breeder]] = ArrayBreeder
-    uses_neat_section = prefers_newest = True
 
     def __init__(self, params: Settings, setup: Setup) -> None:
         super().__init__(params, setup)
@@ -95,7 +94,7 @@ class TopologySearch(Algorithm):
             genes = self.breeder.ordered(
                 mutated_by_user(mutation, genes, children, self.setup, self.markings, self.rng)
             )
-        if name := self.setup.output_activation:
+        if name := self.setup.network.output_activation:
             genes.nodes["activation"][genes.nodes["key"] < self.setup.outputs] = code_of(name)
         bred = Genomes.new(genes, self._next_key - elites)
         bred.keys[:elites], bred.parents[:elites] = parents.keys[plan.elites], parents.parents[plan.elites]

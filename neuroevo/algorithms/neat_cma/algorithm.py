@@ -6,7 +6,7 @@ so that its behaviour stays as it was (as in CMA-TWEANN, Moriguchi and Honiden 2
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -18,6 +18,7 @@ from neuroevo.algorithms.neat_cma.topology import BIAS, Topology, between, new_n
 from neuroevo.networks.genes import Genes
 from neuroevo.networks.names import Aggregation
 from neuroevo.numerics.arrays import Ints
+from neuroevo.settings.markers import IN_STATE, FromConfig
 from neuroevo.settings.model import Settings, added
 
 FIRST_PERIOD, PERIOD_SHARE = 40, 0.25
@@ -36,8 +37,9 @@ _COUNTERS = ("age", "last_change", "spread")
 class NeatCma(Algorithm):
     class Params(Settings):
         other_keys = "It finds its own layers. For loops, set `neat.feed_forward: false`."
+        scenario_defaults: ClassVar[Mapping[str, Any]] = {"episodes": "auto"}
 
-        population: int | None = Field(None, ge=4, le=100_000)
+        population: Annotated[int | None, FromConfig()] = Field(None, ge=4, le=100_000)
         """Networks per generation. By default 32."""
         spread: float = Field(0.1, gt=0, le=1000)
         """The size of the first steps. Later ones are at most twice as large. Every second start triples it."""
@@ -49,7 +51,7 @@ class NeatCma(Algorithm):
         """A change removes the weights that lie within so many steps of 0."""
         hidden: int = Field(4, ge=0, le=1000)
         """The hidden nodes to start with."""
-        biases: bool = True
+        biases: Annotated[bool, IN_STATE] = True
         """`false` suits a task whose mirror image calls for the opposite actions."""
         mirrored: bool = True
         """Tries each step in both directions."""
@@ -57,9 +59,6 @@ class NeatCma(Algorithm):
         """The search starts afresh each time that it stalls. After so many starts it goes on with the best of them."""
         patience: int = Field(60, ge=2, le=100_000)
         """It has stalled when so many generations are no better than as many before them."""
-
-    method, sizes_its_population, chooses_episodes = "neat-cma", True, True
-    fixed_params = ("biases",)
 
     def __init__(self, params: Settings, setup: Setup) -> None:
         super().__init__(params, setup)
@@ -83,7 +82,7 @@ class NeatCma(Algorithm):
         if self._given:
             self.topology, weights = topology_of(self._given)
         else:
-            nodes = new_nodes(self._outputs, self.setup.output_activation or "tanh", self.setup)
+            nodes = new_nodes(self._outputs, self.setup.network.output_activation or "tanh", self.setup)
             self.topology = Topology(nodes, between(self._sources(self._outputs), self._outputs))
             weights = np.zeros(len(self.topology.terms))
         self.age, self.last_change, self.spread = 0, 0, self.params.spread * (WIDER if self.starts.ended % 2 else 1)
@@ -96,7 +95,7 @@ class NeatCma(Algorithm):
         return max(FIRST_PERIOD, round(PERIOD_SHARE * self.last_change))
 
     def _sources(self, remembered: Ints) -> Ints:
-        return self._inputs if self.setup.neat.feed_forward else np.append(self._inputs, remembered)
+        return np.append(self._inputs, remembered) if self.setup.network.recurrent else self._inputs
 
     def ask(self) -> Genes:
         if self.starts.has_stalled(self.params.patience):
@@ -143,13 +142,13 @@ class NeatCma(Algorithm):
         incoming, at_zero = between(sources, keys), np.vstack([between(keys, self._outputs), self._returning(hidden)])
         weights = np.append(self.rng.normal(0, 1 / math.sqrt(len(sources)), len(incoming)), np.zeros(len(at_zero)))
         self.strategy = self.strategy.extended(weights, np.full(len(weights), np.median(self.strategy.scales)))
-        new = new_nodes(keys, str(self.setup.neat.own_name("activation_default")).replace("random", "tanh"), self.setup)
+        new = new_nodes(keys, self.setup.network.activation, self.setup)
         self.topology = Topology(np.concatenate([nodes, new]), np.vstack([terms, incoming, at_zero]))
 
     def _returning(self, hidden: Ints) -> Ints:
         """Links that cannot close a loop in a feed-forward network, and would change no sum."""
         nodes, terms = self.topology
-        feeds_on = self.setup.neat.feed_forward and np.isin(terms[:, 0], self._outputs).any()
+        feeds_on = not self.setup.network.recurrent and np.isin(terms[:, 0], self._outputs).any()
         to_outputs = between(hidden[:0] if feeds_on else hidden, self._outputs)
         possible = np.vstack([between(self._sources(self._outputs), nodes["key"]), to_outputs])
         possible = possible[np.isin(possible[:, 1], nodes["key"][nodes["aggregation"] == Aggregation.sum])]

@@ -96,4 +96,9 @@ class ObjectBreeder(Breeder):
 class NeatPython(Neat):
     """NEAT, bred with neat-python's own code. It is slower, and it is what runs from release 1 go on with."""
 
-    breeder_type, adapts_steps = ObjectBreeder, False
+    breeder_type = ObjectBreeder
+
+    @property
+    def _adapts(self) -> bool:
+        """neat-python's mutations have steps of a fixed size."""
+        return False

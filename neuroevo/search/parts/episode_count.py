@@ -5,40 +5,107 @@ spread between the genomes' means is luck. The count rises while that share is h
 """
 
 import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from neuroevo.numerics.arrays import LANES, Floats
+from neuroevo.search.parts.part import Part, PartSetup
+from neuroevo.search.rollout import Episodes, Played, Rollout
 
-LUCK_SHARE, RATE = 0.4, 0.3
+AUTO = "auto"
+WANTED_LUCK = 0.4
+RATE = 0.3
 MOST_OF_ALL_EPISODES = 0.003
 """Where genomes hardly differ, no number of episodes tells them apart. So a generation gets at most this share of
-all that have been played, or else the least cap."""
-LEAST_CAP, MOST_EPISODES, GENERATIONS_PER_EPISODE = 8, 4096, 200
+all the episodes that have been played, or `LEAST_CAP` episodes a genome if that is more."""
+LEAST_CAP = 8
+MOST_EPISODES = 4096
+GENERATIONS_PER_EPISODE = 200
+"""The least count rises by one episode in so many generations."""
+LEAST_GENOMES = 3
+LARGEST_FITNESS = 1e100
+"""A fitness beyond this is a way of culling, and no measurement."""
 
 
-def episodes_for(count: float, generations: int) -> int:
-    """One episode shows no luck. In a long run a generation's own cost matters, so a block of lanes is the least."""
-    count = max(count, min(2 + generations / GENERATIONS_PER_EPISODE, LANES))
-    return LANES * round(count / LANES) if count >= LANES else round(count)
+class EpisodeCount(Part):
+    name = "episode_count"
+
+    def __init__(self, setup: PartSetup) -> None:
+        super().__init__(setup)
+        self._count = float(setup.first_training.count)
+        self._generations = 0
+
+    @classmethod
+    def is_wanted(cls, settings: Any) -> bool:
+        return bool(settings.episodes == AUTO)
+
+    def choose(self, episodes: Episodes) -> Episodes:
+        if not episodes.is_training:
+            return episodes
+        return replace(episodes, wanted=whole_count(self._count, self._generations))
+
+    def learn(self, rollout: Rollout, played: Played) -> Played:
+        if not rollout.episodes.is_training:
+            return played
+        self._generations += 1
+        luck = luck_in(played.fitness, self.setup.contenders)
+        if luck is None:
+            return played
+        played_each = self.setup.tally.episodes / len(played.fitness)
+        self._count = adapted_count(self._count, luck, played_each)
+        return replace(played, luck=luck)
+
+    def statistics(self) -> Mapping[str, float]:
+        return {"episodes": self._count}
+
+    def state(self) -> dict[str, Any]:
+        return {"count": self._count, "generations": self._generations}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._count = state["count"]
+        self._generations = state["generations"]
+
+
+def whole_count(count: float, generations: int) -> int:
+    """Rounds a count to the episodes that are played: to whole blocks of lanes, once it fills one.
+
+    It is at least 2, because luck cannot be measured on one episode. In a long run the least rises to a whole block,
+    which costs little more than the rest of a generation does.
+    """
+    least = min(2 + generations / GENERATIONS_PER_EPISODE, LANES)
+    count = max(count, least)
+    if count < LANES:
+        return round(count)
+    return LANES * round(count / LANES)
 
 
 def luck_in(fitness: Floats, contenders: float = 1) -> float | None:
-    """From [genome, episode]: the share of the variance between the genomes' means that is luck.
+    """The share of the variance between the genomes' means that is luck, or None if it cannot be told.
 
-    `contenders` is the share of the genomes, from the best down, that need to be told apart.
+    Args:
+        fitness: [genome, episode]
+        contenders: The share of the genomes, from the best down, that need to be told apart.
     """
-    table = fitness[(np.abs(fitness) < 1e100).all(axis=1)]
+    table = fitness[(np.abs(fitness) < LARGEST_FITNESS).all(axis=1)]
     if contenders < 1:
-        table = table[np.argsort(-table.mean(axis=1), kind="stable")[: max(round(contenders * len(table)), 3)]]
+        best_first = np.argsort(-table.mean(axis=1), kind="stable")
+        table = table[best_first[: max(round(contenders * len(table)), LEAST_GENOMES)]]
     genomes, episodes = table.shape
-    if genomes < 3 or episodes < 2 or not (spread := table.mean(axis=1).var(ddof=1)):
+    if genomes < LEAST_GENOMES or episodes < 2:
+        return None
+    variance_of_means = table.mean(axis=1).var(ddof=1)
+    if not variance_of_means:
         return None
     residuals = table - table.mean(axis=1, keepdims=True) - table.mean(axis=0) + table.mean()
-    return min(float(np.sum(residuals**2) / ((genomes - 1) * (episodes - 1)) / episodes / spread), 1)
+    variance_of_luck = np.sum(residuals**2) / ((genomes - 1) * (episodes - 1)) / episodes
+    return min(float(variance_of_luck / variance_of_means), 1)
 
 
 def adapted_count(count: float, luck: float, played_each: float) -> float:
-    """`played_each` is the episodes of the whole run, over the genomes of a generation."""
-    count *= math.exp(RATE * (luck - LUCK_SHARE))
-    return min(max(count, 1), max(MOST_OF_ALL_EPISODES * played_each, LEAST_CAP), MOST_EPISODES)
+    """The next generation's count. `played_each` is the episodes of the whole run, over a generation's genomes."""
+    count *= math.exp(RATE * (luck - WANTED_LUCK))
+    cap = max(MOST_OF_ALL_EPISODES * played_each, LEAST_CAP)
+    return min(max(count, 1), cap, MOST_EPISODES)

@@ -1,0 +1,47 @@
+"""What must be known of an algorithm before one is built. It is read from the declaration of its `Params`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from neuroevo.algorithms.contract import Algorithm
+from neuroevo.settings.markers import Fixed, FromConfig, marked
+
+
+@dataclass(frozen=True)
+class Traits:
+    fixed: tuple[str, ...]
+    """Its settings that cannot change on resume."""
+    from_config: tuple[str, ...]
+    """Its settings that the config's own keys of those names overrule."""
+    scenario_defaults: Mapping[str, Any]
+    """Its own defaults for keys of a scenario's entry."""
+    has_favourite: bool
+    """Whether it has a genome of its own to validate, such as a distribution's mean."""
+    prefers_newest: bool
+    """Whether, of genomes with equal fitness, the last is validated. A breeder's first are its old elites."""
+
+
+def traits_of(kind: type[Algorithm]) -> Traits:
+    declared = Traits(
+        # `layers` decides the number of weights, whichever class declares it.
+        fixed=("layers", *marked(kind.Params, Fixed)),
+        from_config=tuple(marked(kind.Params, FromConfig)),
+        scenario_defaults=getattr(kind.Params, "scenario_defaults", {}),
+        has_favourite=kind.favourite is not Algorithm.favourite,
+        prefers_newest=kind.genealogy is not Algorithm.genealogy,
+    )
+    return _with_class_flags(declared, kind)
+
+
+def _with_class_flags(traits: Traits, kind: Any) -> Traits:
+    """A subclass that was written for release 2 says these things in class attributes."""
+    if hasattr(kind, "fixed_params"):
+        traits = replace(traits, fixed=tuple(kind.fixed_params))
+    if getattr(kind, "sizes_its_population", False):
+        traits = replace(traits, from_config=("population",))
+    if getattr(kind, "chooses_episodes", False):
+        traits = replace(traits, scenario_defaults={"episodes": "auto"})
+    if hasattr(kind, "prefers_newest"):
+        traits = replace(traits, prefers_newest=kind.prefers_newest)
+    return traits

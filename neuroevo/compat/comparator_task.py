@@ -1,0 +1,73 @@
+"""`neuroevo.Task`: what a `Comparator`, which owns its loop, is given of the task and the selector."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from neuroevo.config.building import new_selector
+from neuroevo.config.population_spec import PopulationSpec
+from neuroevo.config.schema import Config
+from neuroevo.engine.recording import demonstrate
+from neuroevo.errors import NeuroevoError
+from neuroevo.networks.controller import Controller
+from neuroevo.numerics.arrays import Floats
+from neuroevo.numerics.seeds import Split, derive_seed
+from neuroevo.search.hall_of_fame import NO_KEY
+from neuroevo.search.schedule import ByGenomes
+from neuroevo.search.selector import Candidates, Rules
+from neuroevo.search.task import Task
+
+
+class ComparatorTask:
+    """The public protocol `algorithms.comparator.Task` describes its attributes and methods."""
+
+    def __init__(self, task: Task, spec: PopulationSpec, config: Config, method: str, teacher: Controller | None):
+        (self._scenario_task,) = task.scenarios
+        self.scenario = self._scenario_task.problem.scenario
+        self.teacher = teacher
+        # Do not rename "comparator": it is hashed into the seed, so stored results depend on it.
+        self.rng = np.random.default_rng(derive_seed("comparator", spec.name, config.seed))
+        self.population = spec.size
+        self.candidates = config.candidates
+        rules = Rules(ByGenomes(spec.size, most_lag=math.inf), config.candidates)
+        self.selector = new_selector(spec, task, method, 1, rules)
+        self.curve: list[tuple[int, float]] = []
+        """After each submission: the episodes played so far, and the champion's headline on validation."""
+        self._task = task
+        self._method = method
+        self._single = spec.single
+        self._generation = 0
+
+    @property
+    def used(self) -> int:
+        return self._task.episodes
+
+    def fitness(self, networks: Controller) -> Floats:
+        names = [f"a controller of {self._method}"] * len(networks)
+        scores = self._task.score(networks.in_precision(self._single), names, generation=self._generation)
+        self._generation += 1
+        self.selector.count(len(networks))
+        return scores.fitness
+
+    def affords(self, networks: int) -> bool:
+        return not self.selector.best.on_target and self._task.affords(networks, self.candidates)
+
+    def validation_due(self) -> bool:
+        return self.selector.is_due()
+
+    def demonstrations(self, episodes: int, rows: int, driver: Controller | None = None) -> tuple[Floats, Floats]:
+        if self.teacher is None:
+            raise NeuroevoError(f"The comparator {self._method} asks for a teacher, but its Params have no `teacher`.")
+        problem = self._scenario_task.problem
+        chosen = replace(problem.episodes_of(Split.TRAIN, self._generation), wanted=episodes, is_fixed=False)
+        self._generation += 1
+        self._scenario_task.tally.episodes += chosen.count
+        return demonstrate(problem.game, self.teacher, driver or self.teacher, chosen.seeds(), rows, self.rng)
+
+    def submit(self, controller: Controller, remark: str = "") -> None:
+        if not len(controller):
+            raise NeuroevoError(f"The comparator {self._method} submitted no networks.")
+        candidates = Candidates(controller.in_precision(self._single), [NO_KEY] * len(controller))
+        self.selector.validate([candidates], max(self._generation - 1, 0), remark)
+        self.curve.append((self.used, self.selector.best.champion.score.headline[0]))

@@ -1,0 +1,15 @@
+"""Every part that a task can have."""
+
+from neuroevo.search.parts.curriculum import Curriculum
+from neuroevo.search.parts.episode_count import EpisodeCount
+from neuroevo.search.parts.league import League
+from neuroevo.search.parts.normaliser import Normaliser
+from neuroevo.search.parts.part import Part
+
+PARTS: list[type[Part]] = [
+    Curriculum,
+    EpisodeCount,
+    Normaliser,
+    League,
+]
+"""In the order in which they change a rollout."""

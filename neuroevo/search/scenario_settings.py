@@ -1,0 +1,71 @@
+"""One entry under `scenarios` in a config: the keys that every scenario has, and those that the parts add."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field, create_model, field_validator
+
+from neuroevo.search.parts.registry import PARTS
+from neuroevo.search.wrappers import Wrappers
+from neuroevo.settings.markers import IN_LAYOUT, IN_SCORES
+from neuroevo.settings.model import Settings, added
+
+MAX_POPULATION = 100_000
+MAX_EPISODES = 1_000_000
+PopulationSize = Annotated[int, Field(ge=2, le=MAX_POPULATION)]
+EpisodeNumber = Annotated[int, Field(ge=1, le=MAX_EPISODES)]
+
+
+class _CommonKeys(Settings):
+    other_keys = "If it is one of the game's parameters, put it under `params`."
+
+    use: str
+    """The scenario: a name, `gym:Id`, `module:Object` or `file.py:Object`. By default, the entry's key."""
+    params: dict[str, Any] = {}
+    """The scenario's own parameters."""
+    episodes: EpisodeNumber | Literal["auto"] | None = None
+    """Training episodes per genome and generation. By default the scenario's choice or, with `neat-cma`, `auto`,
+    which plays as many as it takes to tell the genomes apart."""
+    validation_episodes: Annotated[EpisodeNumber | None, IN_SCORES] = None
+    """The fixed episodes on which the champion is picked."""
+    test_episodes: EpisodeNumber | None = None
+    """The episodes on which results are reported."""
+    fitness: Annotated[str | None, IN_SCORES] = None
+    """Your own function of an episode's metrics, as `module:function` or `file.py:function`."""
+    target: float | dict[str, float] | None = None
+    """As `target` at the top, for this scenario. A generalist must meet every scenario's."""
+    population: PopulationSize | None = None
+    """The size of this scenario's population of specialists."""
+    weight: Annotated[float, IN_SCORES] = Field(1, gt=0, le=1e6)
+    """This scenario's weight in a generalist's mean."""
+    scale: Annotated[tuple[float, float] | None, IN_SCORES] = None
+    """The fitnesses that a generalist counts as 0 and 1. By default, those of `idle` and of the best script."""
+    neat: dict[str, Any] = {}
+    """Overrides `neat` for this scenario's specialists."""
+    algorithm: dict[str, Any] | None = added()
+    """Overrides `algorithm` for this scenario's specialists."""
+    wrappers: Annotated[Wrappers, IN_LAYOUT] = added([])
+    """For Gymnasium: each a `{use: module:Class}` with its arguments, the innermost first."""
+    opponent: Annotated[str | None, IN_SCORES] = added()
+    """In a match: `self`, `scripted:NAME` or a saved controller. By default, the first scripted controller."""
+    comparators: dict[str, dict[str, Any]] = {}
+    """Overrides comparators' settings for this scenario."""
+
+    @field_validator("scale")
+    @classmethod
+    def _rising(cls, scale: tuple[float, float] | None) -> tuple[float, float] | None:
+        if scale and scale[0] >= scale[1]:
+            raise ValueError("give [low, high], with low below high")
+        return scale
+
+
+PART_KEYS = [key for part in PARTS for key in part.Keys.model_fields]
+
+if TYPE_CHECKING:
+
+    class ScenarioSettings(_CommonKeys):
+        def __getattr__(self, key: str) -> Any: ...
+
+else:
+    # pydantic lists the last base's fields first, so the common keys lead in config.yaml and in the manual.
+    _parts_keys = [part.Keys for part in reversed(PARTS) if part.Keys.model_fields]
+    ScenarioSettings = create_model("ScenarioSettings", __base__=(*_parts_keys, _CommonKeys), __module__=__name__)

@@ -1,0 +1,100 @@
+"""Training one rival under the main algorithm's rules: the same episodes, the same selector, the same budget."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+
+from threadpoolctl import threadpool_limits
+
+from neuroevo.algorithms.comparator import Comparator
+from neuroevo.compat.comparator_task import ComparatorTask
+from neuroevo.config.building import new_task, new_trainer
+from neuroevo.config.choices import AlgorithmChoice
+from neuroevo.config.population_spec import PopulationSpec
+from neuroevo.config.schema import Config
+from neuroevo.engine.engine import Engine
+from neuroevo.errors import USER_FAULTS, NeuroevoError
+from neuroevo.networks.controller import Controller
+from neuroevo.search.hall_of_fame import HallOfFame
+from neuroevo.search.task import Task
+from neuroevo.settings.plugins import describe
+from neuroevo.storage.saved_controller import SavedController
+from neuroevo.studies.trial import Trial, tested
+
+Curve = list[tuple[int, float]]
+
+
+@dataclass(frozen=True)
+class RivalJob:
+    """Calling it trains and tests a rival. It holds no path, so it can run on another machine."""
+
+    method: str
+    rival: Comparator | AlgorithmChoice
+    spec: PopulationSpec
+    config: Config
+    """`spec` and `config` are those of a specialist, with the rival's budget."""
+    teacher: Controller | None = None
+    teacher_episodes: int = 0
+    teacher_seconds: float = 0.0
+    """What it cost to evolve the teacher, which counts as the rival's cost."""
+
+    def __call__(self, engine: Engine) -> tuple[Trial, SavedController]:
+        (problem,) = self.spec.problems
+        start = time.perf_counter()
+        # Sums on several threads would round differently from one machine to the next.
+        with threadpool_limits(1):
+            if isinstance(self.rival, AlgorithmChoice):
+                task, best, curve = self._search(self.rival, engine)
+            else:
+                task, best, curve = self._train(self.rival, engine)
+        seconds = time.perf_counter() - start + self.teacher_seconds
+
+        champion = best.champion
+        saved = champion.saved.model_copy(update={"method": self.method})
+        cost = {
+            "episodes": task.episodes,
+            "seconds": seconds,
+            "curve": curve,
+            "remark": ", ".join(filter(None, [self._teacher_remark(saved), champion.remark])),
+            "on_target": best.on_target if task.objective.has_target else None,
+        }
+        trial = tested(problem, saved.controller(problem.label), self.method, engine, champion.score.overall, **cost)
+        return trial, saved
+
+    def _teacher_remark(self, saved: SavedController) -> str:
+        if not (self.teacher and self.teacher.name):
+            return ""
+        if saved.script == self.teacher.name:
+            return f"is {self.teacher.name}"
+        return f"taught by {self.teacher.name}"
+
+    def _search(self, algorithm: AlgorithmChoice, engine: Engine) -> tuple[Task, HallOfFame, Curve]:
+        trainer = new_trainer(replace(self.spec, algorithm=algorithm), self.config, engine, most_lag=math.inf)
+        best = trainer.selector.best
+        curve: Curve = []
+        validate = trainer.selector.validate
+
+        def validate_and_note(*arguments) -> None:  # type: ignore[no-untyped-def]
+            validate(*arguments)
+            curve.append((trainer.task.episodes, best.champion.score.headline[0]))
+
+        trainer.selector.validate = validate_and_note  # type: ignore[method-assign, assignment]
+        trainer.start()
+        while not trainer.stopped_by:
+            trainer.train()
+        trainer.finish()
+        return trainer.task, best, curve
+
+    def _train(self, comparator: Comparator, engine: Engine) -> tuple[Task, HallOfFame, Curve]:
+        task = new_task(self.spec, self.config, engine)
+        task.scenarios[0].tally.episodes = self.teacher_episodes
+        given = ComparatorTask(task, self.spec, self.config, self.method, self.teacher)
+        try:
+            comparator.train(given)
+        except (NeuroevoError, MemoryError):
+            raise
+        except USER_FAULTS as error:
+            raise NeuroevoError(f"The comparator {self.method} raised {describe(error)}") from error
+        if not given.selector.best.entries:
+            raise NeuroevoError(f"The comparator {self.method} submitted no controller for {self.spec.name}.")
+        return task, given.selector.best, given.curve
