@@ -14,7 +14,7 @@ from neuroevo.numerics.compiler import compiled, specialised
 from neuroevo.scenarios.contract import Scenario
 
 # The rows of an agent's `inputs`, which has a column per observation.
-SEEN, MEAN, DEVIATION, SUM, SQUARES = range(5)
+SEEN, MEAN, DEVIATION, ORIGIN, SUM, SQUARES = range(6)
 
 
 @compiled
@@ -29,8 +29,9 @@ def _step(policy: Policy, lanes: Lanes, inputs: Floats, limit: float) -> bool:
             return False
     for index in range(inputs.shape[1]):
         seen = inputs[SEEN, index]
-        inputs[SUM, index] += seen
-        inputs[SQUARES, index] += seen * seen
+        distance = seen - inputs[ORIGIN, index]
+        inputs[SUM, index] += distance
+        inputs[SQUARES, index] += distance * distance
         lanes.observations[0, index, 0] = (seen - inputs[MEAN, index]) / inputs[DEVIATION, index]
     policy.decide(lanes, 1)
     usable = True
@@ -79,7 +80,7 @@ class Agent:
             admit_all(policy, self._lanes)
         self._calls = 0
         self._overflows = 0
-        self._inputs[SUM:] = 0
+        self._inputs[ORIGIN:] = 0
 
     def __call__(self, observation: Sequence[float] | Floats, agent: int = 0) -> Any:
         seen = np.asarray(observation, float)
@@ -88,6 +89,8 @@ class Agent:
             if seen.shape[1:] == self._seen.shape and not isinstance(self, Player):
                 return self._batch(seen)
             raise ValueError(f"an observation must hold {len(self.observations)} numbers, but has shape {seen.shape}")
+        if not self._calls:
+            self._inputs[ORIGIN] = seen
         self._calls += 1
         if not self._script:
             policy, step = self._policies.get(agent) or self._add_policy(agent)
@@ -115,8 +118,9 @@ class Agent:
         return np.clip(np.nan_to_num(outputs, posinf=0, neginf=0), -self._limit, self._limit)
 
     def _scripted(self, script: Callable[[Floats], Any], seen: Floats) -> list[float]:
-        self._inputs[SUM] += seen
-        self._inputs[SQUARES] += seen * seen
+        distance = seen - self._inputs[ORIGIN]
+        self._inputs[SUM] += distance
+        self._inputs[SQUARES] += distance * distance
         actions = np.ravel(script(seen)).astype(float)
         if len(actions) != len(self.actions):
             raise ValueError(f"a scripted controller must return {len(self.actions)} actions, not {len(actions)}")
@@ -164,8 +168,8 @@ class Player(Agent):
 
     @property
     def moments(self) -> list[float]:
-        """Each observation's sum over the episode and then its sum of squares, if they were asked for."""
-        return list(self._inputs[SUM:].flat) if self._reports_moments else []
+        """The episode's sums that `numerics.moments` describes, if they were asked for."""
+        return list(self._inputs[ORIGIN:].flat) if self._reports_moments else []
 
     @property
     def bookkeeping(self) -> tuple[int, int, int]:

@@ -8,6 +8,7 @@ from neuroevo.engine.scripts import opponents_in
 from neuroevo.networks.controller import Controller, Lanes, Layout, Policy, Sides, decide, empty_lanes, node_values
 from neuroevo.numerics.arrays import LANES, Bools, Floats, blocks_for, zero_rows
 from neuroevo.numerics.compiler import address_of
+from neuroevo.numerics.moments import SUMS_PER_OBSERVATION
 from neuroevo.numerics.records import ROWS, fields_of, from_numbers, numbers_type, rows_type, size_of, to_numbers
 from neuroevo.scenarios.contract import CompiledScenario, Frame
 
@@ -21,7 +22,7 @@ def game_of(scenario: CompiledScenario, controller: Controller, moments: bool = 
     state_rows = size_of(scenario.State)
     summed_observations = len(scenario.observations) if moments else 0
     measure_rows = [fields[name].offset for name in (*scenario.measures, *BOOKKEEPING)]
-    moment_rows = range(state_rows, state_rows + 2 * summed_observations)
+    moment_rows = range(state_rows, state_rows + SUMS_PER_OBSERVATION * summed_observations)
 
     kind = type(scenario)
     state = rows_type(scenario.State)
@@ -70,13 +71,17 @@ def _policy(scenario: CompiledScenario, controller: Controller, layout: Layout) 
     return Sides(policy, opponents[0].policy(second_side, scenario), zeros)
 
 
+def _state_rows(game: Game) -> int:
+    return game.first_moment + SUMS_PER_OBSERVATION * game.observations
+
+
 def _starting_states(scenario: CompiledScenario, game: Game, seeds: Floats) -> Floats:
     """Returns the state in which each seed's episode starts, as [block, row, lane]."""
     blocks = blocks_for(len(seeds))
     fields = fields_of(scenario.State)
     # Spare lanes repeat the last episode, so that every lane holds a state that the game can reach.
     episodes = np.minimum(np.arange(blocks * LANES), len(seeds) - 1).reshape(blocks, LANES)
-    state = zero_rows(blocks, game.first_moment + 2 * game.observations)
+    state = zero_rows(blocks, _state_rows(game))
     state[:, fields["seed"].offset] = seeds[episodes]
     state[:, fields["_episode"].offset] = episodes
     kernels.reset(game, state)
@@ -85,8 +90,7 @@ def _starting_states(scenario: CompiledScenario, game: Game, seeds: Floats) -> F
 
 def _lanes(scenario: CompiledScenario, game: Game, blocks: int) -> Lanes:
     seats = scenario.sides * scenario.agents
-    state = game.first_moment + 2 * game.observations
-    return empty_lanes(blocks, state, seats * len(scenario.observations), seats * len(scenario.actions))
+    return empty_lanes(blocks, _state_rows(game), seats * len(scenario.observations), seats * len(scenario.actions))
 
 
 def roll_out(scenario: CompiledScenario, controller: Controller, seeds: Floats, moments: bool = False) -> Floats:

@@ -19,6 +19,7 @@ from neuroevo.engine.batch import BOOKKEEPING
 from neuroevo.engine.episodes import Request
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.numerics.arrays import LANES, Bools, Floats
+from neuroevo.numerics.moments import SUMS_PER_OBSERVATION, Moments
 
 JOBS_PER_WORKER = 24
 LONGEST_JOB_SECONDS = 1.0
@@ -35,8 +36,8 @@ class Outcome:
     steps: int
     yes_or_no: list[str]
     """The metrics that are declared as such, or were given as bools."""
-    moments: Floats
-    """If they were asked for: how many observations there were, then each one's sum, then its sum of squares."""
+    moments: Moments
+    """Those of the observations. Unless they were asked for, their arrays are empty."""
 
 
 class Engine:
@@ -143,7 +144,7 @@ def _timed(request: Request) -> tuple[Floats, float]:
 def _outcome(request: Request, results: Floats) -> Outcome:
     """Names the columns that calling the request gave: measures, BOOKKEEPING, any flags for bools, any moments."""
     scenario = request.scenario
-    moment_columns = 2 * len(scenario.observations) if request.moments else 0
+    moment_columns = SUMS_PER_OBSERVATION * len(scenario.observations) if request.moments else 0
     results, sums = np.split(results, [results.shape[2] - moment_columns], axis=2)
     columns = np.ascontiguousarray(results.transpose(2, 0, 1))
 
@@ -155,10 +156,13 @@ def _outcome(request: Request, results: Floats) -> Outcome:
 
     # In plain Python, every agent's call already counts as a step.
     observations_per_step = scenario.agents if request.compiled else 1
+    moments = Moments.empty(0)
+    if request.moments:
+        moments = Moments.of_episodes(steps.ravel() * observations_per_step, sums.reshape(steps.size, -1))
     return Outcome(
         metrics=dict(zip(scenario.measures, columns, strict=False)),
         overflowed=overflows != 0,
         steps=int(steps.sum()),
         yes_or_no=[*scenario.yes_or_no, *bools],
-        moments=np.append(steps.sum() * observations_per_step, sums.sum(axis=(0, 1))),
+        moments=moments,
     )

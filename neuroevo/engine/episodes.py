@@ -46,7 +46,7 @@ class Request:
     first_episode: int = 0
     """The number that messages give the first of them."""
     moments: bool = False
-    """Whether to report each observation's sum and sum of squares too, last."""
+    """Whether to report the sums that `numerics.moments` describes too, last."""
 
     @property
     def compiled(self) -> bool:
@@ -131,7 +131,8 @@ def _play_one_step(request: Request) -> Floats:
     columns = [measures[name] for name in scenario.measures]
     columns += [bookkeeping[name] for name in BOOKKEEPING]
     if request.moments:
-        columns += [*rows.T, *np.square(rows.T)]
+        # An episode's one observation is its origin, so both of its sums are 0.
+        columns += [*rows.T, *np.zeros(2 * rows.shape[1])]
     return np.stack([np.broadcast_to(column, shape[:2]) for column in columns], axis=2, dtype=float)
 
 

@@ -27,7 +27,7 @@ class Game(NamedTuple):
     normalisation: Floats
     """[mean and deviation, row of observations], or no columns if every controller takes them as they are."""
     first_moment: int = 0
-    """The state row after the scenario's own. Each observation's sum starts there, and then its sum of squares."""
+    """The state row after the scenario's own. The sums that `numerics.moments` describes start there."""
     observations: int = 0
     """How many observations have such sums: all of an agent's, or 0 if no moments were asked for."""
 
@@ -56,11 +56,17 @@ def _observe(game: Game, lanes: Lanes, blocks: int) -> None:
 def _normalise(game: Game, lanes: Lanes, blocks: int) -> None:
     """Adds the observations to their sums, if those are kept, and then normalises them in place."""
     for block in range(blocks):
-        sums = skip(block_of(lanes.state, block), game.first_moment)
+        is_first_step = as_episodes(block_of(lanes.state, block)).steps == 0
+        origins = skip(block_of(lanes.state, block), game.first_moment)
+        sums = skip(origins, game.observations)
+        squares = skip(sums, game.observations)
         observations = block_of(lanes.observations, block)
-        for row in range(game.agents * game.observations):
-            sums[row % game.observations] += observations[row]
-            sums[game.observations + row % game.observations] += observations[row] * observations[row]
+        for row in range(game.observations):
+            origins[row] = where(is_first_step, observations[row], origins[row])
+            for agent in range(game.agents):
+                distance = observations[agent * game.observations + row] - origins[row]
+                sums[row] += distance
+                squares[row] += distance * distance
         for row in range(game.normalisation.shape[1]):
             observations[row] = (observations[row] - game.normalisation[0, row]) / game.normalisation[1, row]
 

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from neuroevo.config.schema import RELEASE_1_ALGORITHM
+from neuroevo.numerics.arrays import Floats
+from neuroevo.numerics.moments import Moments
 from neuroevo.scenarios.registry import GYM_PREFIX
 from neuroevo.search.describing import Description
 from neuroevo.search.hall_of_fame import Entry
@@ -71,7 +73,7 @@ def _scenario_of_version_2(evaluator: State, index: int) -> State:
     if "stages" in evaluator:
         parts["curriculum"] = {"stage": evaluator["stages"][index]}
         parts["episode_count"] = {"count": evaluator["counts"][index], "generations": evaluator["generation"]}
-        parts["normaliser"] = {"moments": evaluator["moments"][index]}
+        parts["normaliser"] = _moments_of_version_2(evaluator["moments"][index])._asdict()
     if "league" in evaluator:
         members = [[at, genes, {"normalisation": seen}, scores] for at, genes, seen, scores in evaluator["league"]]
         parts["league"] = {"members": members}
@@ -81,6 +83,15 @@ def _scenario_of_version_2(evaluator: State, index: int) -> State:
         "scorer": {key: evaluator[key] for key in ("keys", "fitness") if key in evaluator},
         "parts": parts,
     }
+
+
+def _moments_of_version_2(sums: Floats) -> Moments:
+    """Version 2 kept the number of observations, their sums and their sums of squares."""
+    samples = float(sums[0])
+    mean, mean_square = np.split(sums[1:] / max(samples, 1), 2)
+    variance = mean_square - mean**2
+    is_above_rounding = variance > 1e-12 * mean_square
+    return Moments(samples, mean, samples * np.where(is_above_rounding, variance, 0))
 
 
 def words_that_were_true(stored: State, resolved: State) -> dict[str, bool]:

@@ -4,7 +4,7 @@ import math
 import numbers
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from neuroevo.engine.engine import Outcome
 from neuroevo.engine.episodes import Request
 from neuroevo.errors import USER_FAULTS, ScenarioError
 from neuroevo.numerics.arrays import Floats, Ints
+from neuroevo.numerics.moments import Moments
 from neuroevo.search.rollout import Played, Rollout
 from neuroevo.search.scorer import Scorer, request_for
 from neuroevo.settings.plugins import describe
@@ -57,7 +58,7 @@ def _joined(outcomes: Sequence[Outcome]) -> Outcome:
         metrics={name: np.hstack([one.metrics[name] for one in outcomes]) for name in first.metrics},
         overflowed=np.hstack([one.overflowed for one in outcomes]),
         steps=sum(one.steps for one in outcomes),
-        moments=np.sum([one.moments for one in outcomes], axis=0),
+        moments=reduce(Moments.merged, [one.moments for one in outcomes]),
     )
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from neuroevo.numerics.arrays import Bools, Floats, Ints
+from neuroevo.numerics.moments import Moments
 from neuroevo.numerics.seeds import Split
 
 # A config's schema imports the parts, and so this module. It must not load the compiler.
@@ -88,7 +89,7 @@ class Played:
     """The networks as a user's fitness function left them, if it changed any."""
     built_as: Sequence[str | None] = ()
     """The kind of network that a user's fitness function made of each genome."""
-    moments: Floats | None = None
+    moments: Moments | None = None
     luck: float = 0.0
     """The share of the variance between the controllers that is due to the episodes, where a part measures it."""
 

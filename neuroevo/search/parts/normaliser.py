@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 
 from neuroevo.networks.wiring import Normalisation, Wiring
+from neuroevo.numerics.moments import Moments
 from neuroevo.search.parts.part import Part, PartSetup
 from neuroevo.search.rollout import Played, Rollout
 from neuroevo.settings.markers import IN_LAYOUT
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 INHERITED_WEIGHT = 1e7
 """A warm start's statistics count as so many observations, so that its networks go on seeing what they did."""
+ROUNDING = 1e-14
+"""An observation that varies by less than this share of its size differs only by rounding."""
+SMALLEST_DEVIATION = 1e-15
 
 
 class Normaliser(Part):
@@ -31,7 +35,7 @@ class Normaliser(Part):
 
     def __init__(self, setup: PartSetup) -> None:
         super().__init__(setup)
-        self._moments = np.zeros(1 + 2 * len(setup.scenario.observations))
+        self._moments = Moments.empty(len(setup.scenario.observations))
 
     @classmethod
     def unmet_need(cls, settings: Any, source: Binding) -> str | None:
@@ -46,7 +50,7 @@ class Normaliser(Part):
         assert source.normalisation
         known = dict(zip(source.observations, zip(*source.normalisation, strict=True), strict=True))
         mean, deviation = np.transpose([known.get(name, (0, 1)) for name in self.setup.scenario.observations])
-        self._moments = INHERITED_WEIGHT * np.concatenate([[1], mean, mean**2 + deviation**2])
+        self._moments = Moments(INHERITED_WEIGHT, mean, INHERITED_WEIGHT * deviation**2)
 
     def rewire(self, wiring: Wiring) -> Wiring:
         """A network that comes with statistics of its own, as a saved champion does, keeps them."""
@@ -59,18 +63,19 @@ class Normaliser(Part):
 
     def _normalisation(self) -> Normalisation:
         """An observation that has not varied is only centred."""
-        mean, square = np.split(self._moments[1:] / max(self._moments[0], 1), 2)
-        variance = square - mean**2
-        deviation = np.sqrt(np.where(variance > 1e-12 * square + 1e-30, variance, 1))
+        mean = self._moments.mean
+        deviation = np.sqrt(self._moments.variance)
+        has_varied = deviation > ROUNDING * np.abs(mean) + SMALLEST_DEVIATION
+        deviation = np.where(has_varied, deviation, 1)
         return tuple(mean.tolist()), tuple(deviation.tolist())
 
     def learn(self, rollout: Rollout, played: Played) -> Played:
         if played.moments is not None:
-            self._moments = self._moments + played.moments
+            self._moments = self._moments.merged(played.moments)
         return played
 
     def state(self) -> dict[str, Any]:
-        return {"moments": self._moments}
+        return self._moments._asdict()
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._moments = state["moments"]
+        self._moments = Moments(**state)
