@@ -7,6 +7,8 @@ Each loads when it is first used, so that importing the package is instant.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from neuroevo.garbage import seldom_collected
+
 if TYPE_CHECKING:
     from neuroevo.algorithms.comparator import Comparator, Task
     from neuroevo.algorithms.contract import Algorithm, Scores
@@ -83,7 +85,8 @@ def __getattr__(name: str) -> Any:
         return import_module("importlib.metadata").version("neuroevo")
     for module, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"neuroevo.{module}"), name)
+            with seldom_collected():
+                return getattr(import_module(f"neuroevo.{module}"), name)
     raise AttributeError(f"module 'neuroevo' has no attribute '{name}'")
 
 

@@ -6,6 +6,7 @@ from neuroevo.engine import kernels
 from neuroevo.engine.kernels import Game
 from neuroevo.engine.scripts import opponents_in
 from neuroevo.networks.controller import Controller, Lanes, Layout, Policy, Sides, decide, empty_lanes, node_values
+from neuroevo.networks.handles import handle_of
 from neuroevo.numerics.arrays import LANES, Bools, Floats, blocks_for, zero_rows
 from neuroevo.numerics.compiler import address_of
 from neuroevo.numerics.moments import SUMS_PER_OBSERVATION
@@ -62,13 +63,14 @@ def choose_layout(controller: Controller, episodes: int, agents: int) -> Layout:
 
 def _policy(scenario: CompiledScenario, controller: Controller, layout: Layout) -> Policy:
     """Returns the controller's policy, paired with its opponent's in a match."""
-    policy = controller.policy(layout, scenario)
+    policy = handle_of(controller.policy(layout, scenario))
     opponents = opponents_in(scenario)
     if not opponents:
         return policy
     second_side = layout._replace(mixed=False, first_agent=scenario.agents)
     zeros = np.zeros((layout.blocks + 1) * LANES, np.int64)
-    return Sides(policy, opponents[0].policy(second_side, scenario), zeros)
+    opponent = handle_of(opponents[0].policy(second_side, scenario))
+    return handle_of(Sides(policy, opponent, zeros))
 
 
 def _state_rows(game: Game) -> int:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from neuroevo.errors import InputError
 from neuroevo.networks.controller import Controller, Lanes, Layout, Policy, admit_all, empty_lanes
+from neuroevo.networks.handles import handle_of
 from neuroevo.numerics.arrays import LANES, Floats, blocks_for
 from neuroevo.numerics.compiler import compiled, kernel
 
@@ -71,7 +72,7 @@ class NetworkBatch:
         blocks = blocks_for(len(self) * rows) if mixed else min(blocks_for(rows), BLOCKS_AT_ONCE)
         self._rows = rows
         self._layout = Layout(blocks, mixed)
-        self._policy: Any = self._networks.policy(self._layout)
+        self._policy: Any = handle_of(self._networks.policy(self._layout))
         self._lanes = empty_lanes(blocks, state=0, observations=self._inputs, actions=self._outputs)
         if mixed:
             self._lanes.owners[: len(self) * rows] = np.repeat(np.arange(len(self)), rows)

@@ -118,10 +118,13 @@ def admit_all(policy: Policy, lanes: Lanes) -> None:
 
 def node_values(policy: Policy) -> Floats | None:
     """Returns the slots of the first agent in the first lane, or None unless the policy runs genes."""
-    first: Any = getattr(policy, "first", policy)
-    if not hasattr(first, "programs"):
-        return None
-    return np.array(first.memory[0, 0, :, 0], np.float64)
+    if isinstance(policy, Sides):
+        return node_values(policy.first)
+    if hasattr(policy, "policy"):  # It is a handle.
+        return node_values(policy.policy)
+    if hasattr(policy, "programs") and hasattr(policy, "memory"):
+        return np.array(policy.memory[0, 0, :, 0], np.float64)
+    return None
 
 
 class Controller(ABC):

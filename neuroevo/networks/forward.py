@@ -4,19 +4,39 @@ Memory is [group, agent, slot, lane], where a group is one block of lanes, or tw
 A seat is one agent in one group, numbered group * agents + agent.
 """
 
+from functools import cache
 from typing import Any, NamedTuple
 
-from numpy import void
+import numba
+import numpy as np
+from numba import types
 
-from neuroevo.networks.activations import activate
+from neuroevo.networks.activations import COMMON, activate, rare_activations_address
 from neuroevo.networks.controller import Lanes
 from neuroevo.networks.names import Aggregation
-from neuroevo.networks.packing import FIRST_OBSERVATION, ONE_SLOT, VARIOUS, ZERO_SLOT, Programs
+from neuroevo.networks.packing import FIRST_OBSERVATION, ONE_SLOT, TERM, VARIOUS, ZERO_SLOT, Programs
 from neuroevo.networks.transfer import groups_in, read_observation, write_action
 from neuroevo.numerics.arrays import Ints, Structs
-from neuroevo.numerics.compiler import kernel, subroutine
-from neuroevo.numerics.records import Rows, as_numbers, as_rows, skip, width
+from neuroevo.numerics.compiler import address_of, call_for, kernel, subroutine
+from neuroevo.numerics.records import ROWS, SINGLE_ROWS, Rows, as_numbers, as_rows, skip, width
 from neuroevo.numerics.rows import Mask, Row, accumulate, like, maximum, minimum, where
+
+
+def ready_to_run(programs: Programs, single: bool) -> Programs:
+    """Adds the addresses of the seldom used kernels that these programs need. They are compiled at their first use."""
+    nodes = programs.instructions
+    if programs.activation not in COMMON and not np.isin(nodes["activation"], COMMON).all():
+        programs = programs._replace(rare=programs.rare._replace(address=rare_activations_address()))
+    if (nodes["aggregation"] != Aggregation.sum.value).any():
+        programs = programs._replace(aggregate_address=_aggregate_address(single))
+    return programs
+
+
+@cache
+def _aggregate_address(single: bool) -> int:
+    rows = SINGLE_ROWS if single else ROWS
+    terms = numba.typeof(np.empty(0, TERM))
+    return address_of(_aggregate, types.int64, terms, types.int64, types.int64, rows, returns=rows.item)
 
 
 class SharedGenes(NamedTuple):
@@ -42,8 +62,8 @@ class SharedGenes(NamedTuple):
             node = programs.instructions[first + position]
             for seat in range(groups * agents):
                 values = _values(self, seat)
-                z = _weighted_input(node, programs.terms, values)
-                values[programs.first_result + position] = activate(node.activation, z, programs.formulas)
+                z = _weighted_input(node, programs, values)
+                values[programs.first_result + position] = activate(node.activation, z, programs.rare)
 
         if programs.first_older > 0:  # Only a CTRNN keeps older values.
             for seat in range(groups * agents):
@@ -97,7 +117,7 @@ class MixedGenes(NamedTuple):
             if programs.activation != VARIOUS:
                 for seat in range(groups * agents):
                     values = _values(self, seat)
-                    values[slot] = activate(programs.activation, values[slot], programs.formulas)
+                    values[slot] = activate(programs.activation, values[slot], programs.rare)
 
         if programs.first_older > 0:  # Only a CTRNN keeps older values.
             for seat in range(groups * agents):
@@ -174,9 +194,9 @@ def _mixed_node(policy: MixedGenes, group: int, position: int, values: Rows) -> 
         network = policy.present[group, index]
         if programs.spans[network].first + position < programs.spans[network].stop:
             node = programs.instructions[programs.spans[network].first + position]
-            z = _weighted_input(node, programs.terms, values)
+            z = _weighted_input(node, programs, values)
             if programs.activation == VARIOUS:
-                z = activate(node.activation, z, programs.formulas)
+                z = activate(node.activation, z, programs.rare)
             result = where(owners == network, z, result)
     return result
 
@@ -259,15 +279,17 @@ def _move(policy: Any, origin: int, position: int) -> None:
 
 
 @kernel
-def _weighted_input(node: void, terms: Structs, values: Rows) -> Row:
+def _weighted_input(node: np.void, programs: Programs, values: Rows) -> Row:
     """Returns bias + response * the node's aggregated terms, which is what its activation is applied to."""
     one = values[ONE_SLOT]
+    terms = programs.terms
     if node["aggregation"] == Aggregation.sum:
         total = like(one, -0.0)  # Adding to -0.0 leaves every number as it is, even a zero's sign.
         for index in range(node["first_term"], node["stop_term"]):
             total = accumulate(values[terms[index].slot], terms[index].weight, total)
     else:
-        total = _aggregate(node["aggregation"], terms, node["first_term"], node["stop_term"], values)
+        arguments = (node["aggregation"], terms, node["first_term"], node["stop_term"], values)
+        total = call_for(one, programs.aggregate_address, arguments)
     return accumulate(total, node["response"], like(one, node["bias"]))
 
 
@@ -277,7 +299,7 @@ def _term(terms: Structs, index: int, values: Rows) -> Row:
     return value * like(value, terms[index].weight)
 
 
-@subroutine
+@kernel
 def _aggregate(kind: int, terms: Structs, first: int, stop: int, values: Rows) -> Row:
     """Combines a node's terms by any aggregation other than the sum."""
     if first == stop:

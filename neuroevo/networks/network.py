@@ -10,7 +10,7 @@ import numpy as np
 
 from neuroevo.networks.controller import USUAL_BLOCKS, Controller, Layout, Policy
 from neuroevo.networks.formula import Formula
-from neuroevo.networks.forward import MixedGenes, SharedGenes
+from neuroevo.networks.forward import MixedGenes, SharedGenes, ready_to_run
 from neuroevo.networks.genes import LINK, NODE, Genes
 from neuroevo.networks.names import Aggregation, name_of
 from neuroevo.networks.packing import ONE_SLOT, Programs, pack
@@ -75,7 +75,7 @@ class Networks(Controller):
         return len(self) > 1 and mixing_pays, USUAL_BLOCKS
 
     def policy(self, layout: Layout, scenario: Scenario | None = None) -> Policy:
-        programs = self.programs()
+        programs = ready_to_run(self.programs(), self.single)
         groups = blocks_to_groups(layout.blocks, self.single)
         memory = zero_rows(groups, layout.agents, programs.slots, single=self.single)
         memory[:, :, ONE_SLOT] = 1

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neuroevo.networks.activations import RareActivations
 from neuroevo.networks.formula import Formula, packed
 from neuroevo.networks.genes import Genes
 from neuroevo.networks.names import UNIT_RANGE, code_of
@@ -47,7 +48,7 @@ class Programs(NamedTuple):
     """[network, action]"""
     observations: int
     recurrent: bool
-    formulas: Structs
+    rare: RareActivations
     activation: int = VARIOUS
     """The activation that every node has, or VARIOUS."""
     first_result: int = 0
@@ -55,6 +56,8 @@ class Programs(NamedTuple):
     slots: int = 0
     first_older: int = 0
     """The first slot of a CTRNN's values from the step before, which are its outputs, as in neat-python. Else 0."""
+    aggregate_address: int = 0
+    """The kernel for all aggregations but the sum. Like the address in `rare`, it is set by `ready_to_run`."""
 
 
 def pack(
@@ -68,7 +71,7 @@ def pack(
         outputs=np.empty((genes.size, len(wiring.outputs)), OUTPUT),
         observations=wiring.observations,
         recurrent=recurrent,
-        formulas=packed(list(formulas.values())),
+        rare=RareActivations(packed(list(formulas.values()))),
         activation=VARIOUS if formulas else _common_activation(genes),
     )
     # ZERO, ONE and the observations' indices are in the same order as their slots.

@@ -1,5 +1,6 @@
 """How functions get compiled, and called by address."""
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -11,22 +12,27 @@ from numba import types
 from numba._dispatcher import compute_fingerprint
 from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import intrinsic, overload, overload_method, register_jitable
+from numba.core.registry import CPUDispatcher
+from numba.extending import intrinsic, overload, overload_method
 
 from neuroevo.fingerprint import fingerprint
+from neuroevo.garbage import seldom_collected
 from neuroevo.numerics.kernel_cache import KernelCache
+from neuroevo.numerics.linking import InnerCompiler, inner_kernel
 
+log = logging.getLogger(__name__)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without numba's runtime nothing is reference-counted, and an allocation fails to compile.
 _NO_ALLOCATION: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
-INLINED = {"forceinline": True, **_NO_ALLOCATION}
+_INNER = {"pipeline_class": InnerCompiler, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_NO_ALLOCATION}
+INLINED = {"forceinline": True, **_INNER}
 _specialised: dict[tuple[Any, bytes], Callable[..., Any]] = {}
 
 
 def kernel(function: Function) -> Function:
     """Marks a function as compiled code that other kernels can call. It cannot allocate arrays."""
-    return cast(Function, register_jitable(**INLINED)(function))
+    return inner_kernel(function, INLINED)
 
 
 def macro(function: Function) -> Function:
@@ -36,7 +42,7 @@ def macro(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """Marks a kernel that is too long, or too rarely needed, to be copied into each caller."""
-    return cast(Function, register_jitable(**_NO_ALLOCATION)(function))
+    return inner_kernel(function, _INNER)
 
 
 def compiled(function: Function) -> Function:
@@ -77,41 +83,58 @@ def kernel_method(name: str) -> None:
     overload_method(types.BaseNamedTuple, name, jit_options=INLINED, strict=False)(choose)
 
 
-def address_of(function: Callable[..., None], *argument_types: Any) -> int:
-    """Compiles a kernel that takes pointers, and returns its address for `call`.
+def address_of(function: Callable[..., Any], *argument_types: Any, returns: Any = types.none) -> int:
+    """Compiles a kernel for these types, and returns its address for `call` or, if it returns a value, `call_for`.
 
     Calling games by address lets one compiled rollout serve them all.
     """
     with global_compiler_lock:  # Without the lock, each thread would compile it.
-        address, _owner = _entry_point(function, argument_types)
+        address, _owner = _entry_point(function, argument_types, returns)
     return address
 
 
 @cache
-def _entry_point(function: Callable[..., None], argument_types: tuple[Any, ...]) -> tuple[int, Any]:
+def _entry_point(function: Callable[..., Any], argument_types: tuple[Any, ...], returns: Any) -> tuple[int, Any]:
     """Returns the kernel's address, and the dispatcher that must be kept for the address to stay valid."""
     dispatcher = _dispatcher(function, no_cpython_wrapper=True, **_NO_ALLOCATION)
-    dispatcher.compile(types.none(*argument_types))
+    dispatcher.compile(returns(*argument_types))
     result = dispatcher.overloads[argument_types]
     return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), dispatcher
 
 
 @intrinsic
-def call(_typing: Any, _address: Any, pointers: Any) -> Any:
-    """Calls the kernel at an address with a tuple of pointers, and passes on what it raises."""
+def call(_typing: Any, _address: Any, arguments: Any) -> Any:
+    """Calls the kernel at an address with a tuple of arguments, and passes on what it raises."""
+    return types.none(types.int64, arguments), _emit_call
 
-    def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        convention = context.call_conv
-        kinds = tuple(pointers)
-        function_type = convention.get_function_type(types.none, kinds)
-        target = builder.inttoptr(values[0], function_type.as_pointer())
-        arguments = cgutils.unpack_tuple(builder, values[1])
-        status, _ = convention.call_function(builder, target, types.none, kinds, arguments)
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return context.get_dummy_value()
 
-    return types.none(types.int64, pointers), lower
+@intrinsic
+def call_for(_typing: Any, example: Any, _address: Any, arguments: Any) -> Any:
+    """Does the same for a kernel that returns a value of the example's type."""
+    return example(example, types.int64, arguments), _emit_call
+
+
+def _emit_call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    *_, address, arguments = values
+    kinds = tuple(signature.args[-1])
+    returns = signature.return_type
+    convention = context.call_conv
+    target = builder.inttoptr(address, convention.get_function_type(returns, kinds).as_pointer())
+    status, result = convention.call_function(builder, target, returns, kinds, cgutils.unpack_tuple(builder, arguments))
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return result
+
+
+class _Dispatcher(CPUDispatcher):
+    """numba's dispatcher, which also logs what it compiles, and waits for another process that is at it already."""
+
+    def compile(self, signature: Any) -> Any:
+        if not isinstance(self._cache, KernelCache) or self._cache.holds(signature, self.targetctx):
+            return super().compile(signature)
+        with global_compiler_lock, self._cache.claimed(signature, self.targetctx), seldom_collected():
+            log.info("%s", self.py_func.__module__)
+            return super().compile(signature)
 
 
 def _dispatcher(function: Any, **options: Any) -> Any:
@@ -119,9 +142,9 @@ def _dispatcher(function: Any, **options: Any) -> Any:
     is_ours = function.__module__.startswith("neuroevo.")
     user_fingerprint = "" if is_ours else fingerprint(function)
     copy = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
-    dispatcher = numba.njit(no_cfunc_wrapper=True, **options)(copy)
+    dispatcher = _Dispatcher(copy, targetoptions={"nopython": True, "no_cfunc_wrapper": True, **options})
     with suppress(RuntimeError):  # There is no source file or no writable folder, so every process compiles.
-        dispatcher._cache = KernelCache(copy, user_fingerprint)
+        dispatcher._cache = KernelCache(copy, user_fingerprint, allocates=options.get("_nrt", True))
     # Machine code is found by name, and two versions of a user's kernel may be loaded at once.
     copy.__qualname__ += user_fingerprint[:16]
     return dispatcher

@@ -4,18 +4,21 @@ numba's own cache watches only the file that defines a function. It would keep s
 were inlined into it, and of the constants that were frozen into it.
 """
 
+import glob
 import hashlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 PACKAGE = Path(__file__).parents[1]
 SHARED = ("numerics", "networks", "engine", "scenarios/contract.py")
 """The sources that any kernel may inline. Beside these, a kernel of ours uses only its own folder."""
+LONGEST_WAIT_SECONDS = 60
+_DIGEST_LENGTH = 16
 
 
 @cache
@@ -31,29 +34,71 @@ def source_stamp(*places: Path) -> str:
 
 
 class KernelCache(FunctionCache):
-    """numba's cache of one function, made stale by a change to anything that the function may have inlined."""
+    """numba's cache of one function, made stale by a change to anything that the function may have inlined.
 
-    def __init__(self, function: Callable[..., Any], user_fingerprint: str) -> None:
+    Each version of the function has files of its own. In numba's one index, two processes that compile different
+    versions at once could claim the same file.
+    """
+
+    def __init__(self, function: Callable[..., Any], user_fingerprint: str, allocates: bool = True) -> None:
         """`user_fingerprint` identifies a user's function, and is empty for one of ours."""
         super().__init__(function)
         self._user_fingerprint = user_fingerprint
+        self._allocates = allocates
         sources = [PACKAGE / name for name in SHARED]
         if not user_fingerprint:
             sources.append(Path(function.__code__.co_filename).parent)
-        self._cache_file._source_stamp = source_stamp(*sources)
+        self._stamp = source_stamp(*sources)[:_DIGEST_LENGTH]
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
+    def _version_name(self, signature: Any, codegen: Any) -> str:
+        """Returns how the files of one version begin."""
         # The signature goes in as text, since its types would import users' modules when the index is read.
-        return str(signature), codegen.magic_tuple(), self._user_fingerprint
+        key = repr((str(signature), codegen.magic_tuple(), self._user_fingerprint))
+        return f"{self._impl.filename_base}.{hashlib.sha256(key.encode()).hexdigest()[:_DIGEST_LENGTH]}"
+
+    def _files(self, name: str) -> Any:
+        return IndexDataCacheFile(self.cache_path, f"{name}.{self._stamp}", self._stamp)
+
+    def is_empty(self) -> bool:
+        """Whether no version of the function has been compiled from today's sources."""
+        return not any(Path(self.cache_path).glob(f"{glob.escape(self._impl.filename_base)}.*.{self._stamp}.nbi"))
+
+    def holds(self, signature: Any, context: Any) -> bool:
+        return Path(self.cache_path, f"{self._version_name(signature, context.codegen())}.{self._stamp}.nbi").exists()
+
+    @contextmanager
+    def claimed(self, signature: Any, context: Any) -> Iterator[None]:
+        """Makes other processes wait for this version, instead of compiling it too."""
+        from filelock import FileLock
+
+        name = self._version_name(signature, context.codegen())
+        with ExitStack() as held:
+            with suppress(OSError, NotImplementedError):  # Without the lock, or on its timeout, both compile.
+                held.enter_context(FileLock(Path(self.cache_path, f"{name}.lock"), timeout=LONGEST_WAIT_SECONDS))
+            yield
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        name = self._version_name(signature, context.codegen())
+        files = self._files(name)
         try:
-            return super().load_overload(signature, context)
+            stored = files.load(name)
+            if stored is None:
+                return None
+            # This imports the rest of the compiler, and scipy with it. Stored code needs only its allocator.
+            if self._allocates:
+                context.refresh()
+            return self._impl.rebuild(context, stored)
         except Exception:  # Unpickling a damaged file raises almost anything. It is compiled again.
             with suppress(OSError):
-                self.flush()
+                files.flush()
             return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
+        if not self._impl.check_cachable(result):
+            return
+        name = self._version_name(signature, result.codegen)
         with suppress(OSError):  # A full disk costs only the next process's time.
-            super().save_overload(signature, result)
+            self._impl.locator.ensure_cache_path()
+            for stale in Path(self.cache_path).glob(f"{glob.escape(name)}.*.nb[ic]"):
+                stale.unlink(missing_ok=True)
+            self._files(name).save(name, self._impl.reduce(result))

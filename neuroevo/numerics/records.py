@@ -113,6 +113,7 @@ def _pointer_model(manager: Any, kind: PointerType) -> Any:
 
 
 ROWS = PointerType(ROW, LANES)
+SINGLE_ROWS = PointerType(SINGLE_ROW, 2 * LANES)
 NUMBERS = PointerType(types.float64, 1)
 
 
@@ -231,7 +232,7 @@ def viewer(double: PointerType, single: PointerType | None = None) -> Any:
     return view
 
 
-as_rows = viewer(ROWS, PointerType(SINGLE_ROW, 2 * LANES))
+as_rows = viewer(ROWS, SINGLE_ROWS)
 as_numbers = viewer(NUMBERS, PointerType(types.float32, 1))
 
 
