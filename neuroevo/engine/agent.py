@@ -9,6 +9,7 @@ import numpy as np
 from neuroevo.engine.scripts import opponents_in
 from neuroevo.networks.batch import outputs_for
 from neuroevo.networks.controller import Controller, Lanes, Layout, Policy, admit_all, empty_lanes
+from neuroevo.networks.handles import Handle, handle_of
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.compiler import compiled, specialised
 from neuroevo.scenarios.contract import Scenario
@@ -70,7 +71,7 @@ class Agent:
         self._inputs[[MEAN, DEVIATION]] = controller.normalisation(len(observations))
         self._seen = self._inputs[SEEN]
         self._outputs = self._lanes.actions[0, :, 0]
-        self._policies: dict[int, tuple[Policy, Callable[..., bool]]] = {}
+        self._policies: dict[int, tuple[Handle, Callable[..., bool]]] = {}
         self._calls = 0
         self._overflows = 0
 
@@ -126,15 +127,15 @@ class Agent:
             raise ValueError(f"a scripted controller must return {len(self.actions)} actions, not {len(actions)}")
         return list(actions.tolist())
 
-    def _add_policy(self, agent: int) -> tuple[Policy, Callable[..., bool]]:
+    def _add_policy(self, agent: int) -> tuple[Handle, Callable[..., bool]]:
         """Gives an agent a policy, and so a memory, of its own. Returns it with the compiled step that runs it."""
-        policy = self._controller.policy(Layout(blocks=1))
+        policy = handle_of(self._controller.policy(Layout(blocks=1)))
         step = specialised(_step, policy, self._lanes, self._inputs, self._limit)
         return self._policies.setdefault(agent, (policy, step))
 
     def __getstate__(self) -> tuple[Any, ...]:
         """Keeps what networks remember. Compiled code, and the spare memory that it relies on, cannot be copied."""
-        memories = {agent: getattr(policy, "memory", None) for agent, (policy, _) in self._policies.items()}
+        memories = {agent: getattr(handle.policy, "memory", None) for agent, (handle, _) in self._policies.items()}
         clipped = self._limit == 1
         arguments = (self._controller, self.observations, self.actions, clipped, self._script)
         return arguments, memories, self.interface
@@ -145,8 +146,8 @@ class Agent:
         self.interface = interface
         for agent, memory in memories.items():
             if memory is not None:
-                policy, _ = self._add_policy(agent)
-                np.copyto(policy.memory, memory)  # type: ignore[attr-defined]
+                handle, _ = self._add_policy(agent)
+                np.copyto(handle.policy.memory, memory)  # type: ignore[attr-defined]
 
 
 class Player(Agent):

@@ -144,7 +144,7 @@ def _dispatcher(function: Any, **options: Any) -> Any:
     copy = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
     dispatcher = _Dispatcher(copy, targetoptions={"nopython": True, "no_cfunc_wrapper": True, **options})
     with suppress(RuntimeError):  # There is no source file or no writable folder, so every process compiles.
-        dispatcher._cache = KernelCache(copy, user_fingerprint, allocates=options.get("_nrt", True))
+        dispatcher._cache = KernelCache(copy, user_fingerprint)
     # Machine code is found by name, and two versions of a user's kernel may be loaded at once.
     copy.__qualname__ += user_fingerprint[:16]
     return dispatcher

@@ -12,7 +12,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from llvmlite.binding import address_of_symbol
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 PACKAGE = Path(__file__).parents[1]
 SHARED = ("numerics", "networks", "engine", "scenarios/contract.py")
@@ -40,11 +42,10 @@ class KernelCache(FunctionCache):
     versions at once could claim the same file.
     """
 
-    def __init__(self, function: Callable[..., Any], user_fingerprint: str, allocates: bool = True) -> None:
+    def __init__(self, function: Callable[..., Any], user_fingerprint: str) -> None:
         """`user_fingerprint` identifies a user's function, and is empty for one of ours."""
         super().__init__(function)
         self._user_fingerprint = user_fingerprint
-        self._allocates = allocates
         sources = [PACKAGE / name for name in SHARED]
         if not user_fingerprint:
             sources.append(Path(function.__code__.co_filename).parent)
@@ -84,10 +85,9 @@ class KernelCache(FunctionCache):
             stored = files.load(name)
             if stored is None:
                 return None
-            # This imports the rest of the compiler, and scipy with it. Stored code needs only its allocator.
-            if self._allocates:
-                context.refresh()
-            return self._impl.rebuild(context, stored)
+            symbols, code = stored
+            _provide(symbols, context)
+            return self._impl.rebuild(context, code)
         except Exception:  # Unpickling a damaged file raises almost anything. It is compiled again.
             with suppress(OSError):
                 files.flush()
@@ -101,4 +101,19 @@ class KernelCache(FunctionCache):
             self._impl.locator.ensure_cache_path()
             for stale in Path(self.cache_path).glob(f"{glob.escape(name)}.*.nb[ic]"):
                 stale.unlink(missing_ok=True)
-            self._files(name).save(name, self._impl.reduce(result))
+            self._files(name).save(name, (_outside_symbols(result.library), self._impl.reduce(result)))
+
+
+def _outside_symbols(library: Any) -> list[str]:
+    """Returns the names of the functions and variables that compiled code uses and does not define."""
+    module = library._final_module
+    names = [one.name for one in (*module.functions, *module.global_variables) if one.is_declaration]
+    return [name for name in names if not name.startswith("llvm.")]
+
+
+def _provide(symbols: list[str], context: Any) -> None:
+    """Loads as little of numba as defines these symbols. All of it, with scipy, takes longer than a short command."""
+    if not all(map(address_of_symbol, symbols)):
+        rtsys.initialize(context)
+    if not all(map(address_of_symbol, symbols)):
+        context.refresh()

@@ -27,7 +27,7 @@ def inner_kernel(function: Function, options: dict[str, Any]) -> Function:
 
     overload = make_overload_template(function, implementation, options, strict=False, inline="never")
 
-    class ForAnyCaller(overload):  # type: ignore[valid-type]
+    class ForAnyCaller(overload):  # type: ignore[misc, valid-type]
         def _get_impl(self, arguments: Any, keywords: Any) -> Any:
             with ConfigStack().enter(Flags()):
                 return super()._get_impl(arguments, keywords)
