@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from neuroevo.api.controllers import evaluate, export, load, load_genome, predict
     from neuroevo.api.games import check, list_scenarios, play, replay
     from neuroevo.api.importing import import_neat
-    from neuroevo.api.running import RunResult, ancestors, archive, best, plot, resume, run
+    from neuroevo.api.running import RunResult, ancestors, archive, best, plot, replay_failure, resume, run
     from neuroevo.api.search import Search
     from neuroevo.compat.population import Population
     from neuroevo.errors import InputError, NeuroevoError, ScenarioError
@@ -30,7 +30,7 @@ _HOMES = {
     "api.controllers": ("evaluate", "export", "load", "load_genome", "predict"),
     "api.games": ("check", "list_scenarios", "play", "replay"),
     "api.importing": ("import_neat",),
-    "api.running": ("RunResult", "ancestors", "archive", "best", "plot", "resume", "run"),
+    "api.running": ("RunResult", "ancestors", "archive", "best", "plot", "replay_failure", "resume", "run"),
     "algorithms.comparator": ("Comparator", "Task"),
     "errors": ("InputError", "NeuroevoError", "ScenarioError"),
     "runs.generation": ("Generation",),
@@ -73,6 +73,7 @@ __all__ = [
     "plot",
     "predict",
     "replay",
+    "replay_failure",
     "resume",
     "run",
     "sweep",

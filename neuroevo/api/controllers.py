@@ -16,6 +16,7 @@ from neuroevo.errors import InputError
 from neuroevo.numerics.seeds import Split
 from neuroevo.reporting.python_export import python_source
 from neuroevo.reporting.tables import lookup_rows
+from neuroevo.runs.failures import guarded_as_in_its_run
 from neuroevo.scenarios.registry import GYM_PREFIX, is_outside_code
 from neuroevo.search.evaluation import Evaluation, evaluate_one
 from neuroevo.settings.model import validate
@@ -32,6 +33,8 @@ def evaluate(
     workers: int | None = None,
     csv: str | Path | None = None,
     opponent: str | Path | None = None,
+    on_error: str | None = None,
+    episode_timeout: float | None = None,
 ) -> Evaluation:
     """Scores a controller on the test episodes.
 
@@ -43,9 +46,12 @@ def evaluate(
         workers: By default, one per core.
         csv: A file that gets a row per episode.
         opponent: In a match: a controller, or `self`. By default, the first scripted one.
+        on_error: `stop`, `retry` or `cull`, as in a config. By default, that of the run that holds the controller.
+        episode_timeout: In seconds, with the same default.
     """
     stop_if_starting_a_worker()
     ((problem, name, player),) = named_controllers([controller], scenario, params, episodes, opponent)
+    problem = guarded_as_in_its_run(problem, controller, on_error=on_error, episode_timeout=episode_timeout)
     engine_changes = {} if workers is None else {"workers": workers}
     with Engine(validate(EngineSettings, engine_changes, "the arguments")) as engine:
         result = evaluate_one(problem, name, player, engine)

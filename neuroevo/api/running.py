@@ -150,6 +150,7 @@ def resume(
 
 def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | None, function: str) -> RunResult:
     from neuroevo.engine.engine import Engine
+    from neuroevo.runs.failures import keeping_failures
     from neuroevo.runs.scoring import evaluate_run
 
     with opened as held:
@@ -157,7 +158,8 @@ def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | N
         try:
             with Engine(experiment.config.engine) as engine, notebook_meter() as meter:
                 stopped_by, generations = held.advance(engine, meter.before(on_generation) if meter else on_generation)
-                scores = evaluate_run(experiment, folder, engine)
+                with keeping_failures(experiment, folder):
+                    scores = evaluate_run(experiment, folder, engine)
         except BaseException as error:
             if not isinstance(error, InputError | MemoryError):
                 error.add_note(f"The run can be continued with: {_resume_command(folder, function)}")
@@ -194,6 +196,22 @@ def _final_plot(folder: RunFolder) -> Path:
         except (OSError, InputError) as error:
             log.warning("The plot was not written to %s: %s", out or REPORTS, error)
     return fallback
+
+
+def replay_failure(
+    file: str | Path, *, here: bool = False, eval_genome: Callable[[Any, Any], float] | None = None
+) -> dict[str, float]:
+    """Plays a failed episode again. It raises a `ScenarioError` if that fails again, or else returns its metrics.
+
+    Args:
+        file: A file in a run's folder `failures`, as run.log names it.
+        here: Plays it in this very process, for a debugger. A crash then ends this process, and nothing ends a hang.
+        eval_genome: As for `run`.
+    """
+    from neuroevo.config.problem_setup import Functions
+    from neuroevo.runs import failures
+
+    return failures.replay_failure(Path(file), Functions(eval_genome), is_isolated=not here)
 
 
 def best(run: str | Path, count: int | None = None, *, population: str | None = None) -> list[RankedGenome]:

@@ -185,6 +185,8 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     csv: Annotated[Path | None, typer.Option(help="Write a row per episode to this file.")] = None,
     opponent: Opponent = None,
+    on_error: Annotated[str | None, typer.Option(help="stop, retry or cull. By default, as in its run.")] = None,
+    episode_timeout: Annotated[float | None, typer.Option(help="In seconds. By default, as in its run.")] = None,
 ) -> None:
     """Score a controller on the test episodes."""
     from neuroevo.cli import printing
@@ -197,8 +199,20 @@ def evaluate(
         workers=workers,
         csv=csv,
         opponent=opponent,
+        on_error=on_error,
+        episode_timeout=episode_timeout,
     )
     printing.print_evaluation(result, as_json)
+
+
+@app.command()
+def replay_failure(
+    file: Annotated[Path, typer.Argument(help="A file in a run's folder failures, as run.log names it.")],
+    here: Annotated[bool, typer.Option("--here", help="Play it in this very process, for a debugger.")] = False,
+) -> None:
+    """Play a failed episode again."""
+    metrics = neuroevo.replay_failure(file, here=here)
+    print("It finished this time:", ", ".join(f"{name} {value:g}" for name, value in metrics.items()))
 
 
 @app.command()

@@ -89,7 +89,10 @@ def print_best(ranked: Sequence[RankedGenome], files: Sequence[Path]) -> None:
 def print_evaluation(evaluation: Evaluation, as_json: bool) -> None:
     if as_json:
         metrics = {name: interval.data() for name, interval in evaluation.metrics.items()}
-        print(json.dumps({"scenario": evaluation.scenario, "episodes": evaluation.episodes, "metrics": metrics}))
+        result = {"scenario": evaluation.scenario, "episodes": evaluation.episodes, "metrics": metrics}
+        if evaluation.failed:
+            result["failed"] = evaluation.failed
+        print(json.dumps(result))
         return
     title = f"{name_of(evaluation)} on {evaluation.scenario}, {evaluation.episodes:,} test episodes"
     rows = [(name, with_interval(interval)) for name, interval in evaluation.metrics.items()]

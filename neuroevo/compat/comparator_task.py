@@ -8,12 +8,14 @@ import numpy as np
 from neuroevo.config.building import new_selector
 from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.schema import Config
+from neuroevo.engine.faults.watching import demonstrate_guarded
 from neuroevo.engine.recording import demonstrate
 from neuroevo.errors import NeuroevoError
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import Split, derive_seed
 from neuroevo.search.hall_of_fame import NO_KEY
+from neuroevo.search.parts.failures import guard_of
 from neuroevo.search.schedule import ByGenomes
 from neuroevo.search.selector import Candidates, Rules
 from neuroevo.search.task import Task
@@ -63,7 +65,9 @@ class ComparatorTask:
         chosen = replace(problem.episodes_of(Split.TRAIN, self._generation), wanted=episodes, is_fixed=False)
         self._generation += 1
         self._scenario_task.tally.episodes += chosen.count
-        return demonstrate(problem.game, self.teacher, driver or self.teacher, chosen.seeds(), rows, self.rng)
+        lesson = (problem.game, self.teacher, driver or self.teacher, chosen.seeds(), rows, self.rng)
+        guard = guard_of(problem.settings)
+        return demonstrate_guarded(*lesson, guard) if guard else demonstrate(*lesson)
 
     def submit(self, controller: Controller, remark: str = "") -> None:
         if not len(controller):

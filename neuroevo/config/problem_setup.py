@@ -19,7 +19,7 @@ from neuroevo.search.parts.curriculum import FITNESS, GENERATION, Stage
 from neuroevo.search.parts.episode_count import AUTO
 from neuroevo.search.parts.league import SELF
 from neuroevo.search.problem import Problem
-from neuroevo.search.scenario_settings import PART_KEYS, ScenarioSettings
+from neuroevo.search.scenario_settings import EPISODE_KEYS, GAME_KEYS, ScenarioSettings
 from neuroevo.search.scorer import Scorer
 from neuroevo.settings.model import validate
 from neuroevo.settings.plugins import Provenance, locate
@@ -182,6 +182,8 @@ def _function_problem(
     if functions.eval_genome and functions.eval_genomes:
         raise InputError("pass either eval_genome or eval_genomes.")
     _refuse_game_settings(config, settings, argument)
+    if use != EVAL_GENOME:
+        _refuse_episode_settings(settings)
     if config.precision != "double" and function:
         raise InputError(f"an {argument} builds its own networks, so `precision` must be double.")
     if use == EVAL_GENOMES and settings.episodes not in (None, 1):
@@ -195,8 +197,16 @@ def _function_problem(
     return Problem(label, signature, settings.model_copy(update={"use": use}), scorer_type, function)
 
 
+def _refuse_episode_settings(settings: ScenarioSettings) -> None:
+    for key in EPISODE_KEYS:
+        if getattr(settings, key) != ScenarioSettings.model_fields[key].default:
+            raise InputError(
+                f"an eval_genomes scores a whole generation in one call, so it takes no `{key}`. An eval_genome does."
+            )
+
+
 def _refuse_game_settings(config: Config, settings: ScenarioSettings, argument: str) -> None:
-    for_games = {key: getattr(settings, key) for key in (*PART_KEYS, "wrappers", "opponent")}
+    for_games = {key: getattr(settings, key) for key in (*GAME_KEYS, "wrappers", "opponent")}
     for_games["encoding"] = config.encoding
     for_games["neat.time_step"] = config.neat.time_step
     for key, value in for_games.items():

@@ -8,15 +8,17 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise, product
 from types import TracebackType
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from neuroevo.engine.backends import Backend
 from neuroevo.engine.backends.start import start_backend
 from neuroevo.engine.batch import BOOKKEEPING
 from neuroevo.engine.episodes import Request
+from neuroevo.engine.faults.guard import Failure, failed_in
+from neuroevo.engine.faults.playing import Assembly, Results, play_guarded
+from neuroevo.engine.faults.sandbox import borrowed_sandbox, end_idle_sandboxes
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.numerics.arrays import LANES, Bools, Floats
 from neuroevo.numerics.moments import SUMS_PER_OBSERVATION, Moments
@@ -38,6 +40,8 @@ class Outcome:
     """The metrics that are declared as such, or were given as bools."""
     moments: Moments
     """Those of the observations. Unless they were asked for, their arrays are empty."""
+    failures: Sequence[Failure] = ()
+    """Only a request with a guard has any. An episode that failed for good has no steps, and metrics of 0."""
 
 
 class Engine:
@@ -55,13 +59,14 @@ class Engine:
         return self
 
     def __exit__(self, _kind: object, _error: object, _traceback: TracebackType | None) -> None:
+        end_idle_sandboxes()
         while self._backends:
             _, backend = self._backends.popitem()
             backend.close()
 
-    def backend(self, compiled: bool) -> Backend:
+    def backend(self, compiled: bool, guarded: bool = False) -> Backend:
         """Returns the back end for compiled or for plain Python scenarios, and starts it at the first use."""
-        name = self.settings.backend_for(compiled)
+        name = self.settings.backend_for(compiled, guarded)
         if name not in self._backends:
             self._backends[name] = start_backend(name, self.settings)
         return self._backends[name]
@@ -69,29 +74,26 @@ class Engine:
     def evaluate(self, requests: Sequence[Request]) -> list[Outcome]:
         return [_outcome(request, result) for request, result in zip(requests, self.run(requests), strict=True)]
 
-    def run(self, requests: Sequence[Request]) -> list[NDArray[Any]]:
-        """Returns what calling each request would give."""
-        results: dict[int, NDArray[Any]] = {}
+    def run(self, requests: Sequence[Request]) -> list[Results]:
+        """Returns what calling each request would give, with the episodes that failed under its guard."""
+        assemblies = [Assembly(request) for request in requests]
         seconds = np.zeros(len(requests))
         for backend, parts in self._parts_by_backend(requests).items():
             jobs = [partial(_timed, requests[index].part(*ranges)) for index, *ranges in parts]
             for job, (result, duration) in backend.run(jobs):
                 index, controllers, episodes = parts[job]
-                if index not in results:
-                    shape = (len(requests[index].controllers), len(requests[index].seeds), *result.shape[2:])
-                    results[index] = np.empty(shape, result.dtype)
-                results[index][controllers.start : controllers.stop, episodes.start : episodes.stop] = result
+                assemblies[index].add(controllers, episodes, result)
                 seconds[index] += duration
 
         for request, total in zip(requests, seconds, strict=True):
             self._episode_seconds[_kind_of(request)] = total / (len(request.controllers) * len(request.seeds))
-        return [results[index] for index in range(len(requests))]
+        return [assembly.results() for assembly in assemblies]
 
     def _parts_by_backend(self, requests: Sequence[Request]) -> dict[Backend, list[tuple[int, range, range]]]:
         """Returns each back end's jobs, as (the request's index, its controllers, its episodes)."""
         parts: defaultdict[Backend, list[tuple[int, range, range]]] = defaultdict(list)
         for index, request in enumerate(requests):
-            backend = self.backend(request.compiled)
+            backend = self.backend(request.compiled, guarded=request.guard is not None)
             for controllers, episodes in self._split(request, backend):
                 parts[backend].append((index, controllers, episodes))
         return parts
@@ -135,16 +137,24 @@ def _ranges(count: int, parts: int, unit: int) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(bounds)]
 
 
-def _timed(request: Request) -> tuple[Floats, float]:
+def _timed(request: Request) -> tuple[Results, float]:
     start = time.perf_counter()
-    result = request()
-    return result, time.perf_counter() - start
+    if request.guard is None:
+        results = Results(request())
+    else:
+        with borrowed_sandbox() as sandbox:
+            results = play_guarded(request, sandbox)
+    return results, time.perf_counter() - start
 
 
-def _outcome(request: Request, results: Floats) -> Outcome:
+def _outcome(request: Request, played: Results) -> Outcome:
     """Names the columns that calling the request gave: measures, BOOKKEEPING, any flags for bools, any moments."""
     scenario = request.scenario
     moment_columns = SUMS_PER_OBSERVATION * len(scenario.observations) if request.moments else 0
+    shape = (len(request.controllers), len(request.seeds))
+    results = played.values
+    if results is None:
+        results = np.zeros((*shape, len(scenario.measures) + len(BOOKKEEPING) + moment_columns))
     results, sums = np.split(results, [results.shape[2] - moment_columns], axis=2)
     columns = np.ascontiguousarray(results.transpose(2, 0, 1))
 
@@ -152,7 +162,8 @@ def _outcome(request: Request, results: Floats) -> Outcome:
     first_flag = first_bookkeeping + len(BOOKKEEPING)
     steps, overflows, _ = columns[first_bookkeeping:first_flag]
     flags = zip(scenario.metrics, columns[first_flag:], strict=False)
-    bools = [name for name, is_bool in flags if is_bool.all()]
+    failed = failed_in(shape, played.failures)
+    bools = [name for name, is_bool in flags if is_bool[~failed].all()]
 
     # In plain Python, every agent's call already counts as a step.
     observations_per_step = scenario.agents if request.compiled else 1
@@ -165,4 +176,5 @@ def _outcome(request: Request, results: Floats) -> Outcome:
         steps=int(steps.sum()),
         yes_or_no=[*scenario.yes_or_no, *bools],
         moments=moments,
+        failures=played.failures,
     )

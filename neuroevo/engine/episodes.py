@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from neuroevo.engine.agent import Player
 from neuroevo.engine.batch import BOOKKEEPING, roll_out
+from neuroevo.engine.faults.guard import EpisodeError, Guard
 from neuroevo.errors import USER_FAULTS, ScenarioError, suggest
 from neuroevo.networks.batch import outputs_for
 from neuroevo.networks.controller import Controller
@@ -47,6 +48,8 @@ class Request:
     """The number that messages give the first of them."""
     moments: bool = False
     """Whether to report the sums that `numerics.moments` describes too, last."""
+    guard: Guard | None = None
+    """What the engine does about an episode that fails. Calling the request itself always raises."""
 
     @property
     def compiled(self) -> bool:
@@ -66,9 +69,11 @@ class Request:
         """Returns an error that says with which controller, and in which episode, the problem arose."""
         name = self.names[controller]
         who = name if isinstance(name, str) else f"genome {name}"
-        return ScenarioError(
+        error = EpisodeError(
             f"{self.scenario.name}, {who}, {self.episodes_name} {self.first_episode + episode}: {problem}"
         )
+        error.problem = problem
+        return error
 
     def __call__(self) -> NDArray[Any]:
         """Plays the episodes, and returns [controller, episode, column].

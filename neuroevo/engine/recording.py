@@ -1,7 +1,7 @@
 """Episodes kept step by step: frames for replays, and a teacher's actions for learners."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -110,8 +110,18 @@ def demonstrate(
     if isinstance(scenario, CompiledScenario):
         samples = _compiled_samples(scenario, teacher, driver, seeds, rows, rng)
     else:
-        frames = [frame for seed in seeds for frame in _python_frames(scenario, driver, teacher, seed)]
-        samples = np.block([[frame.observations, frame.actions] for frame in frames])
+        samples = python_samples(scenario, teacher, driver, seeds)
+    return sampled(scenario, samples, rows, rng)
+
+
+def python_samples(scenario: Scenario, teacher: Controller, driver: Controller, seeds: Iterable[float]) -> Floats:
+    """Returns rows of an observation followed by the teacher's actions, from episodes that `driver` plays."""
+    frames = [frame for seed in seeds for frame in _python_frames(scenario, driver, teacher, seed)]
+    return np.block([[frame.observations, frame.actions] for frame in frames])
+
+
+def sampled(scenario: Scenario, samples: Floats, rows: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Returns at most so many of the distinct samples, as their observations and their actions."""
     chosen = rng.permutation(np.unique(samples, axis=0))[:rows]
     return chosen[:, : len(scenario.observations)], chosen[:, len(scenario.observations) :]
 

@@ -37,7 +37,15 @@ class EngineSettings(Settings):
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
 
-    def backend_for(self, compiled: bool) -> str:
+    def backend_for(self, compiled: bool, guarded: bool = False) -> str:
+        """`guarded` says that the scenario has `on_error` or `episode_timeout`."""
+        name = self._chosen_backend(compiled)
+        if guarded and name == "threads" and self.worker_count > 1:
+            # Ctrl-C could not stop a thread that waits for a hung episode.
+            return "processes"
+        return name
+
+    def _chosen_backend(self, compiled: bool) -> str:
         if self.backend != "auto":
             return self.backend
         if self.address:

@@ -3,12 +3,14 @@
 import logging
 import shlex
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
 from neuroevo.config.experiment import Experiment
+from neuroevo.engine.faults.watching import record_guarded
 from neuroevo.engine.recording import record
 from neuroevo.errors import ScenarioError
 from neuroevo.networks.controller import Controller
@@ -20,6 +22,7 @@ from neuroevo.reporting.notebook import embedded
 from neuroevo.reporting.replay import Recording, render
 from neuroevo.reporting.tables import TextTable
 from neuroevo.scenarios.contract import OneStepScenario, Scenario
+from neuroevo.search.parts.failures import guard_of
 from neuroevo.search.problem import Problem
 from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import RunFolder
@@ -43,10 +46,12 @@ def exhibits(
     is_table = isinstance(problem.scenario, OneStepScenario) and not has_drawing
     if problem.is_game and not is_table:
         (seed,) = problem.scenario.seeds(Split.TEST, 1)
+        guard = guard_of(problem.settings)
+        recorded = partial(record_guarded, guard=guard) if guard else record
         try:
             recordings = []
             for name, player in players.items():
-                recordings.append(Recording(name, player, record(problem.game, player, seed, pictures)))
+                recordings.append(Recording(name, player, recorded(problem.game, player, seed, pictures)))
             images["replay"] = embedded(render(problem.game, recordings, ".gif", pictures=pictures), "gif")
         except ScenarioError as error:
             log.warning("The page has no replay: %s", error)

@@ -105,6 +105,8 @@ def name_of(evaluation: Evaluation) -> str:
         remarks.append("privileged")
     if evaluation.overflowed:
         remarks.append(f"overflowed in {evaluation.overflowed} episodes")
+    if evaluation.failed:
+        remarks.append(f"{evaluation.failed:,} failed and left out")
     return evaluation.controller + "".join(f" ({remark})" for remark in remarks)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from neuroevo.config.building import new_trainer
 from neuroevo.config.experiment import Experiment
 from neuroevo.engine.engine import Engine
+from neuroevo.runs.failures import keeping_failures
 from neuroevo.runs.generation import OnGeneration
 from neuroevo.runs.loop import evolve
 from neuroevo.runs.recorder import Recorder
@@ -32,9 +33,10 @@ class Run:
     def advance(self, engine: Engine, on_generation: OnGeneration | None = None) -> tuple[str, int]:
         """Evolves until there is a reason to stop. Returns that, and the number of generations in all."""
         config = self.experiment.config
-        trainers, recorder = self.load(engine)
-        with recorder.recording(config):
-            reason = evolve(config, trainers, recorder, on_generation)
+        with keeping_failures(self.experiment, self.folder):
+            trainers, recorder = self.load(engine)
+            with recorder.recording(config):
+                reason = evolve(config, trainers, recorder, on_generation)
         log.info("Stopped by: %s", reason)
         return reason, recorder.generations
 

@@ -60,6 +60,7 @@ class Evaluation:
         per_episode: Each metric's value in each episode.
         overflowed: Episodes in which an output was not finite, and counted as 0.
         privileged: Whether it is a script that reads more than the observations.
+        failed: Episodes that failed under `on_error: cull`. They are NaN in `per_episode`, and in no mean.
     """
 
     scenario: str
@@ -69,6 +70,7 @@ class Evaluation:
     per_episode: dict[str, Floats] = field(repr=False)
     overflowed: int
     privileged: bool
+    failed: int = 0
 
     def to_frame(self) -> Any:
         """A row per episode, as a pandas DataFrame."""
@@ -85,6 +87,8 @@ class Evaluation:
 def mean_interval(values: Floats, yes_or_no: bool = False) -> Interval:
     """Wilson's interval for a yes-or-no metric, which stays honest near 0 and 1, and otherwise Student's."""
     count = len(values)
+    if not count:
+        return Interval.unknown(math.nan)
     mean = float(finite_mean(values))
     if count == 1 or not math.isfinite(mean):
         return Interval.unknown(mean)
@@ -117,9 +121,11 @@ def evaluate_one(
         log.warning("The fitness function changes %s each time, so its score is the one that it was saved with.", name)
         return _as_chosen(problem, name, recorded)
 
-    per_episode = {metric: played.metrics[metric][0] for metric in scenario.metrics}
+    (failed,) = played.failed
+    per_episode = {metric: np.where(failed, np.nan, played.metrics[metric][0]) for metric in scenario.metrics}
     intervals = {}
-    for metric, values in per_episode.items():
+    for metric in scenario.metrics:
+        values = per_episode[metric][~failed]
         interval = mean_interval(values, _is_yes_or_no(values, metric in played.yes_or_no))
         intervals[metric] = interval.within(*scenario.limits(metric))
     return Evaluation(
@@ -130,6 +136,7 @@ def evaluate_one(
         per_episode=per_episode,
         overflowed=int(played.overflowed.sum()),
         privileged=controller.name in scenario.privileged,
+        failed=int(failed.sum()),
     )
 
 

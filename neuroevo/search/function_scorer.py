@@ -15,6 +15,7 @@ from neuroevo.algorithms.neat_python.neat_config import neat_config
 from neuroevo.algorithms.neat_python.watching import built_as, networks_built
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.episodes import Request, own_generators, seed_generators
+from neuroevo.engine.faults.guard import failed_in, stand_ins
 from neuroevo.errors import USER_FAULTS, ScenarioError
 from neuroevo.networks.controller import Controller
 from neuroevo.networks.formula import Formula
@@ -134,7 +135,17 @@ class GenomeScorer(Scorer):
     def play(self, rollout: Rollout) -> Played:
         networks = _networks(rollout.controllers)
         watched = not rollout.episodes.is_training
-        (calls,) = self.engine.run([_Calls(**vars(request_for(rollout)), function=self.function, watched=watched)])
+        (results,) = self.engine.run([_Calls(**vars(request_for(rollout)), function=self.function, watched=watched)])
+        failed = failed_in((len(networks), rollout.episodes.count), results.failures)
+        # A genome whose calls all failed keeps its genes, and must not be given another's edits.
+        calls = np.empty(failed.shape, object)
+        calls.fill(_Call(-np.inf, None, None))
+        if results.values is not None:
+            has_finished = ~failed.all(axis=1)
+            calls[has_finished] = results.values[stand_ins(failed)][has_finished]
+        return replace(self._scored(networks, calls), failures=results.failures)
+
+    def _scored(self, networks: Networks, calls: NDArray[Any]) -> Played:
         fitness = np.array([[call.fitness for call in row] for row in calls])
         kinds = [row[0].built_as for row in calls]
         if not any(call.edited for call in calls.flat):

@@ -11,6 +11,7 @@ import numpy as np
 
 from neuroevo.engine.engine import Outcome
 from neuroevo.engine.episodes import Request
+from neuroevo.engine.faults.guard import failed_in, stand_ins
 from neuroevo.errors import USER_FAULTS, ScenarioError
 from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.numerics.moments import Moments
@@ -27,6 +28,14 @@ class GameScorer(Scorer):
     def play(self, rollout: Rollout) -> Played:
         request = request_for(rollout)
         outcome = _joined(self.engine.evaluate(_by_opponent(request, rollout)))
+        failed = failed_in(outcome.overflowed.shape, outcome.failures)
+        if failed.all():
+            return Played(
+                outcome.metrics, np.full(failed.shape, -np.inf), outcome.overflowed, failures=outcome.failures
+            )
+        if failed.any():
+            finished = stand_ins(failed)
+            outcome = replace(outcome, metrics={name: values[finished] for name, values in outcome.metrics.items()})
         outcome = replace(outcome, metrics=request.scenario.across_episodes(outcome.metrics))
         return Played(
             metrics=outcome.metrics,
@@ -35,6 +44,7 @@ class GameScorer(Scorer):
             steps=outcome.steps,
             yes_or_no=outcome.yes_or_no,
             moments=outcome.moments if rollout.moments else None,
+            failures=outcome.failures,
         )
 
 
@@ -53,12 +63,18 @@ def _joined(outcomes: Sequence[Outcome]) -> Outcome:
     first = outcomes[0]
     if len(outcomes) == 1:
         return first
+    failures = []
+    earlier_episodes = 0
+    for one in outcomes:
+        failures += [failure.shifted(0, earlier_episodes) for failure in one.failures]
+        earlier_episodes += one.overflowed.shape[1]
     return replace(
         first,
         metrics={name: np.hstack([one.metrics[name] for one in outcomes]) for name in first.metrics},
         overflowed=np.hstack([one.overflowed for one in outcomes]),
         steps=sum(one.steps for one in outcomes),
         moments=reduce(Moments.merged, [one.moments for one in outcomes]),
+        failures=sorted(failures),
     )
 
 

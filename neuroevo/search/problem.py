@@ -13,6 +13,8 @@ from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import Scenario, Signature
 from neuroevo.scenarios.registry import is_outside_code
 from neuroevo.search.game_scorer import GameScorer
+from neuroevo.search.parts.part import PartSetup, Tally
+from neuroevo.search.parts.registry import PARTS
 from neuroevo.search.rollout import Episodes, Played, Rollout
 from neuroevo.search.scenario_settings import ScenarioSettings
 from neuroevo.search.scorer import Scorer
@@ -70,10 +72,17 @@ class Problem:
         return self.episodes_of(split, generation).seeds()
 
     def play(self, controller: Controller, name: str, split: Split, engine: Engine) -> Played:
-        """Plays a finished controller apart from any search: nothing is counted, and no part is involved."""
+        """Plays a finished controller apart from any search: nothing is counted, and most parts stay out."""
         assert self.scorer_type
-        scorer = self.scorer_type(engine, self.function)
-        return scorer.play(Rollout(self.episodes_of(split), controller, [name]))
+        setup = PartSetup(self.settings, self.scenario, self.stages, self.episodes_of(Split.TRAIN), Tally(), 1)
+        parts = [kind(setup) for kind in PARTS if kind.applies_outside_search and kind.is_wanted(self.settings)]
+        rollout = Rollout(self.episodes_of(split), controller, [name])
+        for part in parts:
+            rollout = part.adjust(rollout)
+        played = self.scorer_type(engine, self.function).play(rollout)
+        for part in parts:
+            played = part.learn(rollout, played)
+        return played
 
     def binding(self) -> dict[str, Any]:
         """The scenario as a saved controller records it."""

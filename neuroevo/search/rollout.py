@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from neuroevo.engine.faults.guard import Failure, Guard, failed_in
 from neuroevo.numerics.arrays import Bools, Floats, Ints
 from neuroevo.numerics.moments import Moments
 from neuroevo.numerics.seeds import Split
@@ -67,6 +68,8 @@ class Rollout:
     """In a match, these share the episodes out between them, in place of the scenario's own opponent."""
     moments: bool = False
     """Whether to measure the observations' moments."""
+    guard: Guard | None = None
+    """What to do about an episode that fails. Without one, it raises."""
 
     def shares(self) -> list[range]:
         """The episodes that are played against each of the opponents."""
@@ -92,6 +95,12 @@ class Played:
     moments: Moments | None = None
     luck: float = 0.0
     """The share of the variance between the controllers that is due to the episodes, where a part measures it."""
+    failures: Sequence[Failure] = ()
+
+    @property
+    def failed(self) -> Bools:
+        """The episodes that have no result. Their metrics and fitness only stand in for one."""
+        return failed_in(self.fitness.shape, self.failures)
 
 
 def finite_mean(values: Floats, axis: int | None = None, statistic: Callable[..., Any] = np.mean) -> Any:

@@ -58,7 +58,10 @@ class _CommonKeys(Settings):
         return scale
 
 
-PART_KEYS = [key for part in PARTS for key in part.Keys.model_fields]
+GAME_KEYS = [key for part in PARTS if not part.suits_eval_genome for key in part.Keys.model_fields]
+"""The parts' keys that only a game takes."""
+EPISODE_KEYS = [key for part in PARTS if part.suits_eval_genome for key in part.Keys.model_fields]
+"""Those that an `eval_genome` takes too, since each of its calls is an episode."""
 
 if TYPE_CHECKING:
 

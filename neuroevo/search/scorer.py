@@ -32,5 +32,11 @@ def request_for(rollout: Rollout) -> Request:
     """The rollout as the engine takes it, against the scenario's own opponent."""
     episodes = rollout.episodes
     return Request(
-        episodes.scenario, rollout.controllers, episodes.seeds(), rollout.names, episodes.name, moments=rollout.moments
+        episodes.scenario,
+        rollout.controllers,
+        episodes.seeds(),
+        rollout.names,
+        episodes.name,
+        moments=rollout.moments,
+        guard=rollout.guard,
     )

@@ -8,9 +8,11 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from neuroevo.engine.engine import Engine
+from neuroevo.errors import ScenarioError
 from neuroevo.networks.controller import Controller
 from neuroevo.search.evaluation import evaluate_one
 from neuroevo.search.problem import Problem
@@ -50,7 +52,15 @@ def tested(
 ) -> Trial:
     """Plays the test episodes with a controller, and returns its trial. `cost` holds the trial's other fields."""
     evaluation = evaluate_one(problem, reference, controller, engine, recorded)
-    test = {metric: values.tolist() for metric, values in evaluation.per_episode.items()}
+    if evaluation.failed and evaluation.failed == evaluation.episodes:
+        raise ScenarioError(f"{problem.label}: all test episodes of {reference} failed, so it has no score to compare.")
+    test = {}
+    for metric, values in evaluation.per_episode.items():
+        # Methods are paired episode by episode, so a failed one cannot be left out. The mean leaves the mean as it is.
+        test[metric] = np.where(np.isnan(values), evaluation.metrics[metric].mean, values).tolist()
+    if evaluation.failed:
+        remarks = [cost.get("remark"), f"{evaluation.failed:,} of its test episodes failed"]
+        cost["remark"] = ", ".join(filter(None, remarks))
     return Trial(reference, test, controller.parameters(), evaluation.privileged, **cost)
 
 

@@ -27,6 +27,7 @@ from neuroevo.engine.backends.remote import (
     unguarded_script,
 )
 from neuroevo.engine.environment import LIBRARIES
+from neuroevo.engine.faults.sandbox import end_idle_sandboxes
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.errors import InputError, NeuroevoError
 
@@ -40,6 +41,7 @@ class Cluster:
 
     def __init__(self, settings: EngineSettings) -> None:
         self._timeout = settings.timeout
+        self._busy = False
         with ExitStack() as stack:
             try:
                 scheduler = settings.address or stack.enter_context(_local_cluster(settings.worker_count))
@@ -77,6 +79,7 @@ class Cluster:
         return threads
 
     def run(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[tuple[int, Result]]:
+        self._busy = True
         futures = self._client.map(_run_on_worker, [seal(job) for job in jobs], pure=False)
         indices = {future.key: index for index, future in enumerate(futures)}
         finished: SimpleQueue[Any] = SimpleQueue()
@@ -85,6 +88,7 @@ class Cluster:
         for _ in futures:
             future = self._next(finished)
             yield indices[future.key], _result_of(future)
+        self._busy = False
         self._count_workers()
 
     def _next(self, finished: SimpleQueue[Any]) -> Any:
@@ -98,7 +102,10 @@ class Cluster:
         raise _lost_scheduler()
 
     def close(self) -> None:
-        self._stack.close()
+        with self._stack, suppress(OSError):
+            # A busy worker may be hung, and would not answer. Its sandbox ends by itself, once it has been idle.
+            if self._client.status == "running" and not self._busy:
+                self._client.run(end_idle_sandboxes, on_error="ignore")
 
 
 def _connect(scheduler: Any, address: str | None) -> distributed.Client:

@@ -18,6 +18,7 @@ from typing import Any
 from multiprocessing_logging import MultiProcessingHandler
 
 from neuroevo.engine.backends import Result
+from neuroevo.engine.backends.lifeline import kill_when_closed
 from neuroevo.engine.backends.remote import ATTEMPTS, hung, keeps_killing, run_sealed, seal, unguarded_script
 from neuroevo.engine.environment import worker_environment
 from neuroevo.engine.settings import MAX_WORKERS
@@ -59,15 +60,11 @@ class _WorkerLogs(MultiProcessingHandler):  # type: ignore[misc]
 
 def _die_with_parent_even_in_c_code() -> None:
     """Asks Linux to kill this worker when the run dies. A thread cannot do so while C code holds the GIL."""
-    import fcntl
-
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     # Under forkserver, the parent that prctl watches is the server. But the run holds the other end of this pipe
     # until it dies, so the pipe's closing is made to send the signal too.
     pipe = multiprocessing.parent_process().sentinel  # type: ignore[union-attr]
-    fcntl.fcntl(pipe, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGKILL)
-    fcntl.fcntl(pipe, fcntl.F_SETFL, fcntl.fcntl(pipe, fcntl.F_GETFL) | os.O_ASYNC)
+    kill_when_closed(pipe, os.getpid())
 
 
 def _exit_with_parent() -> None:

@@ -35,18 +35,22 @@ def seal(job: Callable[[], Any]) -> bytes:
 
 
 def run_sealed(sealed: bytes) -> Any:
-    """Runs a sealed job in a worker, once its environment is known to match the sender's."""
+    return unseal(sealed)()
+
+
+def unseal(sealed: bytes) -> Callable[..., Any]:
+    """Loads a sealed job in a worker, once its environment is known to match the sender's."""
     sender_environment, code, job = pickle.loads(sealed)
     refuse_other_environment(sender_environment, worker_environment(), "A worker")
     try:
         for piece in code:
             user_code.adopt(*piece)
-        unsealed = pickle.loads(job)
+        unsealed: Callable[..., Any] = pickle.loads(job)
     except (ImportError, AttributeError) as error:
         raise NeuroevoError(
             f"A worker cannot load the job's code ({error}). Install it there, or name it as file.py:Name."
         ) from None
-    return unsealed()
+    return unsealed
 
 
 def unguarded_script() -> InputError:
@@ -58,11 +62,13 @@ def unguarded_script() -> InputError:
 
 def keeps_killing() -> NeuroevoError:
     return NeuroevoError(
-        f"The same work killed its worker {ATTEMPTS} times. The scenario crashes, exits or runs out of memory."
+        f"The same work killed its worker {ATTEMPTS} times. The scenario crashes, exits or runs out of memory. "
+        "With `on_error: cull` in its entry, the run goes on and logs each episode that does."
     )
 
 
 def hung(timeout: float | None) -> NeuroevoError:
     return NeuroevoError(
-        f"No job finished within engine.timeout ({timeout:g} s). The scenario hangs, or needs a higher limit."
+        f"No job finished within engine.timeout ({timeout:g} s). The scenario hangs, or needs a higher limit. "
+        "With `episode_timeout` and `on_error: cull` in its entry, the run goes on when an episode hangs."
     )

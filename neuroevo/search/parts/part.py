@@ -51,6 +51,10 @@ class Part:
     """What checkpoints keep its state under."""
     further_validations: ClassVar[int] = 0
     """How many controllers it may add to a validation, for which a budget must leave room."""
+    suits_eval_genome: ClassVar[bool] = False
+    """Whether it also works where a user's function scores each genome, and not only in a game."""
+    applies_outside_search: ClassVar[bool] = False
+    """Whether a new one also gets to `adjust` and `learn` in a baseline's episodes and in a test."""
 
     def __init__(self, setup: PartSetup) -> None:
         self.setup = setup

@@ -1,0 +1,1 @@
+"""Playing episodes that may raise, crash their process or never end."""
