@@ -40,6 +40,10 @@ class Recorder:
             self._watch.lap()
             yield
 
+    def change_config(self, data: dict[str, Any]) -> None:
+        """Makes the coming checkpoints hold these settings. A neat-python script may change its own as it runs."""
+        self._header = self._header | {"config": data}
+
     def record(self, played: Sequence[Trainer]) -> None:
         """Takes the populations that played this generation. One that has stopped keeps its last state."""
         history = []
