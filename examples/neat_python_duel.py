@@ -4,9 +4,7 @@ import itertools
 import random
 from pathlib import Path
 
-import neat
-
-import neuroevo
+from neuroevo import neat  # This was: import neat
 
 
 def softsign(z):
@@ -32,7 +30,7 @@ types = neat.DefaultGenome, neat.DefaultReproduction, neat.DefaultSpeciesSet, ne
 config = neat.Config(*types, str(Path(__file__).with_name("neat.ini")))
 config.genome_config.add_activation("softsign", softsign)
 config.genome_config.activation_default = "softsign"
-population = neuroevo.Population(config)  # This was neat.Population(config).
+population = neat.Population(config)
 population.run(eval_genomes, 20)
 misses = [miss(neat.nn.FeedForwardNetwork.create(one, config), 0.6, -0.2) for one in population.population.values()]
 print(f"The nearest guess misses by {min(misses):.3f}.")

@@ -1,6 +1,6 @@
 """Fast, exactly reproducible NEAT, with honest comparisons.
 
-The names here, and the modules `neuroevo.kernels` and `neuroevo.gym`, are the whole public interface.
+The names here, and the modules `neuroevo.kernels`, `neuroevo.gym` and `neuroevo.neat`, are the whole public interface.
 Each loads when it is first used, so that importing the package is instant.
 """
 

@@ -39,8 +39,8 @@ def test_every_example_runs_and_learns(name, capsys):
 @pytest.mark.parametrize("name", ["neat_python_shared_world.py", "neat_python_duel.py"])
 def test_the_neat_python_scripts_pass_on_neat_python(name):
     text = (EXAMPLES / name).read_text()
-    assert text.count("neuroevo.") == 1
-    Path(name).write_text(text.replace("neuroevo.Population", "neat.Population"))
+    assert text.count("neuroevo") == 1
+    Path(name).write_text(text.replace("from neuroevo import neat", "import neat"))
     Path("neat.ini").write_text((EXAMPLES / "neat.ini").read_text())
     assert EXPECTED[name](result_in(subprocess.check_output([sys.executable, name], text=True)))
 

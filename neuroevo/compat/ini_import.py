@@ -1,19 +1,18 @@
 """Converts the INI configs of neat-python 0.92 to 2.1 into ours."""
 
 import configparser
-import json
 import math
-import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from neuroevo.algorithms.neat.settings import CHOICES, OPERATORS, NeatSettings
+from neuroevo.compat.ini_file import BOOLEAN_KEYS, bare, read_ini
 from neuroevo.config.raw_config import read_config
 from neuroevo.errors import InputError, suggest
 from neuroevo.settings.model import validate
-from neuroevo.settings.yaml_file import dump_yaml, read_bytes
+from neuroevo.settings.yaml_file import dump_yaml
 
 NEAT_PYTHON_DEFAULTS = {
     "initial_connection": "unconnected",
@@ -33,15 +32,6 @@ RENAMED = {"target_num_species": "target_species"}
 OPTIONAL_IN_NEAT_PYTHON = ("_init_type", "_add", "structural_mutation_surer", "single_structural_mutation")
 STANDARD_SECTIONS = ("neat", "defaultgenome", "defaultspeciesset", "defaultstagnation", "defaultreproduction")
 CRITERIA = ("max", "min", "mean", "median")
-OLD_SECTIONS = {"phenotype", "genetic", "types"}
-BOOLEAN_KEYS = (
-    "feed_forward",
-    "single_structural_mutation",
-    "structural_mutation_surer",
-    "enabled_default",
-    "no_fitness_termination",
-    "reset_on_extinction",
-)
 
 
 @dataclass(frozen=True)
@@ -97,32 +87,9 @@ def _scenarios(values: dict[str, Any], path: Path, scenario: str | None, notes: 
     return {"eval-genome": {"params": shape}}
 
 
-def _parse(path: Path) -> configparser.ConfigParser:
-    """Parses an INI file, and checks that it is a neat-python config."""
-    content = read_bytes(path)
-    # Accents appear only in comments, so one in a legacy encoding can safely be replaced.
-    text = content.decode(json.detect_encoding(content), "replace")
-    lines_without_comments = [re.split("[#;]", line)[0].strip() for line in text.splitlines()]
-    parser = configparser.ConfigParser(interpolation=None)
-    try:
-        parser.read_string("\n".join(lines_without_comments), str(path))
-    except configparser.Error as error:
-        raise InputError(f"{path} is not an INI file that neat-python could read: {error.message}") from None
-
-    sections = {name.strip().lower() for name in parser.sections()}
-    if "neat" not in sections:
-        if sections & OLD_SECTIONS:
-            raise InputError(
-                f"{path} has the older layout of neat-python, from before its [NEAT] section, and cannot be converted. "
-                "Write a new config, with its rates under `neat`."
-            )
-        raise InputError(f"{path} has no [NEAT] section, so it is not a neat-python config.")
-    return parser
-
-
 def _read(path: Path, notes: list[str]) -> dict[str, Any]:
     """Returns the values of all sections in one dict. If two disagree, a class of the user's own gives way."""
-    parser = _parse(path)
+    parser = read_ini(path)
     values: dict[str, Any] = {}
     for name in parser.sections():
         is_standard = name.strip().lower() in STANDARD_SECTIONS
@@ -151,8 +118,8 @@ def _read(path: Path, notes: list[str]) -> dict[str, Any]:
 def _section_values(section: configparser.SectionProxy, notes: list[str]) -> dict[str, Any]:
     values = {}
     for key, text in section.items():
-        if text:
-            values[RENAMED.get(key, key)] = _typed(key, text.strip("\"'"))
+        if bare(text):
+            values[RENAMED.get(key, key)] = _typed(key, bare(text))
         else:
             notes.append(f"{key} has no value, so it is not carried over.")
     return values
@@ -256,7 +223,7 @@ def _keep_known_choices(section: dict[str, Any], attribute: str, notes: list[str
         if name not in (*known, "random"):
             notes.append(
                 f"The {attribute} '{name}' is not carried over, since the file holds only its name. "
-                "neuroevo.Population keeps the functions that a script adds to its config."
+                "With `from neuroevo import neat`, a script keeps the functions that it adds to its config."
             )
 
     known_options = [name for name in options if name in known]

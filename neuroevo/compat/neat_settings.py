@@ -2,30 +2,11 @@
 
 from typing import Any
 
-import neat
-
 from neuroevo.algorithms.neat.settings import CHOICES, FROM_NEAT_CONFIG, NeatSettings
-from neuroevo.errors import InputError
 from neuroevo.scenarios.registry import EVAL_GENOMES
 
-STANDARD_TYPES = {
-    "genome_type": neat.DefaultGenome,
-    "reproduction_type": neat.DefaultReproduction,
-    "species_set_type": neat.DefaultSpeciesSet,
-    "stagnation_type": neat.DefaultStagnation,
-}
-
-
-def refuse_own_classes(config: Any) -> None:
-    """Raises unless this is a `neat.Config` with neat-python's default classes."""
-    if not isinstance(config, neat.Config):
-        raise InputError(f"Population takes a neat.Config, not a {type(config).__name__}. For a YAML config, use run.")
-    for key, standard in STANDARD_TYPES.items():
-        if getattr(config, key) is not standard:
-            raise InputError(
-                f"The config's {key} is {getattr(config, key).__name__}, and only neat.{standard.__name__} works here. "
-                "For a mutation or selection of your own, see neat.mutation and neat.selection."
-            )
+LOWEST_THRESHOLD = 1e-300
+"""Scripts that steer their compatibility threshold may take it to zero or below, which ours must stay above."""
 
 
 def settings_of(config: Any) -> dict[str, Any]:
@@ -51,6 +32,7 @@ def settings_of(config: Any) -> dict[str, Any]:
     values["enabled_default"] = str(values["enabled_default"]).lower().replace("none", "random")
     for key in ("min_species_size", "max_stagnation"):
         values[key] = max(values[key], 1)
+    values["compatibility_threshold"] = max(values["compatibility_threshold"], LOWEST_THRESHOLD)
 
     for attribute in CHOICES:
         default = values[f"{attribute}_default"]
@@ -79,3 +61,12 @@ def config_of(config: Any) -> dict[str, Any]:
         "scenarios": {EVAL_GENOMES: {"params": shape}},
         "neat": settings_of(config),
     }
+
+
+def changeable_settings(config: Any) -> dict[str, Any]:
+    """Returns what a `neat.Config` decides of our config, under dotted keys."""
+    ours = config_of(config)
+    settings = {f"neat.{key}": value for key, value in ours["neat"].items()}
+    settings["population"] = ours["population"]
+    settings[f"scenarios.{EVAL_GENOMES}.params"] = ours["scenarios"][EVAL_GENOMES]["params"]
+    return settings

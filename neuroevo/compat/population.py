@@ -1,226 +1,306 @@
-"""neat-python's `Population`, on our loop."""
+"""neat-python's `Population`, with a run folder."""
 
-import math
-import random
-import sys
+import copy
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from itertools import count
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self
+from weakref import WeakValueDictionary
 
 import neat
 
-from neuroevo.algorithms.neat_python.conversion import to_genomes
-from neuroevo.compat.neat_settings import config_of, refuse_own_classes
-from neuroevo.config.limits import prepare_to_run
-from neuroevo.config.problem_setup import Functions
-from neuroevo.config.raw_config import read_config
-from neuroevo.config.schema import MAX_GENERATIONS
-from neuroevo.engine.engine import Engine
-from neuroevo.errors import InputError
-from neuroevo.runs.code_record import record_code, warn_of_changed_code
-from neuroevo.runs.opening import resumed, started
-from neuroevo.runs.run import Run
-from neuroevo.scenarios.registry import EVAL_GENOMES
-from neuroevo.search.function_scorer import GenerationScorer
-from neuroevo.settings.plugins import provenance_of_object
-from neuroevo.storage.run_folder import RUNS, RunFolder
+from neuroevo.algorithms.neat_python.watching import networks_built
+from neuroevo.compat.optional_folder import OptionalFolder
+from neuroevo.compat.own_classes import is_standard, refuse_other_configs
+from neuroevo.compat.population_folder import Outcome, PopulationFolder
+from neuroevo.compat.population_state import ScriptObjects
+from neuroevo.compat.reproduction import Reproduction, take_over
+from neuroevo.compat.script_generators import restore_generators, sow
+from neuroevo.compat.species_set import members_of, new_species_set
+from neuroevo.errors import InputError, ScenarioError
 
 CRITERIA: dict[str, Callable[..., float]] = {"max": max, "min": min, "mean": neat.math_util.mean}
+Folder = PopulationFolder | OptionalFolder
+FitnessFunction = Callable[[Any, Any], object]
+_populations: "WeakValueDictionary[int, Population]" = WeakValueDictionary()
 
 
-class _ScriptScorer(GenerationScorer):
-    """Hands the function the very objects that the script can see, and lets what it raises reach the script."""
-
-    population: "Population"
-
-    def call(self, genomes: list[Any], config: Any, generation: int) -> None:
-        assert self.function
-        own = self.population.population
-        self.function(list(own.items()), config)
-        for key, genome in genomes:
-            vars(genome).update(vars(own[key]))
+class BadSetting(InputError, RuntimeError):
+    """It is a RuntimeError too, because that is what neat-python raises."""
 
 
-class Population:
+class BadFitness(ScenarioError, RuntimeError):
+    """It is a RuntimeError too, because that is what neat-python raises."""
+
+
+class Population(neat.Population):
     """A replacement for `neat.Population` that keeps a run folder, and resumes exactly.
 
     Args:
-        config: A `neat.Config`, with any activations and aggregations that you have added to it.
-        initial_state: Must be None. To start from genomes, see `warm_start` in a config.
+        config: A `neat.Config`. Changes to it take effect in the next breeding, and are recorded.
+        initial_state: The `(population, species, generation)` to start from. The species may be None.
         seed: The root of all randomness. By default the config's, or else one drawn from `random`.
         out: The run's folder. By default, a new one in populations/ that is named after the script.
 
     Attributes:
-        population: The genomes that will be scored next, by key.
+        population: The genomes that will be scored next, by key. You may change or replace them.
         species: Their `neat.DefaultSpeciesSet`.
         generation: Their generation's number.
-        folder: The run's folder.
+        reproduction: The `neat.DefaultReproduction` that breeds them.
+        best_genome: The genome with the highest fitness so far, as it was when it got that. At first, None.
     """
 
+    population: dict[int, Any]
+    generation: int
+    best_genome: Any
+
+    # These have defaults, since a script's subclass may not call this constructor.
+    _run_folder: Folder | None = None
+    _run_seed = 0
+    _is_reporting_end = False
+
     def __init__(
-        self, config: Any, initial_state: None = None, seed: int | None = None, *, out: str | Path | None = None
+        self,
+        config: Any,
+        initial_state: tuple[dict[int, Any], Any, int] | None = None,
+        seed: int | None = None,
+        *,
+        out: str | Path | None = None,
     ) -> None:
-        refuse_own_classes(config)
+        refuse_other_configs(config)
+        self._set_up(config, sow(getattr(config, "seed", None) if seed is None else seed))
         if initial_state is not None:
-            raise InputError("Population takes no initial_state. Use Population.resume, or `warm_start` with run.")
-        seed = getattr(config, "seed", None) if seed is None else seed
-        if seed is not None:
-            random.seed(seed)  # As neat-python does, which a script may rely on.
-        folder = RunFolder(Path(out) if out else _free_folder())
-        settings = {"name": folder.name[:100], "seed": random.getrandbits(62) if seed is None else abs(seed) % 2**63}
-        raw = read_config(settings | {"generations": MAX_GENERATIONS} | config_of(config))
-        self._open(config, started(prepare_to_run(raw, _functions(config)), folder, {}))
+            self._adopt_state(*initial_state)
+        self._run_folder = self._new_run_folder(out)
+        if initial_state is None:
+            self._create_genomes()
+            self.species.speciate(config, self.population, self.generation)
 
     @classmethod
     def resume(cls, run: str | Path, config: Any) -> Self:
         """Goes on from a run's newest checkpoint. `run(function, n)` then adds n more generations.
 
+        `random` and `numpy.random` are put back as they were then.
+
         Args:
             run: The run's folder.
             config: The `neat.Config`. Changes to its rates take effect, and are recorded.
         """
-        refuse_own_classes(config)
-        settings, population = config_of(config), cls.__new__(cls)
-        changes = {f"neat.{key}": value for key, value in settings["neat"].items()} | {"population": config.pop_size}
-        changes[f"scenarios.{EVAL_GENOMES}.params"] = settings["scenarios"][EVAL_GENOMES]["params"]
-        population._open(config, resumed(RunFolder.open(run), changes, _functions(config)))
+        refuse_other_configs(config)
+        folder = PopulationFolder.resume(run, config)
+        population = cls.__new__(cls)
+        population._set_up(config, folder.seed)
+        population._continue_from(folder)
         return population
 
-    def _open(self, config: Any, opened: AbstractContextManager[Run]) -> None:
-        if not config.no_fitness_termination and config.fitness_criterion not in CRITERIA:
-            raise InputError(f"fitness_criterion must be max, min or mean, not {config.fitness_criterion!r}.")
-        self.config, self.reporters = config, neat.reporting.ReporterSet()
-        self.population: dict[int, Any] = {}
-        self.species = neat.DefaultSpeciesSet(config.species_set_config, self.reporters)
-        with opened as run:
-            self._run, self.folder = run, run.folder.path
-            (self._trainer,), self._recorder = run.load(Engine())
-        self._scorer = cast(_ScriptScorer, self._trainer.task.scenarios[0].scorer)
-        self._scorer.population, self._is_fresh = self, run.checkpoint is None
-        self._breed()
+    def _set_up(self, config: Any, seed: int) -> None:
+        """Makes everything but the genomes and the folder."""
+        if config.fitness_criterion in CRITERIA:
+            self.fitness_criterion = CRITERIA[config.fitness_criterion]
+        elif not config.no_fitness_termination:
+            raise BadSetting(f"fitness_criterion must be max, min or mean, not {config.fitness_criterion!r}.")
+        self.config = config
+        self.reporters = neat.reporting.ReporterSet()
+        self.species = new_species_set(config, self.reporters)
+        self.generation = 0
+        self.best_genome = None
+        self._run_seed = seed
 
-    @property
-    def generation(self) -> int:
-        return self._recorder.generations
+        stagnation = config.stagnation_type(config.stagnation_config, self.reporters)
+        if is_standard(config, "reproduction_type"):
+            self.reproduction = Reproduction(config.reproduction_config, self.reporters, stagnation, seed)
+        else:
+            self.reproduction = config.reproduction_type(config.reproduction_config, self.reporters, stagnation)
+        _populations[id(self)] = self
 
-    @property
-    def best_genome(self) -> Any:
-        """The `neat.DefaultGenome` with the highest fitness so far, as it was when it got that. At first, None."""
-        if not self._trainer.selector.best.entries:
-            return None
-        champion = self._trainer.selector.best.champion
-        assert champion.saved.network
-        (genome,) = to_genomes(champion.saved.network.genes(), [champion.key])
-        genome.fitness = champion.score.overall if champion.score.valid else -math.inf
-        return genome
+    def _new_run_folder(self, out: str | Path | None) -> Folder:
+        return PopulationFolder.start(out, self.config, self._run_seed)
 
-    def add_reporter(self, reporter: Any) -> None:
-        self.reporters.add(reporter)
+    def _create_genomes(self) -> None:
+        config = self.config
+        self.population = self.reproduction.create_new(config.genome_type, config.genome_config, config.pop_size)
 
-    def remove_reporter(self, reporter: Any) -> None:
-        self.reporters.remove(reporter)
+    def _adopt_state(self, population: dict[int, Any], species_set: Any, generation: int) -> None:
+        self.population = population
+        self.generation = generation
+        if species_set is None:
+            self.species.speciate(self.config, population, generation)
+        else:
+            self.species = species_set
+            self.species.reporters = self.reporters
+        take_over(self.reproduction, population, self.config.genome_config)
 
-    def run(self, fitness_function: Callable[[Any, Any], object], n: int | None = None) -> Any:
+    def _continue_from(self, folder: PopulationFolder) -> None:
+        self._run_folder = folder
+        last = folder.last_generation()
+        if last is None:
+            self._create_genomes()
+            self.species.speciate(self.config, self.population, self.generation)
+            return
+
+        state, fitness = last
+        self.generation = state["generation"]
+        self.population = self._script_objects().restore(state, fitness)
+        self.best_genome = folder.champion()
+        take_over(self.reproduction, self.population, self.config.genome_config)
+        script = state["script"]  # It is None in the checkpoints of earlier releases.
+        if script:
+            restore_generators(script["generators"])
+        if not (script and script["is_solved"]):
+            self._advance_generation()
+
+    @cached_property
+    def folder(self) -> Path | None:
+        """The run's folder."""
+        return self._own_folder().location(self._script_objects())
+
+    def _own_folder(self) -> Folder:
+        if self._run_folder is None:
+            self._run_folder = OptionalFolder(self._run_seed)
+        return self._run_folder
+
+    def _script_objects(self) -> ScriptObjects:
+        return ScriptObjects(self.config, self.reproduction, self.species, self.generation)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle leaves the folder behind, and gets a new one when it runs."""
+        state = vars(self) | {"_run_folder": None}
+        state.pop("folder", None)
+        return state
+
+    def run(self, fitness_function: FitnessFunction, n: int | None = None) -> Any:
         """Runs up to `n` more generations, or until `fitness_threshold` is reached. Returns `best_genome`.
 
         Args:
             fitness_function: Is called as in neat-python, in this process, and sets each genome's `fitness`.
             n: Without it, only the threshold stops the run.
         """
-        config, folder = self.config, self._run.folder
-        if config.no_fitness_termination and n is None:
-            raise InputError("With no_fitness_termination, run needs a number of generations.")
-        self._scorer.function = fitness_function
-        with folder.writing(), self._recorder.recording(self._run.experiment.config):
-            self._note_code(fitness_function)
-            for _ in count() if n is None else range(n):
-                if self._play():
+        if self.config.no_fitness_termination and n is None:
+            raise BadSetting("With no_fitness_termination, run needs a number of generations.")
+        _populations[id(self)] = self
+        folder = self._own_folder()
+        folder.hold(self._script_objects(), fitness_function)
+        try:
+            played = 0
+            while n is None or played < n:
+                if self._score_generation(fitness_function, folder):
                     break
-        if config.no_fitness_termination:
-            self.reporters.found_solution(config, self.generation, self.best_genome)
+                self._advance_generation()
+                played += 1
+        finally:
+            folder.release()
+        if self.config.no_fitness_termination:
+            self.reporters.found_solution(self.config, self.generation, self.best_genome)
         return self.best_genome
 
-    def _note_code(self, function: Callable[..., Any]) -> None:
-        provenance = provenance_of_object(getattr(getattr(function, "__self__", None), "eval_function", function))
-        if not self._is_fresh:
-            warn_of_changed_code(self._run.folder, provenance, "results may differ")
-        record_code(self._run.folder, provenance)
-        self._is_fresh = True
+    def _score_generation(self, fitness_function: FitnessFunction, folder: Folder) -> bool:
+        """Has the script score its genomes, and reports and records them. Returns whether they reach the threshold."""
+        self.reporters.start_generation(self.generation)
+        self._speciate_newcomers()
+        with networks_built() as built:
+            self._call_fitness_function(fitness_function)
+        self._speciate_newcomers()
+        for genome in self.population.values():
+            self._check_fitness(genome)
+        best = max(self.population.values(), key=lambda genome: genome.fitness)
 
-    def _play(self) -> bool:
-        """Returns whether the threshold was reached."""
-        config, number = self.config, self.generation
-        self.reporters.start_generation(number)
-        self._refuse_other_genomes()
-        self._trainer.train()
-        self._recorder.record([self._trainer])
-        genomes = self.population.values()
-        best = max(genomes, key=lambda genome: genome.fitness)
-        self.reporters.post_evaluate(config, self.population, self.species, best)
-        reached = not config.no_fitness_termination and (
-            CRITERIA[config.fitness_criterion]([genome.fitness for genome in genomes]) >= config.fitness_threshold
-        )
-        if reached:
-            self.reporters.found_solution(config, number, best)
-        self._breed(quietly=reached)
-        if not reached:
-            self.reporters.end_generation(config, self.population, self.species)
-        return reached
+        is_solved = False
+        try:
+            self.reporters.post_evaluate(self.config, self.population, self.species, best)
+            if self.best_genome is None or best.fitness > self.best_genome.fitness:
+                self.best_genome = best
+            is_solved = self._reaches_threshold()
+        finally:
+            # This comes after the reporters, which may change fitness, and also if one stops the run by raising.
+            folder.add(self._script_objects(), Outcome(built, is_solved))
+        if is_solved:
+            self.reporters.found_solution(self.config, self.generation, best)
+        return is_solved
 
-    def _refuse_other_genomes(self) -> None:
-        if list(self.population) != self._trainer.ask().keys.tolist():
-            raise InputError("`population` must keep its keys. Change or replace the genomes under those instead.")
+    def _call_fitness_function(self, fitness_function: FitnessFunction) -> None:
+        """An elite is scored again. If `best_genome` gets another fitness so, a copy from before takes its place."""
+        best = self.best_genome
+        before = _copy_of(best) if best else None
+        try:
+            fitness_function(list(self.population.items()), self.config)
+        finally:
+            if before and self.best_genome is best and best.fitness != before.fitness:
+                self.best_genome = before
 
-    def _breed(self, quietly: bool = False) -> None:
-        """Makes the next generation, and shows it as neat-python's objects. An elite stays the same object."""
-        old = dict(self.species.species)
-        self._score_species()
-        asked, algorithm = self._trainer.ask(), self._trainer.algorithm
-        networks, keys = asked.networks.networks(), asked.keys.tolist()
-        assert networks and asked.genealogy
-        genomes = [self.population.get(new.key, new) for new in to_genomes(networks.genes, keys)]
-        for genome in genomes:
-            genome.fitness = self._scorer.last_fitness.get(genome.key)
-        self.population = dict(zip(keys, genomes, strict=True))
-        self.species.genome_to_species = dict(zip(keys, asked.genealogy.species.tolist(), strict=True))
-        self.species.species = {}
-        for ours in algorithm.species.species:  # type: ignore[attr-defined]
-            theirs = self.species.species[ours.key] = old.pop(ours.key, None) or neat.species.Species(
-                ours.key, ours.created
-            )
-            theirs.last_improved, theirs.representative, theirs.members = (
-                ours.last_improved,
-                genomes[ours.representative],
-                {},
-            )
-        for key, species in self.species.genome_to_species.items():
-            self.species.species[species].members[key] = self.population[key]
-        if quietly:
+    def _check_fitness(self, genome: Any) -> None:
+        place = f"genome {genome.key}, in generation {self.generation}"
+        if genome.fitness is None:
+            raise BadFitness(f"Fitness not assigned to {place}.")
+        if isinstance(genome.fitness, str):
+            raise BadFitness(f"The fitness of {place}, is the text {genome.fitness!r}. It must be a number.")
+        is_nan = genome.fitness != genome.fitness
+        if is_nan:
+            self._deal_with_nan(genome, place)
+
+    def _deal_with_nan(self, genome: Any, place: str) -> None:
+        raise BadFitness(f"The fitness of {place}, is nan. Give it -inf to cull it.")
+
+    def _reaches_threshold(self) -> bool:
+        if self.config.no_fitness_termination:
+            return False
+        reached = self.fitness_criterion([genome.fitness for genome in self.population.values()])
+        return bool(reached >= self.config.fitness_threshold)
+
+    def _speciate_newcomers(self) -> None:
+        """Parents are taken from the species, so those must hold any genomes that the script has put in."""
+        if not isinstance(self.reproduction, Reproduction):
             return
-        for key, species in old.items():
-            self.reporters.species_stagnant(key, species)
-        if old and all(one.created == self.generation for one in self.species.species.values()):
+        if not self.population:
+            raise InputError("`population` is empty, so there are no genomes to score.")
+        members = members_of(self.species)
+        is_same = len(members) == len(self.population) and all(
+            members.get(key) is genome and genome.key == key for key, genome in self.population.items()
+        )
+        if is_same:
+            return
+        seen = set()
+        for key, genome in self.population.items():
+            # One genome under several keys could hold only one key and one fitness.
+            self.population[key] = _copy_of(genome) if id(genome) in seen else genome
+            self.population[key].key = key
+            seen.add(id(genome))
+        self.species.speciate(self.config, self.population, self.generation)
+
+    def _advance_generation(self) -> None:
+        config = self.config
+        self.population = self.reproduction.reproduce(config, self.species, config.pop_size, self.generation)
+        if not self.species.species:
             self.reporters.complete_extinction()
+            if not config.reset_on_extinction:
+                raise neat.CompleteExtinctionException(
+                    "Every species has stagnated. Set reset_on_extinction or species_elitism to go on."
+                )
+            self._create_genomes()
+        self.species.speciate(config, self.population, self.generation)
 
-    def _score_species(self) -> None:
-        fitness = [genome.fitness for genome in self.population.values()]
-        function = neat.math_util.stat_functions[self.config.stagnation_config.species_fitness_func]
-        for species in self.species.species.values():
-            members = species.get_fitnesses()
-            species.fitness = function(members)
-            species.fitness_history.append(species.fitness)
-            species.adjusted_fitness = (sum(members) / len(members) - min(fitness)) / max(
-                1.0, max(fitness) - min(fitness)
-            )
-
-
-def _functions(config: Any) -> Functions:
-    return Functions(scorer_type=_ScriptScorer, neat_config=config)
+        self._is_reporting_end = True
+        try:
+            self.reporters.end_generation(config, self.population, self.species)
+        finally:
+            self._is_reporting_end = False
+        self.generation += 1
 
 
-def _free_folder() -> Path:
-    name = Path(getattr(sys.modules["__main__"], "__file__", "run")).stem
-    paths = (RUNS / (f"{name}-{number}" if number > 1 else name) for number in count(1))
-    return next(path for path in paths if not path.exists())
+def _copy_of(genome: Any) -> Any:
+    """A genome with genes of its own. What else the script has attached to it is shared, and may not be copyable."""
+    twin = copy.copy(genome)
+    if isinstance(genome, neat.DefaultGenome):
+        twin.nodes = {key: copy.copy(node) for key, node in genome.nodes.items()}
+        twin.connections = {key: copy.copy(link) for key, link in genome.connections.items()}
+    return twin
+
+
+def owner_of(species_set: Any) -> Population | None:
+    """The newest population that has this species set. A reporter is given only the set."""
+    owners = [population for population in _populations.values() if population.species is species_set]
+    return owners[-1] if owners else None
+
+
+def upcoming_generation(population: Population) -> int:
+    """The generation in which the genomes will next be scored. While its end is reported, `generation` lags by one."""
+    return population.generation + 1 if population._is_reporting_end else population.generation

@@ -187,7 +187,7 @@ class GenerationScorer(Scorer):
 
         with own_generators(), networks_built() as built:
             seed_generators(request.seeds[0])
-            self.call([(genome.key, genome) for genome in genomes], config, generation)
+            self._call(genomes, config, generation)
 
         try:
             fitness = [_fitness_of(genome) for genome in genomes]
@@ -198,10 +198,10 @@ class GenerationScorer(Scorer):
         kinds = [built_as(built, genome, config) for genome in genomes]
         return _played(np.array(fitness)[:, None], networks, edited, kinds)
 
-    def call(self, genomes: list[Any], config: Any, generation: int) -> None:
+    def _call(self, genomes: list[Any], config: Any, generation: int) -> None:
         assert self.function
         try:
-            self.function(genomes, config)
+            self.function([(genome.key, genome) for genome in genomes], config)
         except USER_FAULTS as error:
             raise ScenarioError(f"eval_genomes, generation {generation}: {describe(error)}") from error
 
@@ -210,6 +210,20 @@ class GenerationScorer(Scorer):
 
     def restore(self, state: dict[str, Any]) -> None:
         self.last_fitness = dict(zip(state["keys"].tolist(), state["fitness"].tolist(), strict=True))
+
+
+class ToldScorer(GenerationScorer):
+    """For `Population`, whose script has scored its own genome objects. It is told the outcome, and calls nothing."""
+
+    def tell(self, fitness: dict[int, float], kinds: list[str | None]) -> None:
+        """Takes each genome's fitness by its key, and how its network was built, for the next `play`."""
+        self.last_fitness = fitness
+        self._kinds = kinds
+
+    def play(self, rollout: Rollout) -> Played:
+        # Scores are finite, and any that is not counts as culled. So infinity becomes the largest finite number.
+        fitness = np.minimum(list(self.last_fitness.values()), np.finfo(float).max)
+        return _played(fitness[:, None], _networks(rollout.controllers), None, self._kinds)
 
 
 def _fitness_of(genome: Any) -> float:

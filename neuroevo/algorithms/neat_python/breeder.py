@@ -13,6 +13,7 @@ from neuroevo.algorithms.contract import Setup
 from neuroevo.algorithms.neat.algorithm import Neat
 from neuroevo.algorithms.neat.breeder import Breeder, Plan
 from neuroevo.algorithms.neat.markings import Markings
+from neuroevo.algorithms.neat.variation import NO_MATE
 from neuroevo.algorithms.neat_python.conversion import to_genes, to_genomes
 from neuroevo.algorithms.neat_python.genome import Genome, Link, Node, adopt
 from neuroevo.algorithms.neat_python.neat_config import drawing_from, mutable_config
@@ -20,10 +21,13 @@ from neuroevo.networks.genes import Genes
 from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.numerics.seeds import derive_seed
 
+UNUSED_KEY = 0
+"""The key of every genome object here. The algorithm keeps the real ones."""
+
 
 @contextmanager
-def _no_cycle_collection() -> Iterator[None]:
-    """Genomes hold no cycles, and scanning them as they are made takes time that grows faster than they do."""
+def no_cycle_collection() -> Iterator[None]:
+    """Pauses the garbage collector. Genomes hold no cycles, and it would scan them again and again as they are made."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -33,52 +37,85 @@ def _no_cycle_collection() -> Iterator[None]:
             gc.enable()
 
 
+def breeding_generator(population: str, seed: int) -> Random:
+    """The generator from which a population of this name is bred."""
+    return Random(derive_seed("evolution", population, seed))
+
+
+def random_state(state: tuple[Any, ...]) -> dict[str, Any]:
+    """What `Random.getstate` returns, as a checkpoint holds it."""
+    _version, words, spare_gaussian = state
+    return {"random_words": np.array(words, np.uint32), "spare_gaussian": spare_gaussian}
+
+
+def restored_random_state(stored: dict[str, Any]) -> tuple[Any, ...]:
+    """What `Random.setstate` takes."""
+    return Random.VERSION, tuple(stored["random_words"].tolist()), stored["spare_gaussian"]
+
+
+def pairs_of(plan: Plan, rng: Random) -> Iterator[tuple[int, int]]:
+    """Each child's parents. A pair is drawn only once the child before is made, and stored runs rest on that order."""
+    yield from plan.pairs.tolist()
+    for pool, children in plan.pools:
+        candidates = pool.tolist()
+        for _ in range(children):
+            yield rng.choice(candidates), rng.choice(candidates)
+
+
 class ObjectBreeder(Breeder):
+    """Breeds genome objects, and converts each generation of them to genes."""
+
     bytes_per_gene = 620
 
     def __init__(self, setup: Setup, markings: Markings, rng: np.random.Generator) -> None:
         super().__init__(setup, markings, rng)
-        self._random = Random(derive_seed("evolution", setup.name, setup.seed))
+        self._random = breeding_generator(setup.name, setup.seed)
         self._config = mutable_config(setup.neat, setup.inputs, setup.outputs, setup.population).genome_config
         self._config.node_indexer = markings
         adopt(self._config, self._random)
         self._genes: Genes | None = None
         self._genomes: list[Genome] = []
-        """The last generation both ways, so that it need not be converted back."""
+        """The last generation as genes and as objects, so that it need not be converted back."""
 
     def breed(self, genes: Genes, fitness: Floats, plan: Plan, steps: Floats | None = None) -> tuple[Genes, Ints]:
-        innovations, choice = self._config.innovation_tracker, self._random.choice
-        innovations.reset_generation()
-        innovations.global_counter = self.markings.last_innovation
-        with drawing_from(self._random), _no_cycle_collection():
-            parents = (
-                self._genomes if genes is self._genes else to_genomes(genes, [0] * genes.size, (Genome, Node, Link))
-            )
-            for parent, value in zip(parents, fitness.tolist(), strict=True):
-                parent.fitness = value
-            pairs = plan.pairs.tolist()
-            children = [self._child(parents, *pair) for pair in pairs]
-            for pool, size in ((pool.tolist(), size) for pool, size in plan.pools):
-                for _ in range(size):
-                    pairs.append([choice(pool), choice(pool)])
-                    children.append(self._child(parents, *pairs[-1]))
-            self._genomes = [*(parents[index] for index in plan.elites), *children, *map(self._new, range(plan.fresh))]
-        self.markings.last_innovation = innovations.global_counter
+        tracker = self._config.innovation_tracker
+        tracker.reset_generation()
+        tracker.global_counter = self.markings.last_innovation
+
+        with drawing_from(self._random), no_cycle_collection():
+            parents = self._parents(genes, fitness)
+            genomes = [parents[index] for index in plan.elites]
+            pairs = []
+            for first, second in pairs_of(plan, self._random):
+                genomes.append(self._child(parents, first, second))
+                pairs.append((first, second))
+            genomes += [self._first_genome() for _ in range(plan.fresh)]
+        self.markings.last_innovation = tracker.global_counter
+
+        self._genomes = genomes
         with self.setup.watch("pack"):
-            self._genes = to_genes(self._genomes)
+            self._genes = to_genes(genomes)
         return self._genes, self.fitter_first(np.array(pairs, np.int64).reshape(-1, 2), fitness)
 
-    def _new(self, key: int) -> Genome:
+    def _parents(self, genes: Genes, fitness: Floats) -> list[Genome]:
+        parents = self._genomes
+        if genes is not self._genes:
+            parents = to_genomes(genes, [UNUSED_KEY] * genes.size, (Genome, Node, Link))
+        for parent, value in zip(parents, fitness.tolist(), strict=True):
+            parent.fitness = value
+        return parents
+
+    def _first_genome(self) -> Genome:
         # All first genomes get the same hidden keys. With their own, each would be a species.
         self._config.node_indexer = count(self._config.num_outputs)
-        genome = Genome(key)
+        genome = Genome(UNUSED_KEY)
         genome.configure_new(self._config)
         self._config.node_indexer = self.markings
         return genome
 
     def _child(self, parents: list[Genome], first: int, second: int) -> Genome:
-        child = Genome(0)
-        if second < 0 or not self.setup.neat.crossover:
+        child = Genome(UNUSED_KEY)
+        if second == NO_MATE or not self.setup.neat.crossover:
             child.configure_copy(parents[first], self._config)
         else:
             child.configure_crossover(parents[first], parents[second], self._config)
@@ -86,11 +123,10 @@ class ObjectBreeder(Breeder):
         return child
 
     def state(self) -> dict[str, Any]:
-        _, words, spare_gaussian = self._random.getstate()
-        return {"random_words": np.array(words, np.uint32), "spare_gaussian": spare_gaussian}
+        return random_state(self._random.getstate())
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._random.setstate((Random.VERSION, tuple(state["random_words"].tolist()), state["spare_gaussian"]))
+        self._random.setstate(restored_random_state(state))
 
 
 class NeatPython(Neat):

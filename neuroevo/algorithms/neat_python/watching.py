@@ -1,5 +1,6 @@
 """Noticing what a user's fitness function builds from a genome, which the genome itself does not tell."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,33 +13,54 @@ _KINDS = {"ctrnn": neat.ctrnn.CTRNN, "recurrent": neat.nn.RecurrentNetwork, "fee
 _ACTIVATIONS = neat.activations.ActivationFunctionSet().functions
 _AGGREGATIONS = neat.aggregations.AggregationFunctionSet().functions
 
+_lock = threading.Lock()
+_collecting: dict[int, set[str]] = {}
+"""The sets that `networks_built` has yielded and is still filling, by their ids."""
+_constructors: dict[str, Any] = {}
+"""The classes' own `__init__`, while ours stand in for them."""
+
 
 @contextmanager
 def networks_built(watching: bool = True) -> Iterator[set[str]]:
-    """Yields a set, which collects the kinds of neat-python's networks that are made meanwhile.
+    """Yields a set, which collects the kinds of neat-python's networks that are made meanwhile, in any thread.
 
-    It patches neat-python's classes, so call it within `own_generators`, which holds a lock.
+    neat-python's classes are patched for as long as anyone watches.
     """
     built: set[str] = set()
     if not watching:
         yield built
         return
-    originals = {name: kind.__init__ for name, kind in _KINDS.items()}
-
-    def noting(name: str) -> Any:
-        def initialise(*arguments: Any, **keywords: Any) -> None:
-            built.add(name)
-            originals[name](*arguments, **keywords)
-
-        return initialise
-
+    with _lock:
+        if not _collecting:
+            _patch_constructors()
+        _collecting[id(built)] = built
     try:
-        for name in originals:
-            _KINDS[name].__init__ = noting(name)
         yield built
     finally:
-        for name, original in originals.items():
-            _KINDS[name].__init__ = original
+        with _lock:
+            del _collecting[id(built)]
+            if not _collecting:
+                _restore_constructors()
+
+
+def _patch_constructors() -> None:
+    for name, kind in _KINDS.items():
+        _constructors[name] = kind.__init__
+        kind.__init__ = _noting(name, kind.__init__)
+
+
+def _restore_constructors() -> None:
+    for name, kind in _KINDS.items():
+        kind.__init__ = _constructors.pop(name)
+
+
+def _noting(name: str, constructor: Any) -> Any:
+    def initialise(*arguments: Any, **keywords: Any) -> None:
+        for built in list(_collecting.values()):
+            built.add(name)
+        constructor(*arguments, **keywords)
+
+    return initialise
 
 
 def built_as(built: set[str], genome: Any, config: Any) -> str | None:
