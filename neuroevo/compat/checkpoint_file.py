@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
-from neuroevo.algorithms.neat_python.breeder import random_state, restored_random_state
+from neuroevo.algorithms.neat_python.breeder import no_cycle_collection, random_state, restored_random_state
 from neuroevo.compat.object_graph import NotData, Packer, Unpacker, name_of
 from neuroevo.compat.own_classes import STANDARD_TYPES
 from neuroevo.compat.population import Population, owner_of, upcoming_generation
@@ -23,7 +23,7 @@ from neuroevo.storage.files import refuse_newer, write_atomically
 log = logging.getLogger(__name__)
 FORMAT = "neuroevo-neat-checkpoint"
 VERSION = 1
-COMPRESSION = 5
+COMPRESSION = 3
 Stored = dict[str, Any]
 
 
@@ -37,6 +37,7 @@ class Saved(NamedTuple):
     """Usually a number. Scripts also pass text, to name the file."""
 
 
+@no_cycle_collection()
 def write_checkpoint(path: Path, saved: Saved) -> dict[str, str]:
     """Returns the attributes that had to be left out, with their types."""
     packer = Packer()
@@ -104,8 +105,8 @@ def _read(path: Path) -> Stored:
     if content.startswith(pickle.PROTO):
         raise InputError(
             f"{path} is a pickle, as neat-python's own Checkpointer writes. Opening one can run any code, so ours does "
-            "not. If you trust it, restore it with neat-python's, as `old`, and go on with "
-            "neat.Population(config, (old.population, None, old.generation))."
+            "not. If you trust it: generation, _, genomes, _, _ = pickle.load(gzip.open(file)), and then "
+            "neat.Population(config, (genomes, None, generation))."
         )
     if stored.get("format") != FORMAT:
         raise InputError(f"{path} is not a Checkpointer's file.")
@@ -113,6 +114,7 @@ def _read(path: Path) -> Stored:
     return stored
 
 
+@no_cycle_collection()
 def restored(path: Path, kind: type[Population], new_config: Any) -> Population:
     """A population of this class that goes on from a checkpoint. `random` is put back as it was."""
     stored = read_checkpoint(path)

@@ -7,7 +7,6 @@ only in modules that are loaded already: the script's own, and those of neat-pyt
 import re
 import sys
 from abc import ABC
-from functools import cache
 from itertools import count
 from types import BuiltinFunctionType, FunctionType
 from typing import Any
@@ -43,6 +42,7 @@ NEAT_BASES = (
 """Their subclasses are stored wherever they are defined, since libraries extend neat-python too."""
 VALUE_TYPES = (bool, int, float, str, list)
 """A config's parameters name their types."""
+JSON_TYPES = frozenset((type(None), bool, int, float, str))
 COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
@@ -60,7 +60,6 @@ def _may_be_named(thing: Any) -> bool:
     return False
 
 
-@cache
 def _is_only_attributes(kind: type) -> bool:
     """Whether an instance's `__dict__` is all that there is to it."""
     bases = [base for base in kind.__mro__ if base not in (object, ABC)]
@@ -102,8 +101,10 @@ class Packer:
 
     def pack(self, value: Any) -> Any:
         kind = type(value)
-        if value is None or kind in (bool, int, float, str):
+        if kind in JSON_TYPES:
             return value
+        if kind in self._class_names:
+            return {"object": self._position(value)}
         if kind is list:
             return [self.pack(item) for item in value]
         if kind in COLLECTIONS.values():
@@ -153,10 +154,10 @@ class Unpacker:
         self._classes: dict[str, type] = {}
 
     def unpack(self, packed: Any) -> Any:
+        if type(packed) in JSON_TYPES:
+            return packed
         if isinstance(packed, list):
             return [self.unpack(item) for item in packed]
-        if not isinstance(packed, dict):
-            return packed
         ((tag, content),) = packed.items()
         match tag:
             case "object":

@@ -35,13 +35,12 @@ def refuse_other_configs(config: Any) -> None:
         raise InputError(f"Population takes a neat.Config, not a {type(config).__name__}. For a YAML config, use run.")
 
 
-def refuse_own_classes(config: Any) -> None:
+def refuse_own_classes(config: Any, advice: str = "") -> None:
     """Raises unless a run folder can hold all that a population with this config consists of."""
     for key, standard in (STANDARD_TYPES | STANDARD_GENES).items():
         if not is_standard(config, key):
             kind = getattr(config.genome_config if key in STANDARD_GENES else config, key)
             name = f"a patched {kind.__name__}" if kind is standard else kind.__name__
             raise InputError(
-                f"The config's {key} is {name}, and a run folder can hold only neat.{standard.__name__}. "
-                "Without `out`, the Population of `from neuroevo import neat` runs it, and Checkpointer saves it."
+                f"The config's {key} is {name}, and a run folder can hold only neat.{standard.__name__}.{advice}"
             )

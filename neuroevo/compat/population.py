@@ -1,6 +1,7 @@
 """neat-python's `Population`, with a run folder."""
 
 import copy
+import logging
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -15,10 +16,11 @@ from neuroevo.compat.own_classes import is_standard, refuse_other_configs
 from neuroevo.compat.population_folder import Outcome, PopulationFolder
 from neuroevo.compat.population_state import ScriptObjects
 from neuroevo.compat.reproduction import Reproduction, take_over
-from neuroevo.compat.script_generators import restore_generators, sow
+from neuroevo.compat.script_generators import restore_generators, seed_run
 from neuroevo.compat.species_set import members_of, new_species_set
 from neuroevo.errors import InputError, ScenarioError
 
+log = logging.getLogger(__name__)
 CRITERIA: dict[str, Callable[..., float]] = {"max": max, "min": min, "mean": neat.math_util.mean}
 Folder = PopulationFolder | OptionalFolder
 FitnessFunction = Callable[[Any, Any], object]
@@ -68,13 +70,14 @@ class Population(neat.Population):
         out: str | Path | None = None,
     ) -> None:
         refuse_other_configs(config)
-        self._set_up(config, sow(getattr(config, "seed", None) if seed is None else seed))
+        if seed is None:
+            seed = getattr(config, "seed", None)
+        self._set_up(config, seed_run(seed))
         if initial_state is not None:
             self._adopt_state(*initial_state)
         self._run_folder = self._new_run_folder(out)
         if initial_state is None:
-            self._create_genomes()
-            self.species.speciate(config, self.population, self.generation)
+            self._create_first_generation()
 
     @classmethod
     def resume(cls, run: str | Path, config: Any) -> Self:
@@ -116,6 +119,10 @@ class Population(neat.Population):
     def _new_run_folder(self, out: str | Path | None) -> Folder:
         return PopulationFolder.start(out, self.config, self._run_seed)
 
+    def _create_first_generation(self) -> None:
+        self._create_genomes()
+        self.species.speciate(self.config, self.population, self.generation)
+
     def _create_genomes(self) -> None:
         config = self.config
         self.population = self.reproduction.create_new(config.genome_type, config.genome_config, config.pop_size)
@@ -134,8 +141,7 @@ class Population(neat.Population):
         self._run_folder = folder
         last = folder.last_generation()
         if last is None:
-            self._create_genomes()
-            self.species.speciate(self.config, self.population, self.generation)
+            self._create_first_generation()
             return
 
         state, fitness = last
@@ -252,11 +258,8 @@ class Population(neat.Population):
             return
         if not self.population:
             raise InputError("`population` is empty, so there are no genomes to score.")
-        members = members_of(self.species)
-        is_same = len(members) == len(self.population) and all(
-            members.get(key) is genome and genome.key == key for key, genome in self.population.items()
-        )
-        if is_same:
+        in_species = {key: (id(genome), genome.key) for key, genome in members_of(self.species).items()}
+        if in_species == {key: (id(genome), key) for key, genome in self.population.items()}:
             return
         seen = set()
         for key, genome in self.population.items():
@@ -272,9 +275,7 @@ class Population(neat.Population):
         if not self.species.species:
             self.reporters.complete_extinction()
             if not config.reset_on_extinction:
-                raise neat.CompleteExtinctionException(
-                    "Every species has stagnated. Set reset_on_extinction or species_elitism to go on."
-                )
+                self._deal_with_extinction()
             self._create_genomes()
         self.species.speciate(config, self.population, self.generation)
 
@@ -284,6 +285,13 @@ class Population(neat.Population):
         finally:
             self._is_reporting_end = False
         self.generation += 1
+
+    def _deal_with_extinction(self) -> None:
+        log.warning(
+            "Every species stagnated in generation %d. neuroevo.Population starts afresh, although reset_on_extinction "
+            "is off. The Population of `from neuroevo import neat` raises CompleteExtinctionException instead.",
+            self.generation,
+        )
 
 
 def _copy_of(genome: Any) -> Any:

@@ -41,6 +41,7 @@ from neuroevo.settings.yaml_file import dump_yaml
 from neuroevo.storage.run_folder import RUNS, RunFolder
 
 LONGEST_NAME = 100
+WITHOUT_FOLDER = " Without `out`, the Population of `from neuroevo import neat` runs it, and Checkpointer saves it."
 
 
 class FolderChanged(InputError):
@@ -94,7 +95,7 @@ class PopulationFolder:
     @classmethod
     def start(cls, out: str | Path | None, config: Any, seed: int) -> Self:
         """Makes a new folder. Without `out`, it lies in populations/ and is named after the script."""
-        refuse_own_classes(config)
+        refuse_own_classes(config, WITHOUT_FOLDER)
         settings = config_of(config) | {"seed": seed, "generations": MAX_GENERATIONS}
         experiment = prepare_to_run(read_config(settings), _functions(config))
         folder = RunFolder(Path(out) if out else _claim_free_folder())

@@ -57,7 +57,7 @@ class ScriptObjects(NamedTuple):
             parents=np.array([ancestors.get(key) or ORPHAN for key in members], np.int64),
             fitness=np.array([float(genome.fitness) for genome in members.values()]),
         )
-        state = genomes.state() | self.reproduction.state() | self._species_state(members)
+        state: dict[str, Any] = genomes.state() | self.reproduction.state() | self._species_state(members)
         return state | {"generation": self.generation}
 
     def _species_state(self, members: dict[int, Any]) -> dict[str, Any]:

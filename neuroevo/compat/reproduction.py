@@ -27,7 +27,7 @@ from neuroevo.compat.species_set import UNNUMBERED, members_of
 from neuroevo.numerics.arrays import Floats
 from neuroevo.scenarios.registry import EVAL_GENOMES
 
-_ELITES_ONLY_IN_SPECIES = NeatSettings(population_elitism=0)
+_ELITES_ONLY_IN_SPECIES = NeatSettings.model_validate({"population_elitism": 0})
 _WITHOUT_CYCLE_CHECKS = SimpleNamespace(feed_forward=False)
 """All that the standard crossover reads of its config.
 
@@ -216,4 +216,4 @@ def _finite(values: Sequence[float]) -> Floats:
     largest = np.finfo(float).max
     below = np.nextafter(finite.min(), -largest)
     above = np.nextafter(finite.max(), largest)
-    return np.nan_to_num(fitness, nan=below, neginf=below, posinf=above)
+    return np.asarray(np.nan_to_num(fitness, nan=below, neginf=below, posinf=above))

@@ -10,19 +10,19 @@ from neuroevo.algorithms.neat_python.breeder import random_state, restored_rando
 SEED_BITS = 63
 
 
-def sow(seed: Any) -> int:
+def seed_run(seed: Any) -> int:
     """Seeds the global generators, if there is a seed. Returns the run's seed, which else is drawn from `random`."""
     if seed is not None:
         random.seed(seed)
     run_seed = abs(seed) % 2**SEED_BITS if isinstance(seed, int) else random.getrandbits(SEED_BITS - 1)
     if seed is not None and not _has_script_seeded_numpy():
-        np.random.set_state(np.random.MT19937(run_seed).state)
+        np.random.set_state(dict(np.random.MT19937(run_seed).state))
     return run_seed
 
 
 def _has_script_seeded_numpy() -> bool:
     """`numpy.random.seed` removes the seed sequence that the global generator starts with. `set_state` does not."""
-    generator = np.random.get_bit_generator()
+    generator = np.random.mtrand.get_bit_generator()
     return generator.seed_seq is None or not isinstance(generator, np.random.MT19937)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import neat
 import numpy as np
 
-from neuroevo.algorithms.neat import species
+from neuroevo.algorithms.neat import species as compiled
 from neuroevo.algorithms.neat.distance import distances_from, index_genes
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.algorithms.neat_python.conversion import to_genes
@@ -16,7 +16,7 @@ from neuroevo.networks.genes import Genes
 
 UNNUMBERED = 0
 """The innovation number of a link from before neat-python had any. Reproduction gives it one."""
-_FIXED_THRESHOLD = NeatSettings(target_species=None)
+_FIXED_THRESHOLD = NeatSettings.model_validate({"target_species": None})
 
 
 def new_species_set(config: Any, reporters: Any) -> Any:
@@ -78,16 +78,16 @@ class SpeciesSet(neat.DefaultSpeciesSet):
         }
         return _FIXED_THRESHOLD.model_copy(update=settings)
 
-    def _sorted(self, genes: Genes, settings: NeatSettings, generation: int) -> species.SpeciesSet:
+    def _sorted(self, genes: Genes, settings: NeatSettings, generation: int) -> compiled.SpeciesSet:
         living = [self.species[key] for key in sorted(self.species)]
-        found = species.SpeciesSet(settings)
+        found = compiled.SpeciesSet(settings)
         found.last_key = next(self.indexer) - 1
         for index, one in enumerate(living):
-            found.species.append(species.Species(one.key, index, one.created, one.last_improved))
+            found.species.append(compiled.Species(one.key, index, one.created, one.last_improved))
         found.speciate(to_genes([one.representative for one in living]), genes, generation)
         return found
 
-    def _report_distances(self, genes: Genes, found: species.SpeciesSet) -> None:
+    def _report_distances(self, genes: Genes, found: compiled.SpeciesSet) -> None:
         """Tells the reporters how far the genomes are from the species' representatives."""
         settings = found.settings
         index = index_genes(

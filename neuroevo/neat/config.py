@@ -62,7 +62,8 @@ class Config(neat.Config):
         self.config_information = config_information
 
         file = _ConfigFile(Path(filename))
-        vars(self).update(file.neat_section())
+        for key, value in file.neat_section().items():
+            setattr(self, key, value)
         self.genome_config = file.genome_section(genome_type)
         self.species_set_config = file.other_section(species_set_type)
         self.stagnation_config = file.other_section(stagnation_type)

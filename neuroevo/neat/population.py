@@ -18,7 +18,7 @@ class Population(population.Population):
     """`neuroevo.Population`, except that it runs whatever neat-python's does.
 
     Without `out`, its folder is a bonus: what a folder cannot hold, such as a genome class of the script's own, runs
-    without one. A fitness may be NaN. And `best_genome` is the live genome, whose fitness is its latest.
+    without one. A fitness may be NaN, extinction can end a run, and `best_genome` has its latest fitness.
     """
 
     _has_warned_of_nan = False
@@ -34,3 +34,6 @@ class Population(population.Population):
             log.warning("The fitness of %s, is nan. It becomes -inf, and so will any other such fitness.", place)
             self._has_warned_of_nan = True
         genome.fitness = -math.inf
+
+    def _deal_with_extinction(self) -> None:
+        raise CompleteExtinctionException("Every species has stagnated. See reset_on_extinction and species_elitism.")

@@ -1,6 +1,8 @@
 import math
 import pickle
 import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import neat
@@ -315,3 +317,32 @@ def test_a_script_keeps_its_blas_threads():
     with threadpool_limits(2, "blas"):
         neuroevo.Population(new_config(neat)).run(looking, 1)
     assert seen == [{2}]
+
+
+def test_an_extinction_restarts_the_population_and_names_the_setting(caplog):
+    population = neuroevo.Population(new_config(neat, species_elitism=0, max_stagnation=1, compatibility_threshold=99))
+    population.run(flat, 3)
+    assert population.generation == 3
+    assert "although reset_on_extinction is off" in caplog.text
+
+
+def test_neat_pythons_own_checkpointer_still_works_with_it():
+    population = neuroevo.Population(new_config(neat))
+    population.add_reporter(neat.Checkpointer(2))
+    best = population.run(xor, 2)
+    assert neat.Checkpointer.restore_checkpoint("neat-checkpoint-2").run(xor, 2).fitness >= best.fitness
+
+
+def test_populations_can_run_side_by_side_in_threads():
+    both_are_scoring = threading.Barrier(2, timeout=60)
+
+    def waiting(genomes, config):
+        both_are_scoring.wait()
+        xor(genomes, config)
+
+    constructor = neat.nn.FeedForwardNetwork.__init__
+    populations = [neuroevo.Population(new_config(neat), out=out) for out in ("one", "two")]
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(lambda population: population.run(waiting, 3), populations))
+    assert promised("one") == promised("two")
+    assert neat.nn.FeedForwardNetwork.__init__ is constructor

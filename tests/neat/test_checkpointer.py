@@ -126,8 +126,9 @@ def test_a_pickle_is_not_opened_and_the_advice_works():
     theirs = original.Population(new_config(original))
     theirs.add_reporter(original.Checkpointer(2))
     theirs.run(xor, 2)
-    old = original.Checkpointer.restore_checkpoint("neat-checkpoint-2")
-    population = neat.Population(new_config(neat), (old.population, None, old.generation))
+    with gzip.open("neat-checkpoint-2") as file:
+        generation, _, genomes, _, _ = pickle.load(file)
+    population = neat.Population(new_config(neat), (genomes, None, generation))
     assert population.run(xor, 2).fitness >= theirs.best_genome.fitness
 
 
