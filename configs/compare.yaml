@@ -51,7 +51,7 @@ scenarios:
       lookup: {episodes: 64, size: 1024, rounds: 2}
       backprop: {episodes: 64, layers: [16], rounds: 0}
       mutation: {layers: [], power: 0.5, spread: 1}
-      cmaes: {layers: [], spread: 0.2}
+      cmaes: {layers: [], spread: 0.2, population: null}
       random: {layers: [4], spread: 0.3}
   patrol:
     population: 48
@@ -63,5 +63,5 @@ scenarios:
       lookup: {episodes: 128, size: 16384, rounds: 2}
       backprop: {episodes: 128, layers: [16], rounds: 2}
       mutation: {layers: [], power: 0.1, spread: 0.3}
-      cmaes: {layers: [], spread: 0.2}
+      cmaes: {layers: [], spread: 0.2, population: null}
       random: {layers: [], spread: 0.3}

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.errors import InputError, suggest
-from neuroevo.networks.encodings import Direct, Encoding, Layered
+from neuroevo.networks.encodings import Direct, Encoding, in_layers
 from neuroevo.networks.formula import Formula
 from neuroevo.networks.genes import Genes
 from neuroevo.networks.spec import NetworkSpec
@@ -35,6 +35,9 @@ ALGORITHMS = Registry(
         "random": "neuroevo.algorithms.random_search:RandomSearch",
     },
 )
+
+GIVEN_ATTRIBUTES = ("params", "setup", "population", "rng", "encoding")
+"""Those that every `Algorithm` has from the start."""
 
 Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=256)], ...], Field(max_length=8)]
 """The sizes of hidden layers, as a setting."""
@@ -102,8 +105,7 @@ class Setup:
     @property
     def direct(self) -> Direct:
         """The encoding of genomes whose genes are their networks' nodes and links."""
-        network = self.network
-        return Direct(network.wiring, network.recurrent, network.formulas, network.time_step)
+        return Direct.of(self.network)
 
     def check_metrics(self, key: str, names: Iterable[str], known: Iterable[str] | None = None) -> None:
         """Refuses the names in the setting `key` that are neither `fitness` nor a metric, if the metrics are known."""
@@ -161,7 +163,7 @@ class Algorithm(ABC):
 
     class Params(Settings):
         layers: Layers = ()
-        """The hidden layers' sizes. Every node is tanh."""
+        """The hidden layers' sizes."""
 
     def __init__(self, params: Settings, setup: Setup) -> None:
         self.params: Any = params
@@ -169,8 +171,7 @@ class Algorithm(ABC):
         self.population = setup.population
         # Do not rename "comparator": it is hashed into the seed, so stored results depend on it.
         self.rng = np.random.default_rng(derive_seed("comparator", setup.name, setup.seed))
-        sizes = (setup.inputs, *getattr(params, "layers", ()), setup.outputs)
-        self.encoding: Encoding = Layered(sizes, setup.direct.wiring, setup.linear_outputs)
+        self.encoding: Encoding = in_layers(setup.network, getattr(params, "layers", ()))
 
     @property
     def dimensions(self) -> int:
@@ -192,9 +193,8 @@ class Algorithm(ABC):
         return {}
 
     def state(self) -> dict[str, Any]:
-        """All that the next `ask` depends on, beside `rng`, as arrays and JSON values. By default, its attributes."""
-        given = ("params", "setup", "population", "rng", "encoding")
-        return {name: _copied(value, name) for name, value in vars(self).items() if name not in given}
+        """All that the next `ask` depends on, beside `rng` and `population`. By default, its own attributes."""
+        return {name: value for name, value in vars(self).items() if name not in GIVEN_ATTRIBUTES}
 
     def restore(self, state: dict[str, Any]) -> None:
         """Takes back what `state` gave."""
@@ -225,25 +225,3 @@ class Algorithm(ABC):
     def memory(self) -> float:
         """Roughly the most bytes that the first generations take."""
         return 48.0 * self.population * self.dimensions
-
-
-def snapshot(algorithm: Algorithm) -> dict[str, Any]:
-    """Checkpoints are written while the next generation runs, so a user's state is copied."""
-    state = algorithm.state()
-    is_ours = type(algorithm).state.__module__.startswith("neuroevo.")
-    return {"algorithm": state if is_ours else _copied(state, "state()"), "random": algorithm.rng.bit_generator.state}
-
-
-def _copied(value: Any, name: str) -> Any:
-    if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
-        return value.copy() if isinstance(value, np.ndarray) else value.item()
-    if value is None or isinstance(value, int | float | str):
-        return value
-    if isinstance(value, list | tuple):
-        return [_copied(item, name) for item in value]
-    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {key: _copied(item, f"{name}.{key}") for key, item in value.items()}
-    raise InputError(
-        f"The algorithm's `{name}` holds a {type(value).__name__}, which a checkpoint cannot. Keep to arrays, numbers, "
-        "text, lists and dicts with text keys, draw from self.rng, or write `state` and `restore`."
-    )

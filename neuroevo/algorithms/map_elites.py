@@ -11,20 +11,29 @@ from neuroevo.algorithms.contract import Archive, Genealogy, Scores, Setup
 from neuroevo.algorithms.neat.breeder import Plan
 from neuroevo.algorithms.neat.pool import Pool
 from neuroevo.algorithms.neat.topologies import TopologySearch, listed
+from neuroevo.algorithms.neat.variation import NO_MATE
 from neuroevo.errors import InputError
 from neuroevo.networks.genes import Genes
 from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.settings.markers import IN_STATE
 from neuroevo.settings.model import Settings
 
-MOST_CELLS, MOST_CENTROIDS, MOST_GRID_AXES, DEFAULT_CENTROIDS = 1_000_000, 20_000, 3, 1024
-RETEST_SHARE, TESTS_TO_PROVE, CROSSOVER_SHARE = 0.25, 4, 0.25
+MOST_CELLS = 1_000_000
+MOST_CENTROIDS = 20_000
+MOST_GRID_AXES = 3
+DEFAULT_SIDE = 32
+DEFAULT_CENTROIDS = 1024
+RETEST_SHARE = 0.25
+"""In a noisy game, this share of each generation are members that are scored again."""
+TESTS_TO_PROVE = 4
+CROSSOVER_SHARE = 0.25
 
 
 class MapElites(TopologySearch):
-    """In a noisy game, members are scored again and move with their means, so no lucky episode holds a cell.
+    """Keeps the fittest genome of each cell, and breeds from those.
 
-    A cell then keeps two: the best, and the best of those that have been scored several times.
+    In a noisy game, members are scored again and move with their means, so that no lucky episode holds a cell. A cell
+    then keeps two: the best, and the best of those that have been scored several times.
     """
 
     class Params(TopologySearch.Params):
@@ -38,7 +47,9 @@ class MapElites(TopologySearch):
         @field_validator("behaviour", mode="before")
         @classmethod
         def _by_name(cls, behaviour: Any) -> Any:
-            return dict.fromkeys(map(str, listed(behaviour))) if isinstance(behaviour, str | list) else behaviour
+            if isinstance(behaviour, str | list):
+                return dict.fromkeys(map(str, listed(behaviour)))
+            return behaviour
 
         @model_validator(mode="after")
         def _has_cells(self) -> Self:
@@ -65,9 +76,13 @@ class MapElites(TopologySearch):
         for name, span in zip(self._names, self._ranges, strict=True):
             if span is None or not np.isfinite(span).all():
                 raise InputError(f"behaviour: give the range of '{name}', as in {{{name}: [0, 100]}}.")
-        on_grid = self.params.cells or (not self.params.centroids and len(self._names) <= MOST_GRID_AXES)
-        self._side = (self.params.cells or 32) if on_grid else 0
-        self._cells = self._side ** len(self._names) or self.params.centroids or DEFAULT_CENTROIDS
+        is_grid_by_default = not self.params.centroids and len(self._names) <= MOST_GRID_AXES
+        if self.params.cells or is_grid_by_default:
+            self._side = self.params.cells or DEFAULT_SIDE
+            self._cells = self._side ** len(self._names)
+        else:
+            self._side = 0
+            self._cells = self.params.centroids or DEFAULT_CENTROIDS
 
     @cached_property
     def _centroids(self) -> Any:
@@ -77,7 +92,7 @@ class MapElites(TopologySearch):
         return cKDTree(Halton(len(self._names), rng=0).random(self._cells))
 
     def cells_of(self, behaviours: Floats) -> Ints:
-        """One beyond its range counts as at the edge."""
+        """The cell of each behaviour. A value beyond its range counts as at the edge."""
         low, high = np.transpose(self._ranges)
         shares = np.clip((behaviours - low) / (high - low), 0, 1)
         if not self._side:
@@ -88,51 +103,64 @@ class MapElites(TopologySearch):
     def start(self) -> None:
         super().start()
         self.pool = Pool(self.generation, np.zeros((0, len(self._names))), np.zeros(0, np.int64))
-        self.is_noisy, self._retested = False, self.pool.tests
+        self.is_noisy = False
+        self._retested = np.zeros(0, np.int64)
         self.floor: Any = None
+        """The fitness from which the QD score counts."""
 
     def ask(self) -> Genes:
         size = len(self.pool.tests)
         if not size:
             self.begin()
             return self.generation.genes
-        count = min(round(RETEST_SHARE * self.population) if self.is_noisy else 1, size)
-        self._retested = np.argsort(self.pool.tests + self.rng.random(size) * TESTS_TO_PROVE / 2, kind="stable")[:count]
-        pairs = self.rng.integers(size, size=(self.population - count, 2))
-        pairs[self.rng.random(len(pairs)) >= CROSSOVER_SHARE, 1] = -1
+        # Until noise has been seen, one member is scored again to look for it.
+        wanted = round(RETEST_SHARE * self.population) if self.is_noisy else 1
+        jittered_tests = self.pool.tests + self.rng.random(size) * TESTS_TO_PROVE / 2
+        self._retested = np.argsort(jittered_tests, kind="stable")[:wanted]
+        pairs = self.rng.integers(size, size=(self.population - len(self._retested), 2))
+        has_one_parent = self.rng.random(len(pairs)) >= CROSSOVER_SHARE
+        pairs[has_one_parent, 1] = NO_MATE
         self.breed(self.pool.genomes, Plan(self._retested, pairs=pairs))
         return self.generation.genes
 
     def tell(self, scores: Scores) -> None:
         super().tell(scores)
-        behaviours, again = self.setup.columns("behaviour", self._names, scores), self._retested
+        behaviours = self.setup.columns("behaviour", self._names, scores)
+        again = self._retested
         before = np.column_stack([self.pool.genomes.fitness, self.pool.values])[again]
-        self.is_noisy |= not np.array_equal(before, np.column_stack([scores.fitness, behaviours])[: len(again)])
+        now = np.column_stack([scores.fitness, behaviours])[: len(again)]
+        if not np.array_equal(before, now):
+            self.is_noisy = True
         if self.floor is None:
             self.floor = min(float(scores.fitness[scores.valid].min(initial=0)), 0.0)
         pool = self.pool.told(self.generation, behaviours, again, scores.valid)
-        self.pool = pool.take(np.union1d(self._best(pool, False), self._best(pool, True)))
+        self.pool = pool.take(np.union1d(self._best(pool, proven_first=False), self._best(pool, proven_first=True)))
 
     def _best(self, pool: Pool, proven_first: bool) -> Ints:
         """One member for each cell. Of equals the later wins, so that a plateau lets genomes drift."""
-        cells, proven = self.cells_of(pool.values), (pool.tests >= TESTS_TO_PROVE) & proven_first & self.is_noisy
-        order = np.lexsort((pool.genomes.fitness, proven, cells))
-        return np.asarray(order[np.diff(cells[order], append=-1) != 0])
+        cells = self.cells_of(pool.values)
+        is_preferred = np.zeros(len(cells), bool)
+        if proven_first and self.is_noisy:
+            is_preferred = pool.tests >= TESTS_TO_PROVE
+        order = np.lexsort((pool.genomes.fitness, is_preferred, cells))
+        is_last_of_cell = np.diff(cells[order], append=-1) != 0
+        return np.asarray(order[is_last_of_cell])
 
     def task_changed(self) -> None:
-        self.pool = self.pool._replace(tests=0 * self.pool.tests)
+        self.pool = self.pool._replace(tests=np.zeros_like(self.pool.tests))
 
     def archive(self) -> Archive:
-        (genes, keys, _, fitness), values, _ = self.pool.take(self._best(self.pool, True))
+        elites = self.pool.take(self._best(self.pool, proven_first=True))
+        genes, keys, _, fitness = elites.genomes
         kind: Any = "grid" if self._side else "centroids"
-        return Archive(kind, genes, keys, fitness, self._names, values, self._ranges, self._side)
+        return Archive(kind, genes, keys, fitness, self._names, elites.values, self._ranges, self._side)
 
     def genealogy(self) -> Genealogy:
         return super().genealogy()._replace(kept=self.pool.genomes.keys)
 
     def statistics(self) -> Mapping[str, float]:
         """The QD score sums the elites' fitness above 0, or above the first generation's worst if that is lower."""
-        fitness = self.pool.genomes.fitness[self._best(self.pool, True)]
+        fitness = self.pool.genomes.fitness[self._best(self.pool, proven_first=True)]
         return {"coverage": len(fitness) / self._cells, "qd_score": float(np.maximum(fitness - self.floor, 0).sum())}
 
     def state(self) -> dict[str, Any]:
@@ -140,4 +168,6 @@ class MapElites(TopologySearch):
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
-        self.pool, self.is_noisy, self.floor = Pool.restored(state["pool"]), state["is_noisy"], state["floor"]
+        self.pool = Pool.restored(state["pool"])
+        self.is_noisy = state["is_noisy"]
+        self.floor = state["floor"]

@@ -25,8 +25,8 @@ class Nsga2(TopologySearch):
         objectives: Annotated[tuple[str, ...], IN_STATE] = Field(("fitness", "-links"), min_length=2, max_length=6)
         """Metrics, `fitness`, `nodes` or `links`. Each is maximised, or minimised with a minus before it."""
         reference: Annotated[tuple[float, ...] | None, IN_STATE] = None
-        """The worst values that count towards the hypervolume. By default those of the first generation, and for
-        `nodes` and `links` at least 100."""
+        """The worst values that count towards the hypervolume. By default those of the first generation, or 1 worse
+        where all its genomes have the same. For `nodes` and `links` it is at least 100."""
 
         _listed = field_validator("objectives", mode="before")(listed)
 
@@ -56,33 +56,40 @@ class Nsga2(TopologySearch):
             return self.generation.genes
         # The survivors are in order of merit, so the lower index wins a tournament, and is the fitter parent.
         pairs = self.rng.integers(size, size=(self.population - size, 2, 2)).min(axis=2)
-        self.breed(
-            self.pool.genomes._replace(fitness=-np.arange(len(self.pool.tests), dtype=float)),
-            Plan(np.arange(size), pairs=pairs),
-        )
+        merit = -np.arange(len(self.pool.tests), dtype=float)
+        self.breed(self.pool.genomes._replace(fitness=merit), Plan(np.arange(size), pairs=pairs))
         return self.generation.genes
 
     def tell(self, scores: Scores) -> None:
         super().tell(scores)
         values = self._signs * self.setup.columns("objectives", self._names, scores)
         if self.reference is None:
-            is_size = np.isin(self.params.objectives, ("-nodes", "-links"))
-            worst = values[scores.valid | ~scores.valid.any()].min(axis=0)
-            self.reference = np.where(is_size, np.minimum(2 * worst, -LEAST_SIZE_REFERENCE), worst)
+            self.reference = self._default_reference(values[scores.valid] if scores.valid.any() else values)
         again = np.arange(min(len(self.pool.tests), self.population - 1))
         pool = self.pool.told(self.generation, values, again, scores.valid)
         self.pool = pool.take(by_merit(pool.values)[: self.population // 2])
 
+    def _default_reference(self, first_generation: Floats) -> Floats:
+        worst = first_generation.min(axis=0)
+        # A reference at the only value that an objective has would make the volume 0, whatever the others reach.
+        is_constant = first_generation.max(axis=0) == worst
+        reference = np.where(is_constant, worst - _margin(worst), worst)
+        is_size = np.isin(self.params.objectives, ("-nodes", "-links"))
+        return np.asarray(np.where(is_size, np.minimum(2 * worst, -LEAST_SIZE_REFERENCE), reference))
+
     def task_changed(self) -> None:
-        self.pool = self.pool._replace(tests=0 * self.pool.tests)
+        self.pool = self.pool._replace(tests=np.zeros_like(self.pool.tests))
 
     def _front(self) -> Ints:
+        """The members that nothing dominates. Of those with equal values, the first stands for all."""
         front = np.flatnonzero(pareto_ranks(self.pool.values) == 0)
-        return front[np.unique(self.pool.values[front], axis=0, return_index=True)[1]]
+        _, distinct = np.unique(self.pool.values[front], axis=0, return_index=True)
+        return front[distinct]
 
     def archive(self) -> Archive:
-        (genes, keys, _, fitness), values, _ = self.pool.take(self._front())
-        return Archive("front", genes, keys, fitness, self._names, self._signs * values)
+        front = self.pool.take(self._front())
+        genomes = front.genomes
+        return Archive("front", genomes.genes, genomes.keys, genomes.fitness, self._names, self._signs * front.values)
 
     def genealogy(self) -> Genealogy:
         return super().genealogy()._replace(kept=self.pool.genomes.keys)
@@ -99,22 +106,32 @@ class Nsga2(TopologySearch):
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
-        self.pool, self.reference = Pool.restored(state["pool"]), state["reference"]
+        self.pool = Pool.restored(state["pool"])
+        self.reference = state["reference"]
+
+
+def _margin(values: Floats) -> Floats:
+    """1, so that a constant objective leaves the volume as it is. For huge values, enough to survive rounding."""
+    return np.maximum(1, 1e-9 * np.abs(values))
 
 
 def pareto_ranks(values: Floats) -> Ints:
-    """0 for those that nothing dominates, where every column is maximised."""
+    """Each row's rank, where every column is maximised. Those that nothing dominates have 0."""
     import moocore
 
     return np.asarray(moocore.pareto_rank(values, maximise=True) if len(values) else [], np.int64)
 
 
 def by_merit(values: Floats) -> Ints:
-    """By rank, and within a rank by the room around each one."""
-    ranks, room = pareto_ranks(values), np.zeros(len(values))
-    for column in values.T / 2:
+    """The rows' indices, the best first: by rank, and within a rank by the crowding distance."""
+    ranks = pareto_ranks(values)
+    distances = np.zeros(len(values))
+    for column in values.T / 2:  # The differences of halves cannot overflow.
         order = np.lexsort((column, ranks))
-        ordered, starts_rank = column[order], np.diff(ranks[order], prepend=-1, append=-1) != 0
-        gaps = (np.roll(ordered, -1) - np.roll(ordered, 1)) / (np.ptp(column) if len(column) and np.ptp(column) else 1)
-        room[order] += np.where(starts_rank[:-1] | starts_rank[1:], np.inf, gaps)
-    return np.lexsort((-room, ranks))
+        ordered = column[order]
+        span = np.ptp(column) if len(column) else 0
+        between_neighbours = (np.roll(ordered, -1) - np.roll(ordered, 1)) / (span or 1)
+        is_border = np.diff(ranks[order], prepend=-1, append=-1) != 0
+        is_extreme_of_rank = is_border[:-1] | is_border[1:]
+        distances[order] += np.where(is_extreme_of_rank, np.inf, between_neighbours)
+    return np.lexsort((-distances, ranks))

@@ -1,10 +1,11 @@
 """What must be known of an algorithm before one is built. It is read from the declaration of its `Params`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from neuroevo.algorithms.contract import Algorithm
+from neuroevo.algorithms.neat.keys import ALL_KEYS, NETWORK_KEYS
 from neuroevo.settings.markers import Fixed, FromConfig, marked
 
 
@@ -16,6 +17,8 @@ class Traits:
     """Its settings that the config's own keys of those names overrule."""
     scenario_defaults: Mapping[str, Any]
     """Its own defaults for keys of a scenario's entry."""
+    neat_keys: Collection[str]
+    """The keys of the `neat` section that it reads."""
     has_favourite: bool
     """Whether it has a genome of its own to validate, such as a distribution's mean."""
     prefers_newest: bool
@@ -28,6 +31,7 @@ def traits_of(kind: type[Algorithm]) -> Traits:
         fixed=("layers", *marked(kind.Params, Fixed)),
         from_config=tuple(marked(kind.Params, FromConfig)),
         scenario_defaults=getattr(kind.Params, "scenario_defaults", {}),
+        neat_keys=getattr(kind.Params, "neat_keys", NETWORK_KEYS),
         has_favourite=kind.favourite is not Algorithm.favourite,
         prefers_newest=kind.genealogy is not Algorithm.genealogy,
     )
@@ -42,6 +46,8 @@ def _with_class_flags(traits: Traits, kind: Any) -> Traits:
         traits = replace(traits, from_config=("population",))
     if getattr(kind, "chooses_episodes", False):
         traits = replace(traits, scenario_defaults={"episodes": "auto"})
+    if getattr(kind, "uses_neat_section", False):
+        traits = replace(traits, neat_keys=ALL_KEYS)
     if hasattr(kind, "prefers_newest"):
         traits = replace(traits, prefers_newest=kind.prefers_newest)
     return traits

@@ -35,6 +35,7 @@ REPORTS = Path("reports")
 _STOPS = {
     "budget": ", with the budget spent",
     "target": ", on reaching the target",
+    "patience": ", when the champion no longer improved",
     "time_limit": ", at the time limit",
 }
 
@@ -46,7 +47,7 @@ class RunResult:
     Attributes:
         folder: The run's folder. Its report.html shows the whole run.
         generations: How many it has had in all.
-        stopped_by: `generations`, `budget`, `target`, `time_limit` or `callback`.
+        stopped_by: `generations`, `budget`, `target`, `patience`, `time_limit` or `callback`.
         champions: Each population's saved champion.
         scores: By scenario: the champion on the test episodes, and then the scripted controllers.
         plot: A picture of the fitness across the generations.
@@ -100,11 +101,13 @@ def run(
 
     from neuroevo.config.limits import prepare_to_run
     from neuroevo.config.problem_setup import Functions
+    from neuroevo.config.unused import warn_of_unused
     from neuroevo.runs.opening import started
     from neuroevo.runs.warm_start import warm_starts
 
     functions = Functions(eval_genome, eval_genomes)
     experiment = prepare_to_run(raw, functions)
+    warn_of_unused([experiment])
     return _finish(started(experiment, folder, warm_starts(experiment)), on_generation, functions.argument)
 
 
@@ -132,7 +135,8 @@ def resume(
         eval_genomes: As for `run`.
     """
     stop_if_starting_a_worker()
-    folder, changes = RunFolder.open(run), with_flags(settings, workers=workers)
+    folder = RunFolder.open(run)
+    changes = with_flags(settings, workers=workers)
     if from_generation is not None and out is None:
         raise InputError("--from makes a branch, and keeps the original. Name the branch's folder with --out.")
 
@@ -154,10 +158,12 @@ def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | N
     from neuroevo.runs.scoring import evaluate_run
 
     with opened as held:
-        folder, experiment = held.folder, held.experiment
+        folder = held.folder
+        experiment = held.experiment
         try:
             with Engine(experiment.config.engine) as engine, notebook_meter() as meter:
-                stopped_by, generations = held.advance(engine, meter.before(on_generation) if meter else on_generation)
+                callback = meter.before(on_generation) if meter else on_generation
+                stopped_by, generations = held.advance(engine, callback)
                 with keeping_failures(experiment, folder):
                     scores = evaluate_run(experiment, folder, engine)
         except BaseException as error:
@@ -283,10 +289,12 @@ def plot(
     from neuroevo.reporting.curves import AXES, runs_figure
     from neuroevo.reporting.figures import house_style, save
 
-    if (axis := x.lower().replace("generations", "generation")) not in AXES:
+    axis = x.lower().replace("generations", "generation")
+    if axis not in AXES:
         raise InputError(f"x cannot be '{x}'. {suggest(x, AXES)}")
 
-    path = Path(out) if out else REPORTS / folders[0].name / ("fitness.png" if len(folders) == 1 else "overlay.png")
+    default_name = "fitness.png" if len(folders) == 1 else "overlay.png"
+    path = Path(out) if out else REPORTS / folders[0].name / default_name
     with house_style():
         save(runs_figure(folders, species, size, lineage, axis), path)
     return path

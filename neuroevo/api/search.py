@@ -17,23 +17,28 @@ from neuroevo.config.limits import prepare_to_run
 from neuroevo.config.outside_code import outside_code
 from neuroevo.config.problem_setup import Functions
 from neuroevo.config.raw_config import RawConfig
+from neuroevo.config.unused import warn_of_unused
 from neuroevo.engine.agent import Agent
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.environment import differences
 from neuroevo.errors import InputError
 from neuroevo.networks.batch import NetworkBatch
+from neuroevo.networks.genes import Genes
 from neuroevo.numerics.arrays import Floats
+from neuroevo.runs.as_played import as_it_was_played
 from neuroevo.runs.migration import upgraded
 from neuroevo.runs.warm_start import warm_starts
 from neuroevo.scenarios.registry import EVAL_GENOMES
 from neuroevo.search.hall_of_fame import Entry
 from neuroevo.search.rollout import Played
 from neuroevo.search.scores import TaskScores, scores_of
-from neuroevo.storage.checkpoint import DamagedCheckpoint, encode, read_checkpoint
+from neuroevo.search.trainer import WarmStart
+from neuroevo.storage.checkpoint import DamagedCheckpoint, decode, encode, read_checkpoint
 from neuroevo.storage.files import write_atomically
 
 log = logging.getLogger(__name__)
 LABEL = "search"
+WARM_START = "warm_start"
 OTHER_SETTINGS = ("neat", "precision", "warm_start", "keep_best")
 
 
@@ -68,15 +73,25 @@ class Search:
         if population is not None:
             config["population"] = population
         self._prepare(raw_config_of(config, {}))
-        self._trainer.start(warm_starts(self._experiment).get(LABEL))
+        warn_of_unused([self._experiment])
+        warm = warm_starts(self._experiment).get(LABEL, WarmStart())
+        self._go_on_from({WARM_START: [list(genes) for genes in warm.genomes]})
 
     def _prepare(self, raw: RawConfig) -> None:
         self._experiment = prepare_to_run(replace(raw, source="Search"), Functions(is_told=True))
         (self._spec,) = self._experiment.populations
-        self._trainer = new_trainer(self._spec, self._experiment.config, Engine())
         self._asked: NetworkBatch | None = None
-        self._before_ask: dict[str, Any] | None = None
         self._threads = ThreadpoolController().select(user_api="blas")
+
+    def _go_on_from(self, state: dict[str, Any]) -> None:
+        """Makes a new trainer. Before the first generation, the state is only what that starts from."""
+        self._trainer = new_trainer(self._spec, self._experiment.config, Engine())
+        if WARM_START in state:
+            self._trainer.start(WarmStart([Genes(*arrays) for arrays in state[WARM_START]]))
+        else:
+            self._trainer.restore(state)
+        self._state: dict[str, Any] | InputError = state
+        """As it was after the last `tell`, or why that cannot be kept."""
 
     @property
     def generation(self) -> int:
@@ -86,7 +101,6 @@ class Search:
     def ask(self) -> NetworkBatch:
         """The next generation's networks. Until `tell`, asking again gives the same ones."""
         if self._asked is None:
-            self._before_ask = self._trainer.state()
             with self._threads.limit(limits=1):
                 networks: Any = self._trainer.ask().networks
             raw = replace(networks, wiring=replace(networks.wiring, raw=True))
@@ -94,7 +108,7 @@ class Search:
         return self._asked
 
     def tell(self, fitness: ArrayLike, metrics: Mapping[str, ArrayLike] | None = None) -> None:
-        """Gives the networks of the last `ask` their scores.
+        """Gives the networks of the last `ask` their scores. A refused call leaves the search as it was.
 
         Args:
             fitness: A number per network. Higher is better, and -inf culls one.
@@ -104,8 +118,22 @@ class Search:
             raise InputError("tell needs a generation to score. Call ask first.")
         scores = self._scores({**(metrics or {}), "fitness": fitness})
         with self._threads.limit(limits=1):
-            self._trainer.tell(scores)
+            try:
+                self._trainer.tell(scores)
+            except BaseException:
+                self._take_back_tell()
+                raise
         self._asked = None
+        try:
+            self._state = self._trainer.state()
+        except InputError as refusal:  # A search that is never saved can hold what it likes.
+            self._state = refusal
+
+    def _take_back_tell(self) -> None:
+        """The algorithm may have learnt half of what it then refused. So the same generation is asked for anew."""
+        if not isinstance(self._state, InputError):
+            self._go_on_from(decode(encode(self._state)))
+            self._trainer.ask()
 
     def _scores(self, given: Mapping[str, ArrayLike]) -> TaskScores:
         """What the caller has measured counts as one episode of each network."""
@@ -139,11 +167,13 @@ class Search:
 
     def save(self, path: str | Path) -> Path:
         """Writes the whole state. If a generation has been asked for and not told, `load` asks for it again."""
+        if isinstance(self._state, InputError):
+            raise self._state
         checkpoint = {
             "config": self._experiment.data | {"warm_start": []},
             "environment": self._experiment.environment(),
             "generation": self.generation - 1,
-            "populations": {LABEL: self._trainer.state() if self._asked is None else self._before_ask},
+            "populations": {LABEL: self._state},
         }
         write_atomically(Path(path), encode(checkpoint))
         return Path(path)
@@ -158,14 +188,18 @@ class Search:
         """
         checkpoint = _read(Path(path))
         search = cls.__new__(cls)
-        search._prepare(_config_with(code, checkpoint["config"], path))
+        raw = _config_with(code, checkpoint["config"], path)
+        search._prepare(raw)
         refuse_breaking_changes(checkpoint["config"], search._experiment)
+        corrections = as_it_was_played(checkpoint, search._experiment)
+        if corrections:
+            search._prepare(raw.changed(corrections))
         different = differences(search._experiment.environment(), checkpoint["environment"])
         if different:
             log.warning(
                 "%s was made with %s. The search goes on, but may differ from an unbroken one.", path, different
             )
-        search._trainer.restore(checkpoint["populations"][LABEL])
+        search._go_on_from(checkpoint["populations"][LABEL])
         return search
 
 

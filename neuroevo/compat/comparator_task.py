@@ -40,6 +40,9 @@ class ComparatorTask:
         self._method = method
         self._single = spec.single
         self._generation = 0
+        self._schedule = ByGenomes(spec.size)
+        self._shown_at = 0
+        """How many networks had been trained when the task's parts last saw one."""
 
     @property
     def used(self) -> int:
@@ -50,7 +53,17 @@ class ComparatorTask:
         scores = self._task.score(networks.in_precision(self._single), names, generation=self._generation)
         self._generation += 1
         self.selector.count(len(networks))
+        self._let_parts_move_on(scores.controllers.take([int(scores.fitness.argmax())]))
         return scores.fitness
+
+    def _let_parts_move_on(self, fittest: Controller) -> None:
+        """A comparator may submit only once, at its end. So the parts are shown its fittest network instead, as often
+        as an algorithm's would be validated."""
+        leader = None
+        if self._schedule.is_due(self._task, self.selector.trained - self._shown_at, self.selector.trained):
+            self._shown_at = self.selector.trained
+            leader = fittest
+        self._task.after_generation(self._generation, leader)
 
     def affords(self, networks: int) -> bool:
         return not self.selector.best.on_target and self._task.affords(networks, self.candidates)

@@ -15,7 +15,7 @@ from neuroevo.search.hall_of_fame import HallOfFame
 from neuroevo.search.objective import Objective
 from neuroevo.search.parts.episode_count import AUTO
 from neuroevo.search.scenario_task import ScenarioTask
-from neuroevo.search.schedule import MOST_LAG, ByEpisodes, ByGenomes
+from neuroevo.search.schedule import ByEpisodes, ByGenomes
 from neuroevo.search.selector import Rules, Selector
 from neuroevo.search.task import Task
 from neuroevo.search.trainer import Trainer
@@ -30,13 +30,12 @@ def new_trainer(
     engine: Engine,
     watch: Stopwatch | None = None,
     baselines: Mapping[str, Baselines] | None = None,
-    most_lag: float = MOST_LAG,
 ) -> Trainer:
     """A trainer that has not been started. Only a generalist needs the `baselines`."""
     # A breeder's noise is estimated from its better half only: broken mutants inflate the variance between genomes.
     contenders = 1 if spec.algorithm.traits.has_favourite else BETTER_HALF
     task = new_task(spec, config, engine, baselines, contenders)
-    selector = new_selector(spec, task, spec.algorithm.method, config.keep_best, _rules(spec, config, most_lag))
+    selector = new_selector(spec, task, spec.algorithm.method, config.keep_best, _rules(spec, config))
     algorithm = spec.build(config.seed, watch)
     decoder = Decoder(algorithm, spec.substrate)
     return Trainer(algorithm, decoder, task, selector, spec.algorithm.name, config.candidates)
@@ -75,13 +74,13 @@ def new_selector(spec: PopulationSpec, task: Task, method: str, keep_best: int, 
     return Selector(task, HallOfFame(describer, keep_best), rules)
 
 
-def _rules(spec: PopulationSpec, config: Config, most_lag: float) -> Rules:
+def _rules(spec: PopulationSpec, config: Config) -> Rules:
     traits = spec.algorithm.traits
     is_noisy = any(problem.settings.episodes == AUTO for problem in spec.problems)
     if not is_noisy:
-        return Rules(ByGenomes(spec.size, most_lag), config.candidates, traits.prefers_newest)
+        return Rules(ByGenomes(spec.size), config.candidates, traits.prefers_newest, config.patience)
     # In a noisy game, a distribution's best sample is mostly lucky, so only its mean is validated.
     candidates = 1 if traits.has_favourite else config.candidates
     has_stages = any(problem.stages for problem in spec.problems)
-    may_end_early = config.generations < MAX_GENERATIONS or bool(config.time_limit) or has_stages
-    return Rules(ByEpisodes(candidates, may_end_early), candidates, traits.prefers_newest)
+    may_end_early = config.generations < MAX_GENERATIONS or bool(config.time_limit or config.patience) or has_stages
+    return Rules(ByEpisodes(candidates, may_end_early), candidates, traits.prefers_newest, config.patience)

@@ -11,6 +11,7 @@ import numpy as np
 from neuroevo.algorithms.neat.topologies import genes_in
 from neuroevo.algorithms.neat_python.conversion import to_genomes
 from neuroevo.config.choices import AlgorithmChoice, choose_algorithm
+from neuroevo.config.chosen import chosen_keys
 from neuroevo.config.neat_section import load_own_functions, located, scenario_section, shared_section
 from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.problem_setup import Functions, set_up_problem
@@ -37,6 +38,8 @@ class Experiment:
     provenance: Provenance
     genomes: tuple[Any, ...] = ()
     """The neat-python genomes that were given for a warm start."""
+    chosen: frozenset[str] = frozenset()
+    """The dotted keys that the user has set."""
 
     @property
     def problems(self) -> list[Problem]:
@@ -77,7 +80,7 @@ def prepare(raw: RawConfig, functions: Functions | None = None) -> Experiment:
     provenance = Provenance()
     for spec in specialists:
         provenance |= _provenance(spec)
-    return Experiment(config, populations, provenance, _given_genomes(raw, config))
+    return Experiment(config, populations, provenance, _given_genomes(raw, config), chosen_keys(raw, populations))
 
 
 def _refuse_missing_extras(config: Config) -> None:

@@ -48,6 +48,12 @@ def scenario_section(raw: RawConfig, shared: NeatSettings, own: Mapping[str, Any
     return validate(NeatSettings, inherited | dict(own), raw.source_of, ("scenarios", label, "neat"), homes())
 
 
+def without_cppn_defaults(section: NeatSettings) -> NeatSettings:
+    """For networks that play directly, beside others that HyperNEAT draws."""
+    kept = {key: value for key, value in section if key not in CPPN_DEFAULTS or value != CPPN_DEFAULTS[key]}
+    return NeatSettings.model_validate(kept)
+
+
 def _sets_steps(keys: Any) -> bool:
     return any(key in keys for key in STEP_KEYS)
 

@@ -184,6 +184,8 @@ def _function_problem(
     _refuse_game_settings(config, settings, argument)
     if use != EVAL_GENOME:
         _refuse_episode_settings(settings)
+    if config.neat.time_step and not functions.is_told:
+        raise InputError(f"an {argument} builds and plays its own networks, so it takes no `neat.time_step`.")
     if config.precision != "double" and function:
         raise InputError(f"an {argument} builds its own networks, so `precision` must be double.")
     if use == EVAL_GENOMES and settings.episodes not in (None, 1):
@@ -208,7 +210,6 @@ def _refuse_episode_settings(settings: ScenarioSettings) -> None:
 def _refuse_game_settings(config: Config, settings: ScenarioSettings, argument: str) -> None:
     for_games = {key: getattr(settings, key) for key in (*GAME_KEYS, "wrappers", "opponent")}
     for_games["encoding"] = config.encoding
-    for_games["neat.time_step"] = config.neat.time_step
     for key, value in for_games.items():
         if value:
             raise InputError(f"an {argument} builds and plays its own networks, so it takes no `{key}`.")

@@ -88,8 +88,8 @@ class RawConfig:
             validate(Config, {**self.data, "scenarios": {"any": {"use": ""}}}, self.source_of, homes=homes())
             raise self.error("scenarios", "this is required. Add a line such as `scenarios: [pong]`.")
         defaults = {}
-        if self.data.get("budget"):
-            defaults["generations"] = MAX_GENERATIONS  # The budget ends the run instead.
+        if self.data.get("budget") or self.data.get("patience"):
+            defaults["generations"] = MAX_GENERATIONS  # One of those ends the run instead.
         return validate(Config, defaults | self.data, self.source_of, homes=homes())
 
 

@@ -48,7 +48,7 @@ class Config(Settings):
     seed: Annotated[int, _IN_EPISODES] = Field(1, ge=0, lt=2**63)
     """The root of all randomness."""
     generations: int = Field(100, ge=1, le=MAX_GENERATIONS)
-    """Stops after this many in all. With a `budget`, there is no such limit by default."""
+    """Stops after this many in all. With a `budget` or `patience`, there is no such limit by default."""
     budget: int | None = added(ge=1, le=10**15)
     """The most episodes that a population plays, validation included."""
     algorithm: dict[str, Any] = {"use": "neat"}
@@ -59,6 +59,8 @@ class Config(Settings):
     """Of the networks' arithmetic. `single` is faster for larger networks, and just as repeatable."""
     target: float | dict[str, float] | None = None
     """Stops a population whose champion reaches this on validation: a fitness, or the headline, as `{hit: 0.99}`."""
+    patience: int | None = added(ge=1, le=MAX_GENERATIONS)
+    """Stops a population after this many generations without a better champion. A new stage starts the count again."""
     time_limit: float | None = Field(None, gt=0)
     """Stops after the generation in which this many seconds are used up, resumes included."""
     population: PopulationSize = 150
@@ -137,7 +139,7 @@ def homes() -> dict[str, str]:
     }
 
 
-_NOT_IN_RESULTS = (
+NOT_IN_RESULTS = (
     "name",
     "engine",
     "checkpoints",
@@ -154,7 +156,7 @@ _NOT_IN_RESULTS = (
 def deciding_settings(data: dict[str, Any]) -> dict[str, Any]:
     """The part of a resolved config that a run's results depend on."""
     scenarios = {label: settings | {"comparators": {}} for label, settings in data["scenarios"].items()}
-    ignored = list(_NOT_IN_RESULTS)
+    ignored = list(NOT_IN_RESULTS)
     if data["algorithm"] == RELEASE_1_ALGORITHM:
         # Release 1 had no such key, and its finished trials are found by a digest of these settings.
         ignored.append("algorithm")

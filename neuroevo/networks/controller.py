@@ -13,7 +13,6 @@ from neuroevo.numerics.compiler import compiled, kernel, kernel_method
 from neuroevo.numerics.records import Rows, as_rows, skip
 
 if TYPE_CHECKING:
-    from neuroevo.networks.network import Networks
     from neuroevo.scenarios.contract import Scenario
 
 
@@ -158,11 +157,12 @@ class Controller(ABC):
         """Returns each controller's sum of squared link weights."""
         return np.zeros(1)
 
-    def networks(self) -> Networks | None:
+    # `Networks` is a subclass, so these two cannot name it as their type without a circle of imports.
+    def networks(self) -> Any:
         """Returns the same controllers as `Networks`, given by their genes, or None if they are no networks."""
         return None
 
-    def genomes(self) -> Networks | None:
+    def genomes(self) -> Any:
         """Returns the `Networks` that evolved: the same as `networks`, unless those are decoded from others."""
         return self.networks()
 

@@ -34,3 +34,8 @@ class NetworkSpec:
     @property
     def wiring(self) -> Wiring:
         return Wiring.direct(self.inputs, self.outputs)
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether layers of this kind can be run as matrices, which is faster: feed-forward, with tanh nodes."""
+        return not self.recurrent and self.activation == "tanh" and self.output_activation in (None, "tanh", "identity")

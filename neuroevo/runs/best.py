@@ -14,6 +14,9 @@ from neuroevo.storage.archive import read_archive
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import SavedController
 
+FINAL_BEST = "final_best"
+"""In a population's state: the best after the validation that ended the run, if one did. A resume does not read it."""
+
 
 @dataclass(frozen=True)
 class RankedGenome:
@@ -141,7 +144,7 @@ def read_best(folder: RunFolder, population: str | None) -> list[RankedGenome]:
 
 def best_in(state: dict[str, Any]) -> list[Entry]:
     """The entries that validated best, from a population's state in a checkpoint."""
-    return [Entry.restored(entry) for entry in state["best"]]
+    return [Entry.restored(entry) for entry in state.get(FINAL_BEST, state["best"])]
 
 
 def read_league(folder: RunFolder, label: str) -> list[league.Member]:

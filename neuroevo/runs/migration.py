@@ -1,6 +1,5 @@
 """Checkpoints of earlier format versions, as today's."""
 
-import logging
 from typing import Any
 
 import numpy as np
@@ -8,13 +7,11 @@ import numpy as np
 from neuroevo.config.schema import RELEASE_1_ALGORITHM
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.moments import Moments
-from neuroevo.scenarios.registry import GYM_PREFIX
 from neuroevo.search.describing import Description
 from neuroevo.search.hall_of_fame import Entry
 from neuroevo.search.lineage import no_lineage
 from neuroevo.search.scores import Score
 
-log = logging.getLogger(__name__)
 State = dict[str, Any]
 
 
@@ -63,8 +60,14 @@ def _from_version_2(checkpoint: State) -> State:
         labels = list(config["scenarios"]) if config["mode"] == "generalist" else [name]
         task = {label: _scenario_of_version_2(state["evaluator"], index) for index, label in enumerate(labels)}
         kept = {key: value for key, value in state.items() if key != "evaluator"}
-        populations[name] = kept | {"task": task, "finalists": []}
+        populations[name] = kept | _added_in_version_3(state) | {"task": task}
     return checkpoint | {"populations": populations}
+
+
+def _added_in_version_3(state: State) -> State:
+    origins = [Description.restored(entry["controller"]).data()["origin"] for entry in state["best"][:1]]
+    improved_at = origins[0]["generation"] if origins else 0
+    return {"finalists": [], "improved_at": improved_at, "spawned": 0, "population": None, "deleted": []}
 
 
 def _scenario_of_version_2(evaluator: State, index: int) -> State:
@@ -92,22 +95,3 @@ def _moments_of_version_2(sums: Floats) -> Moments:
     variance = mean_square - mean**2
     is_above_rounding = variance > 1e-12 * mean_square
     return Moments(samples, mean, samples * np.where(is_above_rounding, variance, 0))
-
-
-def words_that_were_true(stored: State, resolved: State) -> dict[str, bool]:
-    """Release 1 passed `no` to a Gymnasium environment as text, which is true. Such a run goes on as it was played.
-
-    Returns the changes to the config that bring this about.
-    """
-    changes = {}
-    for label, entry in stored["scenarios"].items():
-        if not entry["use"].startswith(GYM_PREFIX) or label not in resolved["scenarios"]:
-            continue
-        for name, word in entry["params"].items():
-            if isinstance(word, str) and isinstance(resolved["scenarios"][label]["params"].get(name), bool):
-                key = f"scenarios.{label}.params.{name}"
-                log.warning(
-                    "%s reached the environment as the text '%s', which is true. This run goes on with true.", key, word
-                )
-                changes[key] = True
-    return changes

@@ -16,12 +16,14 @@ from neuroevo.config.limits import prepare_to_run
 from neuroevo.config.outside_code import announce_outside_code, outside_code
 from neuroevo.config.problem_setup import Functions
 from neuroevo.config.raw_config import GIVEN_GENOMES, RawConfig, read_config
+from neuroevo.config.unused import warn_of_unused
 from neuroevo.engine.environment import differences
 from neuroevo.errors import NOTICE, InputError
+from neuroevo.runs.as_played import as_it_was_played
 from neuroevo.runs.best import best_in
 from neuroevo.runs.code_record import record_code, warn_of_changed_code
-from neuroevo.runs.migration import upgraded, words_that_were_true
-from neuroevo.runs.repair import whole_history
+from neuroevo.runs.migration import upgraded
+from neuroevo.runs.repair import covered_rows, whole_history
 from neuroevo.runs.run import Run
 from neuroevo.runs.warm_start import stored_form, warm_starts
 from neuroevo.search.trainer import WarmStart
@@ -60,7 +62,7 @@ def branched(
     """A new run that goes on from one of another's checkpoints, with the settings of that time."""
     checkpoint = _checkpoint_of(source, generation)
     current = read_config(source.config)
-    ends = {key: getattr(current.validated(), key) for key in ("generations", "budget")}
+    ends = {key: getattr(current.validated(), key) for key in ("generations", "budget", "patience")}
     experiment, before = _checked(replace(current, data=checkpoint["config"] | ends), checkpoint, changes, functions)
     with folder.writing(new=True):
         write_atomically(folder.checkpoint(generation), source.checkpoint(generation).read_bytes())
@@ -94,11 +96,10 @@ def _checked(
         return experiment, stored.data
 
     before = replace(stored, data=checkpoint["config"])
-    if checkpoint["version"] == 1:
-        as_played = words_that_were_true(before.data, experiment.data)
-        if as_played:
-            before = before.changed(as_played)
-            experiment = prepare_to_run(raw.changed(as_played), functions)
+    corrections = as_it_was_played(checkpoint, experiment)
+    if corrections:
+        before = before.changed(corrections)
+        experiment = prepare_to_run(raw.changed(corrections), functions)
     settings = with_new_defaults(before.data, experiment)
     refuse_breaking_changes(settings, experiment)
     for spec in experiment.populations:
@@ -106,6 +107,9 @@ def _checked(
         recorded = champion.description.data()["scenarios"]
         for problem in spec.problems:
             refuse_other_game(problem.label, recorded[problem.label], problem.binding())
+    # The others were named when the run began.
+    changed = {key for key, _, _ in changed_settings(settings, experiment.data)} - corrections.keys()
+    warn_of_unused([replace(experiment, chosen=frozenset(changed))])
     return experiment, settings
 
 
@@ -143,8 +147,10 @@ def _set_up(folder: RunFolder, experiment: Experiment, checkpoint: Checkpoint | 
     """Gives the folder the rows of `source` up to the checkpoint, copies of the inputs, and lastly its config."""
     # All are read before any is written, so that a damaged one changes nothing.
     kept: dict[str, list[Any]] = {}
-    for name in ("timing", "changes", "statistics", "species"):
+    for name in ("timing", "changes"):
         kept[name] = getattr(source, name).rows_before(_next_generation(checkpoint))
+    for name in ("statistics", "species"):
+        kept[name] = covered_rows(getattr(source, name), checkpoint) if checkpoint else []
     kept["history"] = whole_history(source, checkpoint) if checkpoint else []
     for name, rows in kept.items():
         getattr(folder, name).rewrite(rows)

@@ -7,11 +7,15 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from neuroevo.config.schema import Config
+from neuroevo.runs.best import FINAL_BEST
+from neuroevo.runs.repair import in_order
 from neuroevo.runs.results import results_of
-from neuroevo.runs.rows import history_rows, species_rows, statistics_rows
+from neuroevo.runs.rows import history_rows, species_rows, standing_rows, statistics_rows
 from neuroevo.search.trainer import Trainer
 from neuroevo.stopwatch import Stopwatch
+from neuroevo.storage.checkpoint import encode
 from neuroevo.storage.events import Events
+from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.writer import Finished, Result, Writer
 
@@ -28,6 +32,8 @@ class Recorder:
         self._watch = watch
         self._states: dict[str, Any] = dict(checkpoint["populations"]) if checkpoint else {}
         self._results: dict[str, Result] = {}
+        self._checkpoint = checkpoint or {}
+        self._are_rows_in_order = True
 
     @contextmanager
     def recording(self, config: Config) -> Iterator[None]:
@@ -54,6 +60,8 @@ class Recorder:
         self._results = dict(self._results)
         with self._watch("checkpoint"):
             for trainer in played:
+                if trainer.generations <= self.generations:
+                    self._are_rows_in_order = False
                 history += history_rows(trainer)
                 statistics += statistics_rows(trainer)
                 species += species_rows(trainer)
@@ -65,5 +73,37 @@ class Recorder:
         timing["generation"] = self.generations
         checkpoint = self._header | {"generation": self.generations, "history": history, "populations": self._states}
         self._writer.save(Finished(self.generations, history, statistics, species, timing, self._results, checkpoint))
+        self._checkpoint = checkpoint
         self.generations += 1
         self.seconds += timing["seconds"]
+
+    def finish(self, trainers: Sequence[Trainer]) -> None:
+        """Validates what each population learnt last. Call it after `recording`.
+
+        The champions and the history's last rows show the outcome. The checkpoint's state stays as it was before,
+        so that a run that goes on from here is the same as one that never stopped.
+        """
+        if not self._are_rows_in_order:
+            for ledger in (self._folder.history, self._folder.statistics, self._folder.species):
+                ledger.rewrite(in_order(ledger.rows_before(self.generations), list(self._states)))
+        unfinished = [trainer for trainer in trainers if trainer.selector.has_finalists]
+        if not unfinished:
+            return
+        states = dict(self._states)
+        for trainer in unfinished:
+            trainer.finish()
+            states[trainer.name] = states[trainer.name] | {FINAL_BEST: trainer.selector.best.entries}
+            write_atomically(self._folder.champion(trainer.name), trainer.selector.best.champion.content())
+        self._amend_history(unfinished)
+        checkpoint = self._checkpoint | {"populations": states}
+        write_atomically(self._folder.checkpoint(self.generations - 1), encode(checkpoint))
+
+    def take_back_finish(self, trainers: Sequence[Trainer]) -> None:
+        """Gives the history's last rows the values of trainers that have just been restored."""
+        unfinished = [trainer for trainer in trainers if trainer.selector.has_finalists]
+        if unfinished:
+            self._amend_history(unfinished)
+
+    def _amend_history(self, trainers: Sequence[Trainer]) -> None:
+        rows = [row for trainer in trainers for row in standing_rows(trainer)]
+        self._folder.history.amend(rows, found_by=("generation", "population", "scenario"))

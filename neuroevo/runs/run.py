@@ -37,6 +37,7 @@ class Run:
             trainers, recorder = self.load(engine)
             with recorder.recording(config):
                 reason = evolve(config, trainers, recorder, on_generation)
+            recorder.finish(trainers)
         log.info("Stopped by: %s", reason)
         return reason, recorder.generations
 
@@ -59,6 +60,8 @@ class Run:
             "baselines": {label: asdict(one) for label, one in baselines.items()},
         }
         recorder = Recorder(self.folder, header, watch, self.checkpoint)
+        if self.checkpoint:
+            recorder.take_back_finish(trainers)
         log.info("Starting at generation %d, on %s", recorder.generations, header["environment"])
         return trainers, recorder
 

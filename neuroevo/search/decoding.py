@@ -7,9 +7,12 @@ import numpy as np
 from neuroevo.algorithms.contract import Algorithm
 from neuroevo.algorithms.neat_python.conversion import checked_genes
 from neuroevo.algorithms.neat_python.neat_config import neat_config
+from neuroevo.algorithms.weight_search import WeightSearch
+from neuroevo.errors import InputError
 from neuroevo.networks.controller import Controller
 from neuroevo.networks.genes import Genes
 from neuroevo.networks.hyperneat import Substrate
+from neuroevo.numerics.arrays import Floats
 
 
 class Decoder:
@@ -30,6 +33,20 @@ class Decoder:
         if isinstance(genomes, list) and genomes and hasattr(genomes[0], "connections"):
             config = neat_config(setup.neat, setup.inputs, setup.outputs, setup.population, setup.formulas)
             return setup.direct.decode(checked_genes(genomes, config))
-        if not isinstance(genomes, Genes) and not np.isfinite(np.asarray(genomes, float)).all():
+        if isinstance(genomes, Genes):
+            return self._algorithm.encoding.decode(genomes)
+        return self._algorithm.encoding.decode(self._checked(np.asarray(genomes, float)))
+
+    def _checked(self, weights: Floats) -> Floats:
+        """A user's algorithm need not know of bounds, so those that the config sets are applied here."""
+        if not np.isfinite(weights).all():
             raise ValueError("`ask` must return an array of finite weights")
-        return self._algorithm.encoding.decode(genomes)
+        algorithm = self._algorithm
+        if weights.ndim != 2 or weights.shape[1] != algorithm.dimensions or not len(weights):
+            raise InputError(
+                f"`ask` must return an array of shape (networks, {algorithm.dimensions}), not {weights.shape}."
+            )
+        if isinstance(algorithm, WeightSearch) or not algorithm.setup.neat.sets_bounds:
+            return weights
+        lowest, highest = algorithm.encoding.bounds(algorithm.setup.network)  # type: ignore[attr-defined]
+        return np.clip(weights, lowest, highest)

@@ -71,10 +71,13 @@ class Problem:
     def seeds(self, split: Split, generation: int = 0) -> Floats:
         return self.episodes_of(split, generation).seeds()
 
+    def part_setup(self, tally: Tally, contenders: float) -> PartSetup:
+        return PartSetup(self.settings, self.scenario, self.stages, self.episodes_of(Split.TRAIN), tally, contenders)
+
     def play(self, controller: Controller, name: str, split: Split, engine: Engine) -> Played:
         """Plays a finished controller apart from any search: nothing is counted, and most parts stay out."""
         assert self.scorer_type
-        setup = PartSetup(self.settings, self.scenario, self.stages, self.episodes_of(Split.TRAIN), Tally(), 1)
+        setup = self.part_setup(Tally(), contenders=1)
         parts = [kind(setup) for kind in PARTS if kind.applies_outside_search and kind.is_wanted(self.settings)]
         rollout = Rollout(self.episodes_of(split), controller, [name])
         for part in parts:

@@ -9,7 +9,7 @@ from neuroevo.networks.controller import Controller
 from neuroevo.networks.wiring import Wiring
 from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import Signature
-from neuroevo.search.parts.part import PartSetup, Tally
+from neuroevo.search.parts.part import Tally
 from neuroevo.search.parts.registry import PARTS
 from neuroevo.search.problem import Problem
 from neuroevo.search.rollout import Episodes, Names, Played, Rollout
@@ -25,8 +25,7 @@ class ScenarioTask:
         self.scorer = problem.scorer_type(engine, problem.function) if problem.scorer_type else None
         self.wiring = wiring or Wiring.direct(len(problem.scenario.observations), len(problem.scenario.actions))
         self._is_shared = wiring is not None
-        training = problem.episodes_of(Split.TRAIN)
-        setup = PartSetup(problem.settings, problem.scenario, problem.stages, training, self.tally, contenders)
+        setup = problem.part_setup(self.tally, contenders)
         self.parts = [kind(setup) for kind in PARTS if kind.is_wanted(problem.settings)]
 
     def episodes(self, split: Split, generation: int = 0) -> Episodes:

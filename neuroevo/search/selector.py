@@ -12,7 +12,7 @@ from neuroevo.numerics.seeds import Split
 from neuroevo.search.describing import Description
 from neuroevo.search.hall_of_fame import NO_KEY, Entry, HallOfFame
 from neuroevo.search.schedule import Schedule
-from neuroevo.search.scores import TaskScores
+from neuroevo.search.scores import Score, TaskScores
 from neuroevo.search.task import Task
 
 
@@ -30,6 +30,8 @@ class Rules:
     """How many controllers of a generation are validated, the algorithm's favourite among them."""
     prefers_newest: bool = False
     """Whether, of genomes with equal fitness, the last in the generation is validated instead of the first."""
+    patience: int | None = None
+    """How many generations may pass without a better champion."""
 
 
 class Selector:
@@ -47,6 +49,8 @@ class Selector:
         self._rules = rules
         self._waiting = 0
         """How many genomes have been trained since the last validation."""
+        self._improved_at = 0
+        """The generation from which patience is counted."""
         self._validated: set[int] = set()
         """The keys of genomes that have been validated. An elite would only repeat its score."""
         self._finalists: list[tuple[int, Description]] = []
@@ -60,6 +64,18 @@ class Selector:
     def is_due(self) -> bool:
         return self._rules.schedule.is_due(self._task, self._waiting, self.trained)
 
+    @property
+    def has_finalists(self) -> bool:
+        """Whether `finish` has anything to validate."""
+        return bool(self._finalists)
+
+    def is_out_of_patience(self, generation: int) -> bool:
+        patience = self._rules.patience
+        return patience is not None and generation - self._improved_at >= patience
+
+    def renew_patience(self, generation: int) -> None:
+        self._improved_at = generation
+
     def consider(self, scores: TaskScores, keys: Ints, favourite: Controller | None, generation: int) -> None:
         """Takes a generation's training scores, and validates its best if that is due."""
         self.count(len(keys))
@@ -67,13 +83,16 @@ class Selector:
         self.is_new_task = False
         ranking = self._ranking(scores)
         if not self._task.is_repeatable:
+            score_to_beat = self.best.champion.score if self.best.entries else None
             chosen = ranking[: self.best.size]
             self.best.offer(scores, chosen.tolist(), keys[chosen].tolist(), generation)
+            self._note_progress(score_to_beat, generation)
             return
 
         candidates = self._candidates(scores.controllers, keys, ranking, favourite)
         may_reach_target = (scores.on_target & scores.valid).any()
-        if may_reach_target or self.is_due():
+        is_last_chance = self.is_out_of_patience(generation)
+        if may_reach_target or is_last_chance or self.is_due():
             # Forget the genomes that have left the population, so that the set stays small.
             self._validated = set(keys[np.isin(keys, list(self._validated))].tolist())
             self.validate(candidates, generation)
@@ -104,15 +123,21 @@ class Selector:
         self._waiting = 0
         self._finalists = []
         self.leader = candidates[0].controllers.take([0])
-        former = self.best.entries[:1]
+        former = self.best.champion if self.best.entries else None
         self.is_new_task = self._task.before_validation(self.leader, generation)
         if self.is_new_task:
             self.best.entries = []
             self._validated = set()
         for controllers, keys in candidates:
             self._challenge(controllers, keys, generation, remark)
-        if self.is_new_task and former:
-            self._validate_again(former[0])
+        score_to_beat = former.score if former else None
+        if former and self.is_new_task:
+            score_to_beat = self._validate_again(former)
+        self._note_progress(score_to_beat, generation)
+
+    def _note_progress(self, score_to_beat: Score | None, generation: int) -> None:
+        if score_to_beat is None or self.best.merit(self.best.champion.score) > self.best.merit(score_to_beat):
+            self.renew_patience(generation)
 
     def _challenge(self, controllers: Controller, keys: Sequence[int], generation: int, remark: str) -> None:
         fresh = [index for index, key in enumerate(keys) if key not in self._validated]
@@ -126,10 +151,11 @@ class Selector:
         scores = self._task.score(controllers, names, Split.VALIDATION)
         self.best.offer(scores, range(len(keys)), keys, generation, remark)
 
-    def _validate_again(self, champion: Entry) -> None:
-        """Lets the former champion defend its title on the task as it is now."""
+    def _validate_again(self, champion: Entry) -> Score:
+        """Lets the former champion defend its title on the task as it is now, and returns its new score."""
         scores = self._task.score(self._controller_of(champion.description), [champion.key], Split.VALIDATION)
         self.best.offer(scores, [0], [champion.key], int(champion.saved.origin["generation"]), champion.remark)
+        return scores.of(0)
 
     def finish(self, generation: int) -> None:
         """Validates the last generation's candidates, if they have not been.
@@ -158,6 +184,7 @@ class Selector:
             "trained": self.trained,
             "unvalidated": self._waiting,
             "finalists": self._finalists,
+            "improved_at": self._improved_at,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -165,4 +192,5 @@ class Selector:
         self._validated = set(state["validated"])
         self.trained = state["trained"]
         self._waiting = state["unvalidated"]
+        self._improved_at = state["improved_at"]
         self._finalists = [(key, Description.restored(stored)) for key, stored in state["finalists"]]

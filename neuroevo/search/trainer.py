@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from neuroevo.algorithms.contract import Algorithm, Genealogy, snapshot
+from neuroevo.algorithms.contract import Algorithm, Genealogy
+from neuroevo.algorithms.snapshots import Snapshots
 from neuroevo.errors import USER_FAULTS, NeuroevoError
 from neuroevo.networks.controller import Controller
 from neuroevo.networks.genes import Genes
@@ -70,6 +71,7 @@ class Trainer:
             if warm and warm.genomes:
                 self.algorithm.start_from(warm.genomes)
             self.algorithm.start()
+        self._snapshots = Snapshots(self.algorithm)
         if warm:
             self.task.start_from(warm.bindings)
 
@@ -106,6 +108,8 @@ class Trainer:
         with self._watch("validate"):
             self.selector.consider(scores, self.told.keys, self._favourite(), self.generations)
             has_moved_on = self.task.after_generation(self.generations + 1, self.selector.leader)
+            if has_moved_on:
+                self.selector.renew_patience(self.generations)
             if has_moved_on or self.selector.is_new_task:
                 with self._blaming_the_algorithm():
                     self.algorithm.task_changed()
@@ -122,6 +126,8 @@ class Trainer:
             return "budget"
         if self.selector.best.on_target:
             return "target"
+        if self.selector.is_out_of_patience(self.generations - 1):
+            return "patience"
         return None
 
     def _hand_over_edits(self) -> None:
@@ -136,7 +142,11 @@ class Trainer:
             return None
         with self._blaming_the_algorithm():
             genome = self.algorithm.favourite()
-            return None if genome is None else self._decoder.decode(genome)
+            if genome is None:
+                return None
+            if isinstance(genome, np.ndarray):
+                genome = np.atleast_2d(genome)
+            return self._decoder.decode(genome)
 
     def _record_births(self) -> None:
         # Asked again, because `tell` may have changed which earlier genomes the algorithm keeps.
@@ -155,17 +165,15 @@ class Trainer:
     def state(self) -> dict[str, Any]:
         """All that the next generation depends on. Take it between `tell` and `ask`."""
         with self._blaming_the_algorithm():
-            algorithm = snapshot(self.algorithm)
+            algorithm = self._snapshots.take()
         own = {"generation": self.generations - 1, "task": self.task.state(), "lineage": self.lineage}
         return algorithm | self.selector.state() | own
 
     def restore(self, state: dict[str, Any]) -> None:
         """Takes the place of `start`, with a state that has been read from a checkpoint."""
+        self.start()
         with self._blaming_the_algorithm():
-            self.algorithm.start()
-            self.algorithm.restore(state["algorithm"])
-        if state["random"]:
-            self.algorithm.rng.bit_generator.state = state["random"]
+            self._snapshots.restore(state)
         self.task.restore(state["task"])
         self.selector.restore(state)
         self.generations = state["generation"] + 1

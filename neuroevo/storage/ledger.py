@@ -94,5 +94,15 @@ class Ledger:
         """Whether a row can be appended without running into an unfinished line."""
         return not self.path.exists() or self.path.read_bytes().endswith(b"\n")
 
+    def amend(self, changes: Sequence[Mapping[str, Any]], found_by: Sequence[str]) -> None:
+        """Puts each change's values into the row that agrees with it in the columns `found_by`."""
+        wanted = {tuple(str(change[column]) for column in found_by): change for change in changes}
+        rows = []
+        for cells in self._cells():
+            row = dict(zip(self.columns, cells, strict=True))
+            row |= wanted.get(tuple(row[column] for column in found_by), {})
+            rows.append(list(row.values()))
+        self.rewrite(rows)
+
     def rewrite(self, rows: Sequence[Sequence[Any]]) -> None:
         write_atomically(self.path, csv_text([self.columns, *rows]))

@@ -14,14 +14,16 @@ from neuroevo.config.limits import prepare_to_run
 from neuroevo.config.outside_code import announce_outside_code, outside_code
 from neuroevo.config.raw_config import RawConfig, read_config
 from neuroevo.config.schema import RELEASE_1_ALGORITHM, deciding_settings
+from neuroevo.config.unused import warn_of_unused
 from neuroevo.errors import InputError
+from neuroevo.runs.as_played import words_that_were_true
 from neuroevo.runs.code_record import warn_of_changed_code
-from neuroevo.runs.migration import words_that_were_true
 from neuroevo.runs.warm_start import warm_starts
 from neuroevo.search.baselines import stored_baselines
 from neuroevo.storage.run_folder import RunFolder
+from neuroevo.studies.finished_run import FinishedRun
 from neuroevo.studies.rivals import Rival, load_rivals, main_method
-from neuroevo.studies.runner import FinishedRun, TrialRunner
+from neuroevo.studies.runner import TrialRunner
 from neuroevo.studies.summary import ScenarioTrials
 from neuroevo.studies.trial import TrialStore
 
@@ -76,6 +78,8 @@ def as_stored(raw: RawConfig, out: Path) -> RawConfig:
 def plan_from_config(raw: RawConfig) -> ComparisonPlan:
     experiment = prepare_to_run(raw)
     rivals = {problem.label: load_rivals(raw, experiment, problem) for problem in experiment.problems}
+    searches = [rival.spec for by_method in rivals.values() for rival in by_method.values() if rival.spec]
+    warn_of_unused([experiment], searches)
     return ComparisonPlan(experiment, rivals, separate_runs(experiment), {})
 
 

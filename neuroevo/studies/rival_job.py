@@ -1,6 +1,5 @@
 """Training one rival under the main algorithm's rules: the same episodes, the same selector, the same budget."""
 
-import math
 import time
 from dataclasses import dataclass, replace
 
@@ -69,21 +68,21 @@ class RivalJob:
         return f"taught by {self.teacher.name}"
 
     def _search(self, algorithm: AlgorithmChoice, engine: Engine) -> tuple[Task, HallOfFame, Curve]:
-        trainer = new_trainer(replace(self.spec, algorithm=algorithm), self.config, engine, most_lag=math.inf)
-        best = trainer.selector.best
+        trainer = new_trainer(replace(self.spec, algorithm=algorithm), self.config, engine)
+        selector = trainer.selector
         curve: Curve = []
-        validate = trainer.selector.validate
 
-        def validate_and_note(*arguments) -> None:  # type: ignore[no-untyped-def]
-            validate(*arguments)
-            curve.append((trainer.task.episodes, best.champion.score.headline[0]))
+        def note_champion() -> None:
+            curve.append((trainer.task.episodes, selector.best.champion.score.headline[0]))
 
-        trainer.selector.validate = validate_and_note  # type: ignore[method-assign, assignment]
         trainer.start()
-        while not trainer.stopped_by:
-            trainer.train()
-        trainer.finish()
-        return trainer.task, best, curve
+        while not trainer.stopped_by and trainer.train():
+            if not selector.has_finalists:
+                note_champion()
+        if selector.has_finalists:
+            trainer.finish()
+            note_champion()
+        return trainer.task, selector.best, curve
 
     def _train(self, comparator: Comparator, engine: Engine) -> tuple[Task, HallOfFame, Curve]:
         task = new_task(self.spec, self.config, engine)

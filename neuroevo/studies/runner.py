@@ -4,8 +4,8 @@ import hashlib
 import logging
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,28 +13,28 @@ from neuroevo.algorithms.imitation.backprop import Backprop
 from neuroevo.algorithms.imitation.dagger import LABELS
 from neuroevo.algorithms.imitation.lookup import Lookup
 from neuroevo.config.experiment import Experiment
-from neuroevo.config.population_spec import PopulationSpec
-from neuroevo.config.schema import deciding_settings
+from neuroevo.config.schema import GENERALIST, Config
 from neuroevo.engine.backends import Result
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.environment import differences
 from neuroevo.engine.scripts import Script
 from neuroevo.engine.settings import EngineSettings
-from neuroevo.errors import NOTICE, InputError
+from neuroevo.errors import NOTICE
 from neuroevo.networks.controller import Controller
 from neuroevo.runs.code_record import recorded_code
 from neuroevo.runs.opening import resumed, started
 from neuroevo.runs.warm_start import warm_starts
 from neuroevo.search.baselines import stored_baselines
-from neuroevo.search.objective import Objective
 from neuroevo.search.problem import Problem
 from neuroevo.search.trainer import WarmStart
 from neuroevo.settings.plugins import Provenance
 from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import LOCK, RunFolder
 from neuroevo.storage.saved_controller import read_controller
+from neuroevo.studies.finished_run import FinishedRun, identity_of
 from neuroevo.studies.rival_job import RivalJob
 from neuroevo.studies.rivals import BEST_SCRIPT, CHAMPION, Rival, specialist_of
+from neuroevo.studies.terms import FIRST_VERSION_WITH_NEW_TERMS, NEW_TERMS
 from neuroevo.studies.trial import Trial, TrialStore, tested, trial_name
 
 log = logging.getLogger(__name__)
@@ -43,74 +43,17 @@ OnProgress = Callable[[str, int, int], None]
 """Is told the stage, how many of its pieces are finished, and how many there are."""
 
 
-def identity_of(experiment: Experiment) -> Any:
-    return [
-        deciding_settings(experiment.data),
-        experiment.provenance.digests,
-        [problem.scenario.id for problem in experiment.problems],
-    ]
-
-
-@dataclass(frozen=True)
-class FinishedRun:
-    """One scenario of a finished run."""
-
-    experiment: Experiment
-    folder: RunFolder
-    problem: Problem
-
-    @property
-    def _spec(self) -> PopulationSpec:
-        return next(spec for spec in self.experiment.populations if self.problem in spec.problems)
-
-    @property
-    def champion(self) -> Path:
-        return self.folder.champion(self._spec.name)
-
-    def controller(self) -> Controller:
-        return read_controller(self.champion).controller(self.problem.label)
-
-    @cached_property
-    def cost(self) -> dict[str, Any]:
-        rows = [row for row in self.folder.history.read() if row["scenario"] == self.problem.label]
-        if (
-            max(self.folder.checkpointed_generations(), default=0)
-            > max((row["generation"] for row in self.folder.history.read()), default=-1)
-            or not rows
-        ):
-            raise InputError(f"{self.folder.history.path} has been cut short. Mend it with `neuroevo resume`.")
-        curve = [(int(row["episodes"]), row["headline"]) for row in rows]
-        remark = "seconds are the whole run's" if len(self.experiment.problems) > 1 else ""
-        seconds = sum(row["seconds"] for row in self.folder.timing.read())
-        return {
-            "episodes": curve[-1][0],
-            "seconds": seconds,
-            "curve": curve,
-            "remark": remark,
-            "on_target": self._on_target(),
-        }
-
-    def _on_target(self) -> bool | None:
-        config, spec = self.experiment.config, self._spec
-        objective = Objective(spec.problems, config.target, config.combine if spec.wirings else None)
-        last = [row for row in self.folder.history.read() if row["population"] == spec.name][-len(spec.problems) :]
-        means: Any = last[0]["overall_validation"], *([row[key] for row in last] for key in ("validation", "headline"))
-        return bool(objective.on_target(*means)) if objective.has_target else None
-
-    def name(self, method: str, *identity: Any) -> str:
-        settings = [identity_of(self.experiment), self.cost["episodes"], *identity]
-        return trial_name(self.problem.label, method, "seed", self.experiment.config.seed, settings=settings)
-
-
 class TrialRunner:
     def __init__(self, out: Path, engine: Engine, on_progress: OnProgress | None) -> None:
-        self._store, self.engine = TrialStore(out), engine
+        self.engine = engine
+        self._store = TrialStore(out)
         self.report = on_progress or (lambda *_: None)
         self._on_cluster = engine.settings.backend_for(compiled=True) == "dask"
 
     def _each(
         self, stage: str, jobs: Sequence[Callable[[Engine], Result]], remotely: bool
     ) -> Iterator[tuple[int, Result]]:
+        """Runs the jobs, and yields each one's index and result as it finishes."""
         if not jobs:
             return
         self.report(stage, 0, len(jobs))
@@ -124,56 +67,69 @@ class TrialRunner:
 
     def evolve(self, experiments: Sequence[Experiment]) -> list[list[FinishedRun]]:
         """Each experiment's finished run, by scenario."""
-        experiments = list(map(self._told_apart, experiments))
-        names = list(map(_run_name, experiments))
-        folders = [RunFolder(self._store.path / name) for name in names]
-        missing = {
-            name: (one, folder)
-            for name, one, folder in zip(names, experiments, folders, strict=True)
-            if not _finished(folder).exists()
-        }
-        self._say_what_changed(dict(zip(names, experiments, strict=True)), list(missing))
-        sent = [pair for pair in missing.values() if self._on_cluster and not pair[1].path.exists()]
-        for index, files in self._each(
-            "Evolving", [partial(_evolve_elsewhere, one, warm_starts(one)) for one, _ in sent], True
-        ):
-            _unpack(files, sent[index][1])
-        here = [(one, folder) for one, folder in missing.values() if not _finished(folder).exists()]
-        for index, _ in self._each(
-            "Evolving", [partial(_evolve, one, warm_starts(one), folder) for one, folder in here], False
-        ):
-            write_atomically(_finished(here[index][1]), "")
-        for one, folder in missing.values():
-            if one.config.warm_start:
-                write_atomically(_warm_record(folder), _warm_digest(one))
-        return [
-            [FinishedRun(one, folder, problem) for problem in one.problems]
-            for one, folder in zip(experiments, folders, strict=True)
-        ]
+        experiments = [self._told_apart(experiment) for experiment in experiments]
+        by_name = {_run_name(experiment): experiment for experiment in experiments}
+        missing = {name: one for name, one in by_name.items() if not _finished(self._folder_of(one)).exists()}
+        self._say_what_changed(list(missing.values()))
+        self._say_what_is_reused([one for name, one in by_name.items() if name not in missing])
+        if self._on_cluster:
+            # A run that has begun here goes on here, from its checkpoint.
+            self._evolve_on_cluster([one for one in missing.values() if not self._folder_of(one).path.exists()])
+        self._evolve_here([one for one in missing.values() if not _finished(self._folder_of(one)).exists()])
+        for experiment in missing.values():
+            if experiment.config.warm_start:
+                write_atomically(_warm_record(self._folder_of(experiment)), _warm_digest(experiment))
+        return [[FinishedRun(one, self._folder_of(one), problem) for problem in one.problems] for one in experiments]
+
+    def _folder_of(self, experiment: Experiment) -> RunFolder:
+        return RunFolder(self._store.path / _run_name(experiment))
+
+    def _evolve_on_cluster(self, experiments: Sequence[Experiment]) -> None:
+        jobs = [partial(_evolve_elsewhere, one, warm_starts(one)) for one in experiments]
+        for index, files in self._each("Evolving", jobs, remotely=True):
+            _unpack(files, self._folder_of(experiments[index]))
+
+    def _evolve_here(self, experiments: Sequence[Experiment]) -> None:
+        jobs = [partial(_evolve, one, warm_starts(one), self._folder_of(one)) for one in experiments]
+        for index, _ in self._each("Evolving", jobs, remotely=False):
+            write_atomically(_finished(self._folder_of(experiments[index])), "")
 
     def _told_apart(self, experiment: Experiment) -> Experiment:
         """A run's name holds only the paths of its warm start. If their genomes have changed, it needs another."""
-        record = _warm_record(RunFolder(self._store.path / _run_name(experiment)))
-        if not record.exists() or record.read_text() == (digest := _warm_digest(experiment)):
+        record = _warm_record(self._folder_of(experiment))
+        if not record.exists():
+            return experiment
+        digest = _warm_digest(experiment)
+        if record.read_text() == digest:
             return experiment
         return replace(experiment, provenance=experiment.provenance | Provenance({"warm_start": digest}))
 
-    def _say_what_changed(self, experiments: dict[str, Experiment], missing: list[str]) -> None:
-        """Work is neither redone nor reused in silence, where the code or the libraries are no longer the same."""
-        notes, recorded = {}, [recorded_code(folder) for folder in self._store.runs()] if missing else []
-        for name, experiment in experiments.items():
-            if name in missing:
-                for file, digest in experiment.provenance.digests.items():
-                    if recorded and all(code.get(file) != digest for code in recorded):
-                        notes[f"{file} has changed, or was not recorded, so the runs that use it are made again."] = (
-                            NOTICE
-                        )
-            elif different := _other_environment(RunFolder(self._store.path / name), experiment):
-                notes[f"Finished runs are reused that were made with {different}. Another --out makes them again."] = (
-                    logging.WARNING
+    def _say_what_changed(self, missing: Sequence[Experiment]) -> None:
+        """Work is not redone in silence."""
+        if any(NEW_TERMS in identity_of(experiment) for experiment in missing):
+            self._note_new_terms()
+        recorded = [recorded_code(folder) for folder in self._store.runs()] if missing else []
+        digests = {file: digest for one in missing for file, digest in one.provenance.digests.items()}
+        for file, digest in digests.items():
+            if recorded and all(code.get(file) != digest for code in recorded):
+                log.log(NOTICE, "%s has changed, or was not recorded, so the runs that use it are made again.", file)
+
+    def _note_new_terms(self) -> None:
+        runs = [run for run in self._store.runs() if run.checkpointed_generations()]
+        if not runs:
+            return
+        checkpoint = min(runs, key=lambda run: run.config.stat().st_mtime).newest_checkpoint()
+        if checkpoint and checkpoint["version"] < FIRST_VERSION_WITH_NEW_TERMS:
+            log.log(NOTICE, "An earlier release ran some of these searches on other terms, so they are made again.")
+
+    def _say_what_is_reused(self, finished: Sequence[Experiment]) -> None:
+        """Work that was done with other libraries is not reused in silence."""
+        others = [_other_environment(self._folder_of(experiment), experiment) for experiment in finished]
+        for different in dict.fromkeys(others):
+            if different:
+                log.warning(
+                    "Finished runs are reused that were made with %s. Another --out makes them again.", different
                 )
-        for note, level in notes.items():
-            log.log(level, "%s", note)
 
     def champion(self, evolved: FinishedRun) -> Trial:
         saved = read_controller(evolved.champion)
@@ -201,12 +157,17 @@ class TrialRunner:
     def train(self, entries: Sequence[tuple[FinishedRun, str, Rival]]) -> list[Trial | None]:
         """Each rival with its run's budget, or None where it needs a teacher and there is none."""
         names = [evolved.name(method, rival.identity) for evolved, method, rival in entries]
-        jobs = {
-            name: _job(*entry) for name, entry in zip(names, entries, strict=True) if self._store.read(name) is None
-        }
-        possible = {name: job for name, job in jobs.items() if job}
-        for index, (trial, saved) in self._each("Training rivals", list(possible.values()), self._on_cluster):
-            self._store.write(list(possible)[index], trial, saved)
+        jobs = {}
+        for name, (evolved, method, rival) in zip(names, entries, strict=True):
+            job = _job(evolved, method, rival) if self._store.read(name) is None else None
+            if job:
+                jobs[name] = job
+        if any(
+            name in jobs and NEW_TERMS in rival.identity for name, (_, _, rival) in zip(names, entries, strict=True)
+        ):
+            self._note_new_terms()
+        for index, (trial, saved) in self._each("Training rivals", list(jobs.values()), self._on_cluster):
+            self._store.write(list(jobs)[index], trial, saved)
         return [self._store.read(name) for name in names]
 
     def _read(self, name: str) -> Trial:
@@ -244,7 +205,8 @@ def _alone(job: Callable[[Engine], Result]) -> Result:
 
 
 def _evolve(experiment: Experiment, warm: dict[str, WarmStart], folder: RunFolder, engine: Engine) -> None:
-    with resumed(folder, {}) if folder.config.exists() else started(experiment, folder, warm) as run:
+    opened = resumed(folder, {}) if folder.config.exists() else started(experiment, folder, warm)
+    with opened as run:
         run.advance(engine)
 
 
@@ -267,16 +229,30 @@ def _unpack(files: dict[str, bytes], folder: RunFolder) -> None:
 
 
 def _job(evolved: FinishedRun, method: str, rival: Rival) -> RivalJob | None:
-    cost = evolved.cost
-    config, spec = evolved.experiment.config, specialist_of(evolved.experiment, evolved.problem)
-    is_generalist = config.mode != "specialists"
-    budget = cost["episodes"] if is_generalist or not config.budget else config.budget
-    own = {"budget": budget, "keep_best": 1} | ({"mode": "specialists", "target": None} if is_generalist else {})
-    job = partial(RivalJob, method, rival.trainer, spec, config.model_copy(update=own))
+    """Returns None for a rival that needs a teacher where there is none."""
+    spec = specialist_of(evolved.experiment, evolved.problem)
+    job = RivalJob(method, rival.trainer, spec, _rivals_config(evolved))
     if rival.teacher == BEST_SCRIPT:
         script = stored_baselines(evolved.folder)[evolved.problem.label].best_script
+        if script:
+            return replace(job, teacher=Script(script))
         has_labels = LABELS in evolved.problem.scenario.datasets and isinstance(rival.trainer, Backprop | Lookup)
-        return job(Script(script)) if script else job(None) if has_labels else None
+        return job if has_labels else None
     if rival.teacher == CHAMPION:
-        return job(evolved.controller(), cost["episodes"], cost["seconds"]) if evolved.problem.is_game else None
-    return job(rival.teacher)  # type: ignore[arg-type]
+        if not evolved.problem.is_game:
+            return None
+        cost = evolved.cost
+        return replace(
+            job, teacher=evolved.controller(), teacher_episodes=cost["episodes"], teacher_seconds=cost["seconds"]
+        )
+    assert not isinstance(rival.teacher, str)
+    return replace(job, teacher=rival.teacher)
+
+
+def _rivals_config(evolved: FinishedRun) -> Config:
+    """A rival's generations may be far smaller than the run's, so only episodes limit it, and never `patience`."""
+    config = evolved.experiment.config
+    changes = {"budget": config.budget or evolved.cost["episodes"], "keep_best": 1, "patience": None}
+    if config.mode == GENERALIST:
+        changes |= {"budget": evolved.cost["episodes"], "mode": "specialists", "target": None}
+    return config.model_copy(update=changes)

@@ -13,6 +13,7 @@ from neuroevo.config.experiment import Experiment
 from neuroevo.config.limits import prepare_to_run
 from neuroevo.config.named import SCRIPTED, controller_for
 from neuroevo.config.raw_config import RawConfig
+from neuroevo.config.unused import warn_of_unused
 from neuroevo.errors import InputError, suggest
 from neuroevo.networks.controller import Controller
 from neuroevo.search.problem import Problem
@@ -83,7 +84,10 @@ def plan_points(raw: RawConfig) -> list[Point]:
         log.warning(
             "Algorithms play different numbers of episodes in a generation. Set `budget` to compare them fairly."
         )
-    return [_point(raw, dict(zip(grid, values, strict=True))) for values in product(*grid.values())]
+    points = [_point(raw, dict(zip(grid, values, strict=True))) for values in product(*grid.values())]
+    searches = [rival.spec for point in points for rival in point.rivals.values() if rival.spec]
+    warn_of_unused([point.experiment for point in points], searches)
+    return points
 
 
 def _point(raw: RawConfig, values: dict[str, Any]) -> Point:

@@ -17,6 +17,7 @@ from neuroevo.config.experiment import Experiment
 from neuroevo.config.limits import prepare_to_run
 from neuroevo.config.raw_config import RawConfig
 from neuroevo.config.schema import MAX_GENERATIONS, Span
+from neuroevo.config.unused import warn_of_unused
 from neuroevo.engine.engine import Engine
 from neuroevo.errors import InputError, missing_extra
 from neuroevo.numerics.seeds import Split, derive_seed
@@ -25,7 +26,8 @@ from neuroevo.search.baselines import measure_baselines
 from neuroevo.search.hall_of_fame import HallOfFame
 from neuroevo.settings.yaml_file import dump_yaml
 from neuroevo.storage.files import csv_text, json_text, write_atomically
-from neuroevo.studies.runner import OnProgress, identity_of
+from neuroevo.studies.finished_run import identity_of
+from neuroevo.studies.runner import OnProgress
 from neuroevo.studies.trial import trial_name
 
 try:
@@ -33,7 +35,12 @@ try:
 except ImportError:
     raise missing_extra("`tune`", "tune") from None
 
-MOST_TRIALS, CHECKS, FIRST_TRIALS = 10_000, 5, 6
+MOST_TRIALS = 10_000
+CHECKS = 5
+"""A trial's progress is compared with the earlier trials' so many times."""
+FIRST_TRIALS = 6
+"""So many trials are drawn at random, before the sampler begins to learn."""
+_MEASURING_KEYS = ("seed", "budget", "generations", "validation_episodes")
 _VARIATION: dict[str, Any] = {
     "neat.weight_init_stdev": Span(low=0.1, high=2.0),
     "neat.weight_mutate_power": Span(low=0.02, high=1.0),
@@ -84,33 +91,51 @@ class Tuner:
     """Each trial is a function of those before it, so a search that was killed goes on as it would have."""
 
     def __init__(self, raw: RawConfig, trials: int) -> None:
-        self._raw, self._count, self._experiment = raw, trials, prepare_to_run(raw)
+        self._raw = raw
+        self._count = trials
+        self._experiment = prepare_to_run(raw)
         if not 1 <= trials <= MOST_TRIALS:
             raise InputError(f"The trials must be from 1 to {MOST_TRIALS:,}, not {trials}.")
         if len(self._experiment.populations) > 1:
             raise InputError(f"{raw.source}: `tune` takes one population. Tune each scenario in a config of its own.")
-        (spec,), config = self._experiment.populations, self._experiment.config
-        self._ranges: dict[str, Any] = config.tune or self._usual_ranges()
+        self._ranges: dict[str, Any] = self._experiment.config.tune or self._usual_ranges()
+        self._check_ranges()
+        self._limits = self._shared_limits()
+
+    def _check_ranges(self) -> None:
+        """Tries every choice, and both ends of every span."""
+        experiments = [self._experiment]
         for key, choices in self._ranges.items():
-            if key.rpartition(".")[2] in ("seed", "budget", "generations", "validation_episodes") or ".params." in key:
-                raise raw.error("tune", f"{key} changes what is measured or spent, so trials could not be compared.")
-            for value in choices if isinstance(choices, list) else (choices.low, choices.high):
-                prepare_to_run(raw.changed({key: value}))
-        self._limits = {"budget": config.budget} if config.budget else {}
-        if not config.budget and any(key.endswith(("population", "episodes", "algorithm")) for key in self._ranges):
-            training, validation = (sum(one.episodes(split) for one in spec.problems) for split in list(Split)[:2])
-            each = spec.build(config.seed).population * training + config.candidates * validation
-            self._limits = {"budget": config.generations * each, "generations": MAX_GENERATIONS}
+            if key.rpartition(".")[2] in _MEASURING_KEYS or ".params." in key:
+                message = f"{key} changes what is measured or spent, so trials could not be compared."
+                raise self._raw.error("tune", message)
+            values = choices if isinstance(choices, list) else [choices.low, choices.high]
+            experiments += [prepare_to_run(self._raw.changed({key: value})) for value in values]
+        warn_of_unused(experiments)
+
+    def _shared_limits(self) -> dict[str, int]:
+        """Where trials differ in what a generation costs, they all get the episodes of the config as it stands."""
+        config = self._experiment.config
+        if config.budget:
+            return {"budget": config.budget}
+        if not any(key.endswith(("population", "episodes", "algorithm")) for key in self._ranges):
+            return {}
+        (spec,) = self._experiment.populations
+        training = spec.build(config.seed).population * sum(one.episodes(Split.TRAIN) for one in spec.problems)
+        validation = config.candidates * sum(one.episodes(Split.VALIDATION) for one in spec.problems)
+        return {"budget": config.generations * (training + validation), "generations": MAX_GENERATIONS}
 
     def _usual_ranges(self) -> dict[str, Any]:
         """A scenario's own setting would hide the shared one, so then that is the one to vary."""
         (spec,) = self._experiment.populations
         if spec.algorithm.use not in RANGES:
             raise self._raw.error("tune", f"give ranges for {spec.algorithm.name}, as {{algorithm.KEY: [1, 2, 4]}}.")
-        own, place = dict(flattened(self._raw.data["scenarios"].get(spec.name, {}))), f"scenarios.{spec.name}."
-        return {
-            place * (key in own or "algorithm.use" in own) + key: one for key, one in RANGES[spec.algorithm.use].items()
-        }
+        own = dict(flattened(self._raw.data["scenarios"].get(spec.name, {})))
+        ranges = {}
+        for key, choices in RANGES[spec.algorithm.use].items():
+            is_hidden = key in own or "algorithm.use" in own
+            ranges[f"scenarios.{spec.name}.{key}" if is_hidden else key] = choices
+        return ranges
 
     def run(self, folder: Path, engine: Engine, report: OnProgress) -> Tuning:
         identity = [identity_of(self._experiment), repr(self._ranges)]
@@ -138,10 +163,14 @@ class Tuner:
         return kind(span.low, span.high, log=log)
 
     def _settings(self, drawn: dict[str, Any]) -> dict[str, Any]:
-        return {
-            key: self._ranges[key][value] if isinstance(self._ranges[key], list) else type(value)(float(f"{value:.3g}"))
-            for key, value in drawn.items()
-        }
+        """Optuna draws a choice's index. A number from a span is rounded to three digits, for a readable config."""
+        settings = {}
+        for key, value in drawn.items():
+            if isinstance(self._ranges[key], list):
+                settings[key] = self._ranges[key][value]
+            else:
+                settings[key] = type(value)(float(f"{value:.3g}"))
+        return settings
 
     def _restored(self, stored: dict[str, Any]) -> Any:
         return optuna.trial.create_trial(
@@ -156,11 +185,10 @@ class Tuner:
         seed = derive_seed("tuning", self._experiment.config.seed, number) % 2**32
         with warnings.catch_warnings(action="ignore"):
             study.sampler = optuna.samplers.TPESampler(n_startup_trials=FIRST_TRIALS, seed=seed)
-            trial = study.ask({key: self._distribution(key) for key in self._ranges if number})
-        experiment, curve = (
-            prepare_to_run(self._raw.changed(self._limits | self._settings(trial.params))),
-            list[float](),
-        )
+            varied = self._ranges if number else {}  # The first trial is the config as it stands.
+            trial = study.ask({key: self._distribution(key) for key in varied})
+        experiment = prepare_to_run(self._raw.changed(self._limits | self._settings(trial.params)))
+        curve = []
         for step, value in enumerate(_progress(experiment, engine)):
             curve.append(value)
             trial.report(value, step)
@@ -176,8 +204,10 @@ class Tuner:
             for number, one in enumerate(done)
         ]
         best = max((one for one in done if one["state"] == "complete"), key=lambda one: one["curve"][-1])
-        columns, settings = list(trials[-1]), self._settings(best["drawn"])
-        write_atomically(folder / "trials.csv", csv_text([columns, *(map(one.get, columns) for one in trials)]))  # type: ignore[list-item]
+        columns = list(trials[-1])
+        rows = [[one.get(column) for column in columns] for one in trials]
+        write_atomically(folder / "trials.csv", csv_text([columns, *rows]))
+        settings = self._settings(best["drawn"])
         data = self._raw.changed(self._limits | settings).portable()
         write_atomically(folder / "best.yaml", dump_yaml({key: value for key, value in data.items() if key != "tune"}))
         return Tuning(settings, best["curve"][-1], folder / "best.yaml", trials)
@@ -204,6 +234,8 @@ def _progress(experiment: Experiment, engine: Engine) -> Iterator[float]:
         with threadpool_limits(1, "blas"):
             while not trainer.stopped_by and spent() < check / CHECKS:
                 trainer.train()
+            if check == CHECKS or trainer.stopped_by:
+                trainer.finish()
         yield _merit(trainer.selector.best, spent())
 
 

@@ -32,3 +32,10 @@ def test_nsga2_breeds_more_from_better_ranks_and_copies_the_better_parent():
     search.ask()
     fitter, other = np.searchsorted(first, search.genealogy().parents[200:]).T
     assert ((fitter >= other).all(), np.mean([fitter, other]) > 320) == (True, True)
+
+
+def test_a_constant_objective_leaves_the_hypervolume_to_the_others():
+    search = algorithm_of("nsga2", 10, params={"objectives": ["fitness", "x"]})
+    search.ask()
+    tell(search, np.arange(10), x=np.full(10, 3.0))
+    assert search.statistics()["hypervolume"] == 9

@@ -18,3 +18,45 @@ def test_search_keeps_each_recurrent_networks_state_and_refuses_a_wrong_tell():
     search.tell(np.arange(11) == 7)
     best = search.best
     assert [best(rows[7, 2]) for _ in steps] == [step[7, 2].tolist() for step in steps]
+
+
+ROWS = np.random.default_rng(0).normal(size=(5, 2))
+
+
+def outputs_of(search):
+    return search.ask().activate(ROWS)[:, :, 0]
+
+
+@pytest.mark.parametrize("algorithm", ["neat", "neat-cma", "cmaes", "mutation"])
+@pytest.mark.parametrize("has_asked", [False, True])
+def test_a_search_that_is_saved_before_its_first_tell_keeps_its_warm_start(algorithm, has_asked):
+    source = neuroevo.Search(2, 1, population=8, seed=5)
+    source.tell(outputs_of(source).sum(axis=1))
+    search = neuroevo.Search(2, 1, algorithm, population=8, warm_start=str(source.save_best("source.json")))
+    if has_asked:
+        search.ask()
+    loaded = neuroevo.Search.load(search.save("search.npz"))
+    assert outputs_of(loaded).tolist() == outputs_of(search).tolist()
+    assert outputs_of(loaded)[0] == pytest.approx([source.best(row)[0] for row in ROWS])
+
+
+@pytest.mark.parametrize(
+    "algorithm",
+    [
+        {"use": "novelty", "behaviour": ["x"]},
+        {"use": "map-elites", "behaviour": {"x": [-1, 1]}},
+        {"use": "nsga2", "objectives": ["fitness", "x"]},
+    ],
+    ids=lambda entry: entry["use"],
+)
+def test_a_refused_tell_changes_nothing(algorithm):
+    careful = neuroevo.Search(2, 1, algorithm, population=8)
+    careless = neuroevo.Search(2, 1, algorithm, population=8)
+    for _ in range(3):
+        outputs = outputs_of(careful)
+        assert outputs_of(careless).tolist() == outputs.tolist()
+        with pytest.raises(neuroevo.InputError, match="'x' is not a metric"):
+            careless.tell(-outputs[:, 0])
+        for search in (careful, careless):
+            search.tell(outputs[:, 0], {"x": outputs[:, 1]})
+    assert careless.save("careless.npz").read_bytes() == careful.save("careful.npz").read_bytes()

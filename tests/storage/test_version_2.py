@@ -159,7 +159,7 @@ def finished_work(study):
     return {file: file.stat().st_mtime_ns for file in (study / "trials").rglob("*.json")}
 
 
-def test_a_comparison_keeps_its_finished_seed_and_gains_another(monkeypatch):
+def test_a_comparison_keeps_its_finished_seed_and_gains_another(monkeypatch, caplog):
     monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
     expected = EXPECTED["comparison"]
     study = copy_of("comparison")
@@ -169,15 +169,14 @@ def test_a_comparison_keeps_its_finished_seed_and_gains_another(monkeypatch):
 
     found = {one.method: list(one.per_seed) for one in results}
     assert list(found) == list(expected)
-    for method, (stored_seed, _) in found.items():
-        assert stored_seed == expected[method][0], method
-    # The searching rivals' new seeds are not compared: release 2 validated them on other terms than NEAT.
-    for method in ("neat", "scripted", "lookup"):
+    for method in ("neat", "scripted", "mutation", "lookup"):
         assert found[method] == expected[method]
 
     assert finished_work(study).items() > before.items()
     first_seeds = {file for file in finished_work(study) if "-seed-1-" in file.name or "-run-1-" in str(file)}
-    assert first_seeds == before.keys()
+    # Release 2 validated this rival less often than it would have as the main algorithm.
+    assert {file.name.split("-")[1] for file in first_seeds - before.keys()} == {"cmaes"}
+    assert caplog.text.count("on other terms, so they are made again") == 1
 
 
 def test_a_tuning_record_is_read_and_added_to():

@@ -2,13 +2,14 @@
 
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from neuroevo.algorithms.contract import Genealogy, Scores
+from neuroevo.algorithms.neat.keys import ALL_KEYS
 from neuroevo.algorithms.neat.selection import plan_generation
 from neuroevo.algorithms.neat.species import Species, SpeciesSet
 from neuroevo.algorithms.neat.step_size import adapted, draw_steps
@@ -21,31 +22,42 @@ log = logging.getLogger(__name__)
 class Neat(TopologySearch):
     """Topologies that grow from nothing, protected by species. Its settings are the config's `neat` section."""
 
+    class Params(TopologySearch.Params):
+        neat_keys: ClassVar[Collection[str]] = ALL_KEYS
+
     def start(self) -> None:
         super().start()
         self.species = SpeciesSet(self.setup.neat)
-        self._centre, self._steps, self._elites = 0.0, np.zeros(0), 0
+        self._centre = 0.0
+        """The logarithm of the factor on mutations, around which the children's own `_steps` are drawn."""
+        self._steps = np.zeros(0)
+        self._elites = 0
 
     @property
     def _adapts(self) -> bool:
-        return bool(self.setup.neat.adapt_steps)
+        return bool(self.setup.neat.adapt_steps) and "adapt_steps" in self.params.neat_keys
 
     def ask(self) -> Genes:
         previous = self.generation
         if self.number < 0:
             self.begin()
         else:
-            plan = plan_generation(self.species, previous.fitness, self.population, self.number, self.setup, self.rng)
-            if not self.species.species:
-                log.info(
-                    "Every species stagnated after generation %d. Starting afresh, beside the elites.", self.number
-                )
-            if self._adapts:
-                self._steps, self._elites = draw_steps(self._centre, self.population, self.rng), len(plan.elites)
-            self.breed(previous, plan, np.exp(self._steps) if self._adapts else None)
+            self._breed_by_species()
         with self.setup.watch("speciate"):
             self.species.speciate(previous.genes, self.generation.genes, self.number)
         return self.generation.genes
+
+    def _breed_by_species(self) -> None:
+        parents = self.generation
+        plan = plan_generation(self.species, parents.fitness, self.population, self.number, self.setup, self.rng)
+        if not self.species.species:
+            log.info("Every species stagnated after generation %d. Starting afresh, beside the elites.", self.number)
+        factors = None
+        if self._adapts:
+            self._steps = draw_steps(self._centre, self.population, self.rng)
+            self._elites = len(plan.elites)
+            factors = np.exp(self._steps)
+        self.breed(parents, plan, factors)
 
     def tell(self, scores: Scores) -> None:
         super().tell(scores)
@@ -75,7 +87,9 @@ class Neat(TopologySearch):
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
         self._centre = state.get("step_centre", 0.0)
-        self.species.last_key, self.species.membership = state["last_species"], state["membership"]
+        self.species.last_key = state["last_species"]
+        self.species.membership = state["membership"]
         self.species.species = [Species(**species) for species in state["species"]]
-        if self.setup.neat.target_species and state["threshold_setting"] == self.setup.neat.compatibility_threshold:
+        is_setting_unchanged = state["threshold_setting"] == self.setup.neat.compatibility_threshold
+        if self.setup.neat.target_species and is_setting_unchanged:
             self.species.threshold = state["threshold"]

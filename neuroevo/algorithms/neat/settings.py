@@ -18,6 +18,7 @@ FROM_NEAT_CONFIG = "neat.Config"
 """In place of a file, for a function that a script has added to its neat-python config."""
 OPERATORS = ("mutation", "selection")
 STEP_KEYS = ("weight_mutate_power", "bias_mutate_power")
+BOUND_KEYS = ("weight_min_value", "weight_max_value", "bias_min_value", "bias_max_value")
 CHOICES: dict[str, Any] = {"activation": Activation, "aggregation": Aggregation}
 
 Value = Annotated[float, Field(ge=-1e100, le=1e100)]
@@ -60,7 +61,9 @@ _FUNCTION_KEYS = (
 
 
 def _listed(value: str | tuple[str, ...] | None) -> tuple[str, ...]:
-    return (value,) if isinstance(value, str) else value or ()
+    if isinstance(value, str):
+        return (value,)
+    return value or ()
 
 
 def short_name(reference: str) -> str:
@@ -169,16 +172,22 @@ class NeatSettings(_NumberSettings):
     @classmethod
     def _known(cls, value: Any, info: Any) -> Any:
         attribute = "aggregation" if "aggregation" in info.field_name else "activation"
-        known = [*CHOICES[attribute].__members__, *["random"] * info.field_name.endswith("default")]
+        known = list(CHOICES[attribute].__members__)
+        if info.field_name.endswith("default"):
+            known.append("random")
         names = [name if ":" in name else name.lower() for name in _listed(value)]
-        for place, own, name in (name.rpartition(":") for name in names):
+        for reference in names:
+            place, _, name = reference.rpartition(":")
+            own = ":" in reference
             if not own and name not in known:
                 raise ValueError(f"unknown {attribute} '{name}'. {suggest(name, known)}")
             if own and attribute == "aggregation" and place != FROM_NEAT_CONFIG:
                 raise ValueError("an aggregation of your own works only through neuroevo.Population")
             if own and name in (*known, "random"):
                 raise ValueError(f"'{name}' is one of neat-python's names. Give your function another")
-        return value and (names[0] if isinstance(value, str) else tuple(names))
+        if not value:
+            return value
+        return names[0] if isinstance(value, str) else tuple(names)
 
     @field_validator("elitism", mode="before")
     @classmethod
@@ -197,7 +206,7 @@ class NeatSettings(_NumberSettings):
     @model_validator(mode="before")
     @classmethod
     def _ctrnn_defaults(cls, given: Any) -> Any:
-        """No time constant is below the time step, where Euler's method would overshoot."""
+        """A CTRNN's time constants default to multiples of its time step. Below that step, they would overshoot."""
         step = given.get("time_step") if isinstance(given, dict) else None
         if not isinstance(step, int | float) or step <= 0:
             return given
@@ -211,30 +220,38 @@ class NeatSettings(_NumberSettings):
             if getattr(self, f"{attribute}_min_value") > getattr(self, f"{attribute}_max_value"):
                 raise ValueError(f"{attribute}_min_value must not be above {attribute}_max_value")
         for attribute in CHOICES:
-            default, options = getattr(self, f"{attribute}_default"), getattr(self, f"{attribute}_options")
-            if default == "random" and not options:
+            if getattr(self, f"{attribute}_default") == "random" and not getattr(self, f"{attribute}_options"):
                 raise ValueError(f"a random {attribute}_default needs {attribute}_options")
         if self.time_step and self.feed_forward:
             raise ValueError("a CTRNN is recurrent, so with a time_step, feed_forward must be false")
         if self.time_step and dict(self)["time_constant_min_value"] <= 0:
             raise ValueError("a CTRNN needs a time_constant_min_value above 0")
         for key in OPERATORS:
-            if ":" not in (getattr(self, key) or ":"):
+            reference = getattr(self, key)
+            if reference and ":" not in reference:
                 raise ValueError(f"name the function for `{key}` as file.py:function")
         own = {one for key in _FUNCTION_KEYS for one in self.references()[key] if "aggregation" not in key}
         if len(set(map(short_name, own))) < len(own):
             raise ValueError("two of your activations have the same name. Rename one")
         return self
 
+    @property
+    def sets_bounds(self) -> bool:
+        """Whether the bounds on weights or biases differ from their defaults."""
+        return any(getattr(self, key) != NeatSettings.model_fields[key].default for key in BOUND_KEYS)
+
     def own_name(self, key: str) -> str | None:
-        return getattr(self, key) and short_name(getattr(self, key))
+        """What genes call the function that a key names, if it names one."""
+        reference = getattr(self, key)
+        return short_name(reference) if reference else None
 
     def options(self, attribute: str) -> list[str]:
-        default, options = (
-            self.own_name(f"{attribute}_default"),
-            list(map(short_name, getattr(self, f"{attribute}_options"))),
-        )
-        return options if default in (*options, "random") else [str(default), *options]
+        """The activations or aggregations that a node can have. The default is always among them."""
+        default = str(self.own_name(f"{attribute}_default"))
+        options = [short_name(option) for option in getattr(self, f"{attribute}_options")]
+        if default in (*options, "random"):
+            return options
+        return [default, *options]
 
     def references(self) -> dict[str, list[str]]:
         """The user's own code, by the key that names it."""
@@ -243,13 +260,20 @@ class NeatSettings(_NumberSettings):
         }
 
     def first_links(self, inputs: int, outputs: int) -> int:
-        """In each of the first genomes."""
+        """How many links each of the first genomes has."""
         kind, _, share = self.initial_connection.partition(" ")
-        if kind == "unconnected" or kind.startswith("fs_neat"):
-            return (kind != "unconnected") * outputs + (kind == "fs_neat_hidden") * self.num_hidden
-        direct = inputs * outputs * (kind.endswith("_direct") or not self.num_hidden)
-        loops = (outputs + self.num_hidden) * (not self.feed_forward)
-        return round(((inputs + outputs) * self.num_hidden + direct + loops) * float(share or 1))
+        if kind == "unconnected":
+            return 0
+        if kind == "fs_neat_nohidden":
+            return outputs
+        if kind == "fs_neat_hidden":
+            return outputs + self.num_hidden
+        links = (inputs + outputs) * self.num_hidden
+        if kind.endswith("_direct") or not self.num_hidden:
+            links += inputs * outputs
+        if not self.feed_forward:
+            links += outputs + self.num_hidden
+        return round(links * float(share or 1))
 
     def population_elites(self, population: int) -> int:
         if 0 < self.population_elitism < 1:

@@ -1,14 +1,16 @@
 """What the searches over NEAT's genomes share. They differ in who is chosen to breed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from neuroevo.algorithms.contract import Algorithm, Genealogy, Scores, Setup
 from neuroevo.algorithms.neat.breeder import ArrayBreeder, Breeder, Plan
+from neuroevo.algorithms.neat.keys import VARIATION_KEYS
 from neuroevo.algorithms.neat.markings import Markings
 from neuroevo.algorithms.neat.operators import mutated_by_user
+from neuroevo.algorithms.neat.variation import NO_MATE
 from neuroevo.networks.genes import Genes, concatenate
 from neuroevo.networks.names import code_of
 from neuroevo.numerics.arrays import Floats, Ints
@@ -27,21 +29,27 @@ class Genomes(NamedTuple):
 
     @classmethod
     def new(cls, genes: Genes, first_key: int) -> "Genomes":
-        return cls(genes, first_key + np.arange(genes.size), np.full((genes.size, 2), NO_PARENT), np.zeros(genes.size))
+        """Genomes that have no parents and have not been scored."""
+        keys = first_key + np.arange(genes.size)
+        return cls(genes, keys, parents=np.full((genes.size, 2), NO_PARENT), fitness=np.zeros(genes.size))
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> "Genomes":
-        return cls(genes_in(state), *(state[name] for name in cls._fields[1:]))
+        return cls(genes_in(state), state["keys"], state["parents"], state["fitness"])
 
     def state(self) -> dict[str, Any]:
-        return self.genes._asdict() | dict(zip(self._fields[1:], self[1:], strict=True))
+        return self.genes._asdict() | {"keys": self.keys, "parents": self.parents, "fitness": self.fitness}
 
     def take(self, indices: Ints) -> "Genomes":
         return Genomes(self.genes.take(indices), self.keys[indices], self.parents[indices], self.fitness[indices])
 
     def joined(self, other: "Genomes") -> "Genomes":
-        arrays = (np.concatenate(pair) for pair in zip(self[1:], other[1:], strict=True))
-        return Genomes(concatenate([self.genes, other.genes]), *arrays)
+        return Genomes(
+            concatenate([self.genes, other.genes]),
+            np.concatenate([self.keys, other.keys]),
+            np.concatenate([self.parents, other.parents]),
+            np.concatenate([self.fitness, other.fitness]),
+        )
 
 
 def genes_in(state: dict[str, Any]) -> Genes:
@@ -49,10 +57,14 @@ def genes_in(state: dict[str, Any]) -> Genes:
 
 
 class TopologySearch(Algorithm):
-    """Arrays in its state are replaced and never changed, since a checkpoint may still be writing them."""
+    """A search that mutates and crosses genomes as NEAT does. A subclass's `ask` chooses the parents.
+
+    Arrays in its state are replaced and never changed, since a checkpoint may still be writing them.
+    """
 
     class Params(Settings):
         other_keys = "NEAT's own settings go in the `neat` section."
+        neat_keys: ClassVar[Collection[str]] = VARIATION_KEYS
 
     breeder_type: ClassVar[type[Breeder]] = ArrayBreeder
 
@@ -75,31 +87,43 @@ class TopologySearch(Algorithm):
 
     def start(self) -> None:
         self.breeder = self.breeder_type(self.setup, self.markings, self.rng)
-        self.generation, self.number, self._next_key = Genomes.new(concatenate([]), 0), -1, 1
+        self.generation = Genomes.new(concatenate([]), 0)
+        self.number = -1
+        self._next_key = 1
 
     def begin(self) -> None:
         """Makes the first generation."""
         founders = Genomes.new(self.breeder.ordered(self._founders), self._next_key)
-        given, self._next_key = len(founders.keys), self._next_key + len(founders.keys)
-        copied = np.arange(self.population - given) % max(given, 1)
-        pairs = np.stack([copied, np.full_like(copied, -1)], axis=1)
-        self.breed(founders, Plan(np.arange(given), pairs=pairs) if given else Plan(fresh=self.population))
+        given = len(founders.keys)
+        if not given:
+            self.breed(founders, Plan(fresh=self.population))
+            return
+        self._next_key += given
+        copied = np.arange(self.population - given) % given
+        pairs = np.stack([copied, np.full_like(copied, NO_MATE)], axis=1)
+        self.breed(founders, Plan(np.arange(given), pairs=pairs))
 
     def breed(self, parents: Genomes, plan: Plan, steps: Floats | None = None) -> None:
         """Makes the next generation: the elites, then the children, and then any fresh genomes."""
         genes, pairs = self.breeder.breed(parents.genes, parents.fitness, plan, steps)
         elites = len(plan.elites)
-        if mutation := self.setup.operators.get("mutation"):
-            children = range(elites, elites + len(pairs))
-            genes = self.breeder.ordered(
-                mutated_by_user(mutation, genes, children, self.setup, self.markings, self.rng)
-            )
-        if name := self.setup.network.output_activation:
-            genes.nodes["activation"][genes.nodes["key"] < self.setup.outputs] = code_of(name)
+        children = range(elites, elites + len(pairs))
+        mutation = self.setup.operators.get("mutation")
+        if mutation:
+            genes = mutated_by_user(mutation, genes, children, self.setup, self.markings, self.rng)
+            genes = self.breeder.ordered(genes)
+        output_activation = self.setup.network.output_activation
+        if output_activation:
+            is_output = genes.nodes["key"] < self.setup.outputs
+            genes.nodes["activation"][is_output] = code_of(output_activation)
+
         bred = Genomes.new(genes, self._next_key - elites)
-        bred.keys[:elites], bred.parents[:elites] = parents.keys[plan.elites], parents.parents[plan.elites]
-        bred.parents[elites : elites + len(pairs)] = np.where(pairs < 0, NO_PARENT, parents.keys[pairs])
-        self.generation, self.number, self._next_key = bred, self.number + 1, self._next_key + genes.size - elites
+        bred.keys[:elites] = parents.keys[plan.elites]
+        bred.parents[:elites] = parents.parents[plan.elites]
+        bred.parents[children] = np.where(pairs == NO_MATE, NO_PARENT, parents.keys[pairs])
+        self.generation = bred
+        self.number += 1
+        self._next_key += genes.size - elites
 
     def revise(self, genes: Genes) -> None:
         marked = self.markings.marked(genes, self.generation.genes)
@@ -116,11 +140,9 @@ class TopologySearch(Algorithm):
         return self.generation.state() | counters | self.breeder.state()
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.generation, self.number, self._next_key = (
-            Genomes.restored(state),
-            state["generation"],
-            state["next_genome"],
-        )
+        self.generation = Genomes.restored(state)
+        self.number = state["generation"]
+        self._next_key = state["next_genome"]
         vars(self.markings).update({name: state[name] for name in vars(self.markings)})
         self.breeder.restore(state)
 

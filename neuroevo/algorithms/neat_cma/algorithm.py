@@ -5,7 +5,7 @@ so that its behaviour stays as it was (as in CMA-TWEANN, Moriguchi and Honiden 2
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -14,24 +14,33 @@ from pydantic import Field
 from neuroevo.algorithms.contract import Algorithm, Scores, Setup
 from neuroevo.algorithms.neat_cma.starts import Starts
 from neuroevo.algorithms.neat_cma.strategy import MOST_CORRELATED, Strategy
-from neuroevo.algorithms.neat_cma.topology import BIAS, Topology, between, new_nodes, topology_of
+from neuroevo.algorithms.neat_cma.topology import BIAS, Topology, between, new_nodes, topology_of, without_terms
 from neuroevo.networks.genes import Genes
 from neuroevo.networks.names import Aggregation
-from neuroevo.numerics.arrays import Ints
+from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.settings.markers import IN_STATE, FromConfig
 from neuroevo.settings.model import Settings, added
 
-FIRST_PERIOD, PERIOD_SHARE = 40, 0.25
-"""The topology changes after so many generations, or after this share of all so far if that is more."""
+DEFAULT_POPULATION = 32
+FIRST_PERIOD = 40
+PERIOD_SHARE = 0.25
+"""The topology changes after FIRST_PERIOD generations, or after this share of all so far if that is more."""
 RETURNING_SHARE = 0.25
-"""Of the links that the topology lacks, those that get another chance at each change."""
-LEAST_STEP, LARGEST_STEP, LARGEST_PRUNED = 0.01, 2.0, 4.0
-"""In spreads. Larger steps drive the weights into saturation, where new nodes change nothing."""
-MUCH_LUCK, HELD_STEP, HELD_SHARE = 0.5, 0.8, 0.6
-"""With more luck than this, steps are held at so many spreads, for this share of the time between two changes."""
+"""This share of the links that the topology lacks gets another chance at each change."""
+
+# These three are multiples of the spread.
+LEAST_STEP = 0.01
+LARGEST_STEP = 2.0
+"""Larger steps drive the weights into saturation, where new nodes change nothing."""
+LARGEST_PRUNED = 4.0
+
+LARGEST_STEP_ON_PLATEAU = 30
+MUCH_LUCK = 0.5
+HELD_STEP = 0.8
+HELD_SHARE = 0.6
+"""With more than MUCH_LUCK, steps are held at HELD_STEP spreads, for this share of the time between two changes."""
 WIDER = 3.0
 """Every second start has so many times the spread, which suits games whose luck would hide small differences."""
-_COUNTERS = ("age", "last_change", "spread")
 
 
 class NeatCma(Algorithm):
@@ -60,11 +69,22 @@ class NeatCma(Algorithm):
         patience: int = Field(60, ge=2, le=100_000)
         """It has stalled when so many generations are no better than as many before them."""
 
+        def idle_keys(self, is_warm: bool) -> Iterator[tuple[str, str]]:
+            if is_warm:
+                yield "hidden", "a warm start brings its own nodes"
+                yield "starts", "a warm start is the only start"
+            if is_warm or self.starts == 1:
+                yield "patience", "there is only one start"
+
     def __init__(self, params: Settings, setup: Setup) -> None:
         super().__init__(params, setup)
-        self.encoding, self.population = setup.direct, self.params.population or 32
+        self.encoding = setup.direct
+        self.population = self.params.population or DEFAULT_POPULATION
         self._outputs = np.arange(setup.outputs)
-        self._inputs = np.append(-1 - np.arange(setup.inputs), [BIAS] * self.params.biases).astype(np.int64)
+        self._inputs = -1 - np.arange(setup.inputs)
+        """The sources that every node can have, which include the bias."""
+        if self.params.biases:
+            self._inputs = np.append(self._inputs, BIAS)
         self._given: Genes | None = None
 
     def memory(self) -> float:
@@ -85,7 +105,10 @@ class NeatCma(Algorithm):
             nodes = new_nodes(self._outputs, self.setup.network.output_activation or "tanh", self.setup)
             self.topology = Topology(nodes, between(self._sources(self._outputs), self._outputs))
             weights = np.zeros(len(self.topology.terms))
-        self.age, self.last_change, self.spread = 0, 0, self.params.spread * (WIDER if self.starts.ended % 2 else 1)
+        self.age = 0
+        self.last_change = 0
+        is_second_start = self.starts.ended % 2 == 1
+        self.spread = self.params.spread * WIDER if is_second_start else self.params.spread
         self.strategy = Strategy.around(weights, np.full(len(weights), self.spread))
         if self.params.hidden and not self._given:
             self._grow(self.params.hidden)
@@ -95,11 +118,13 @@ class NeatCma(Algorithm):
         return max(FIRST_PERIOD, round(PERIOD_SHARE * self.last_change))
 
     def _sources(self, remembered: Ints) -> Ints:
+        """What a node can be linked from: the inputs and, in a recurrent network, the `remembered` nodes."""
         return np.append(self._inputs, remembered) if self.setup.network.recurrent else self._inputs
 
     def ask(self) -> Genes:
         if self.starts.has_stalled(self.params.patience):
-            if best := self.starts.end(self._search(), self.params.patience):
+            best = self.starts.end(self._search(), self.params.patience)
+            if best:
                 self._go_on_with(best)
             else:
                 self._begin()
@@ -110,22 +135,38 @@ class NeatCma(Algorithm):
         self._z = self.strategy.draw(self.population, self.params.mirrored, self.rng)
         weights = self.strategy.mean + self.strategy.steps(self._z)
         if self._given:  # So that a warm start begins no lower than its source.
-            self._z[0], weights[0] = 1e-9, self.strategy.mean
-        return self.topology.genes(weights)
+            weights[0] = self.strategy.mean
+            self._z[0] = 1e-9  # The update divides by its length.
+        return self.topology.genes(self._within_bounds(weights))
+
+    def _within_bounds(self, weights: Floats) -> Floats:
+        network = self.setup.network
+        lowest, highest = np.where(self.topology.is_bias[:, None], network.bias_bounds, network.weight_bounds).T
+        return np.clip(weights, lowest, highest)
 
     def tell(self, scores: Scores) -> None:
-        strategy, self.age, self._given = self.strategy, self.age + 1, None
-        strategy.update(self._z, scores.fitness, self.params.mirrored)
+        self.age += 1
+        self._given = None
         self.starts.note(scores.fitness)
+        strategy = self.strategy
+        strategy.update(self._z, scores.fitness, self.params.mirrored)
+        strategy.mean = self._within_bounds(strategy.mean)
+
         scales = strategy.scales * max(self._least_step(scores.luck) / np.median(strategy.scales), 1)
-        is_flat = scores.fitness.min() == scores.fitness.max()  # Then only larger steps can help.
-        strategy.scales = np.minimum(2 * scales, 30) if is_flat else np.minimum(scales, LARGEST_STEP * self.spread)
+        is_plateau = scores.fitness.min() == scores.fitness.max()
+        if is_plateau:  # Only larger steps can help.
+            strategy.scales = np.minimum(2 * scales, LARGEST_STEP_ON_PLATEAU)
+        else:
+            strategy.scales = np.minimum(scales, LARGEST_STEP * self.spread)
 
     def _least_step(self, luck: float) -> float:
         """Under much luck, steps shrink until the search stops. So they are held up, and let go for fine tuning."""
-        is_held = luck > MUCH_LUCK and self.age - self.last_change < HELD_SHARE * self._period
-        least = HELD_STEP * self.params.spread if is_held else LEAST_STEP * self.spread
-        return float(self.params.least_step or least)
+        if self.params.least_step:
+            return float(self.params.least_step)
+        is_early_in_period = self.age - self.last_change < HELD_SHARE * self._period
+        if luck > MUCH_LUCK and is_early_in_period:
+            return float(HELD_STEP * self.params.spread)
+        return float(LEAST_STEP * self.spread)
 
     def _prune(self) -> None:
         least = np.minimum(self.params.prune * self.strategy.scales, LARGEST_PRUNED * self.params.spread)
@@ -136,42 +177,60 @@ class NeatCma(Algorithm):
             self.topology = self.topology.with_terms(kept, self.setup.outputs)
 
     def _grow(self, count: int) -> None:
+        """Adds hidden nodes with random incoming weights. All other new links start at 0, so behaviour stays."""
         nodes, terms = self.topology
-        keys, hidden = nodes["key"].max() + 1 + np.arange(count), nodes["key"][self.setup.outputs :]
-        sources = self._sources(np.append(self._outputs, keys))
-        incoming, at_zero = between(sources, keys), np.vstack([between(keys, self._outputs), self._returning(hidden)])
+        hidden = nodes["key"][self.setup.outputs :]
+        new_keys = nodes["key"].max() + 1 + np.arange(count)
+        sources = self._sources(np.append(self._outputs, new_keys))
+        incoming = between(sources, new_keys)
+        at_zero = np.vstack([between(new_keys, self._outputs), self._returning(hidden)])
+
         weights = np.append(self.rng.normal(0, 1 / math.sqrt(len(sources)), len(incoming)), np.zeros(len(at_zero)))
         self.strategy = self.strategy.extended(weights, np.full(len(weights), np.median(self.strategy.scales)))
-        new = new_nodes(keys, self.setup.network.activation, self.setup)
+        new = new_nodes(new_keys, self.setup.network.activation, self.setup)
         self.topology = Topology(np.concatenate([nodes, new]), np.vstack([terms, incoming, at_zero]))
 
     def _returning(self, hidden: Ints) -> Ints:
-        """Links that cannot close a loop in a feed-forward network, and would change no sum."""
+        """Some of the missing links: those that close no loop in a feed-forward network, and lead into a sum."""
         nodes, terms = self.topology
-        feeds_on = not self.setup.network.recurrent and np.isin(terms[:, 0], self._outputs).any()
-        to_outputs = between(hidden[:0] if feeds_on else hidden, self._outputs)
-        possible = np.vstack([between(self._sources(self._outputs), nodes["key"]), to_outputs])
-        possible = possible[np.isin(possible[:, 1], nodes["key"][nodes["aggregation"] == Aggregation.sum])]
-        missing = possible[~np.isin(possible @ [2**31, 1], terms @ [2**31, 1])]
+        candidates = [between(self._sources(self._outputs), nodes["key"])]
+        outputs_feed_nodes = np.isin(terms[:, 0], self._outputs).any()
+        if self.setup.network.recurrent or not outputs_feed_nodes:
+            candidates.append(between(hidden, self._outputs))
+        possible = np.vstack(candidates)
+        sums = nodes["key"][nodes["aggregation"] == Aggregation.sum]
+        missing = without_terms(possible[np.isin(possible[:, 1], sums)], terms)
         return self.rng.permutation(missing)[: math.ceil(RETURNING_SHARE * len(missing))]
 
     def favourite(self) -> Genes:
         return self.topology.genes(self.strategy.mean[None])
 
     def statistics(self) -> Mapping[str, float]:
-        steps, weights = float(np.median(self.strategy.scales)), len(self.strategy.mean)
-        return {"step_size": steps, "weights": weights, "starts_ended": self.starts.ended}
+        return {
+            "step_size": float(np.median(self.strategy.scales)),
+            "weights": len(self.strategy.mean),
+            "starts_ended": self.starts.ended,
+        }
 
     def task_changed(self) -> None:
         self.starts = Starts(0)
 
     def _search(self) -> dict[str, Any]:
-        counters = {name: getattr(self, name) for name in _COUNTERS}
-        return {"topology": list(self.topology), "strategy": dict(vars(self.strategy)), **counters}
+        """All that belongs to the present start."""
+        return {
+            "topology": list(self.topology),
+            "strategy": dict(vars(self.strategy)),
+            "age": self.age,
+            "last_change": self.last_change,
+            "spread": self.spread,
+        }
 
     def _go_on_with(self, search: dict[str, Any]) -> None:
-        self.topology, self.strategy = Topology(*search["topology"]), Strategy(**search["strategy"])
-        vars(self).update({name: search[name] for name in _COUNTERS})
+        self.topology = Topology(*search["topology"])
+        self.strategy = Strategy(**search["strategy"])
+        self.age = search["age"]
+        self.last_change = search["last_change"]
+        self.spread = search["spread"]
 
     def state(self) -> dict[str, Any]:
         return self._search() | {"starts": dict(vars(self.starts))}

@@ -70,7 +70,7 @@ def new_nodes(keys: Ints, activation: str, setup: Setup) -> Structs:
     nodes = np.zeros(len(keys), NODE)
     nodes["key"] = keys
     nodes["response"] = 1
-    nodes["time_constant"] = dict(setup.neat)["time_constant_init_mean"]
+    nodes["time_constant"] = setup.network.time_constant
     nodes["activation"] = code_of(activation)
     nodes["aggregation"] = Aggregation.sum
     return nodes
@@ -79,6 +79,11 @@ def new_nodes(keys: Ints, activation: str, setup: Setup) -> Structs:
 def between(sources: Ints | list[int], targets: Ints | list[int]) -> Ints:
     """A term from each source to each target."""
     return np.stack([np.repeat(sources, len(targets)), np.tile(targets, len(sources))], axis=1).astype(np.int64)
+
+
+def without_terms(terms: Ints, removed: Ints) -> Ints:
+    as_one_number = [2**31, 1]  # No key is as large, so two terms have the same number only if they are the same.
+    return terms[~np.isin(terms @ as_one_number, removed @ as_one_number)]
 
 
 def topology_of(genes: Genes) -> tuple[Topology, Floats]:

@@ -12,6 +12,7 @@ import numpy as np
 from neuroevo.algorithms.contract import Setup
 from neuroevo.algorithms.neat.algorithm import Neat
 from neuroevo.algorithms.neat.breeder import Breeder, Plan
+from neuroevo.algorithms.neat.keys import ALL_KEYS
 from neuroevo.algorithms.neat.markings import Markings
 from neuroevo.algorithms.neat.variation import NO_MATE
 from neuroevo.algorithms.neat_python.conversion import to_genes, to_genomes
@@ -132,9 +133,8 @@ class ObjectBreeder(Breeder):
 class NeatPython(Neat):
     """NEAT, bred with neat-python's own code. It is slower, and it is what runs from release 1 go on with."""
 
-    breeder_type = ObjectBreeder
+    class Params(Neat.Params):
+        # neat-python's mutations have steps of a fixed size.
+        neat_keys = ALL_KEYS - {"adapt_steps"}
 
-    @property
-    def _adapts(self) -> bool:
-        """neat-python's mutations have steps of a fixed size."""
-        return False
+    breeder_type = ObjectBreeder
