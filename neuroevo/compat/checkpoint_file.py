@@ -89,7 +89,11 @@ def _under_other_number(path: Path) -> Stored | None:
     asked = int(name[2])
     for number, upcoming in ((asked + 1, asked + 1), (asked - 1, asked)):
         other = path.with_name(f"{name[1]}{number}")
-        if other.is_file() and (stored := _read(other))["upcoming"] == upcoming:
+        try:
+            stored = _read(other)
+        except (OSError, InputError):
+            continue
+        if stored["upcoming"] == upcoming:
             log.warning("There is no %s. Restoring %s, as another neat-python would have numbered it.", path, other)
             return stored | {"generation": asked}
     return None

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,9 @@ class OptionalFolder:
                 self._folder = PopulationFolder.start(None, objects.config_in_force(), self._seed)
                 self._path = self._folder.path
         return self._path
+
+    def timing(self, phase: str) -> AbstractContextManager[None]:
+        return self._folder.timing(phase) if self._folder else nullcontext()
 
     def hold(self, objects: ScriptObjects, function: Callable[..., Any]) -> None:
         self.location(objects)

@@ -1,6 +1,5 @@
 """neat-python's `Population`, with a run folder."""
 
-import copy
 import logging
 from collections.abc import Callable
 from functools import cached_property
@@ -11,13 +10,14 @@ from weakref import WeakValueDictionary
 import neat
 
 from neuroevo.algorithms.neat_python.watching import networks_built
+from neuroevo.compat.newcomers import copy_of, has_newcomers, settle
 from neuroevo.compat.optional_folder import OptionalFolder
 from neuroevo.compat.own_classes import is_standard, refuse_other_configs
 from neuroevo.compat.population_folder import Outcome, PopulationFolder
 from neuroevo.compat.population_state import ScriptObjects
 from neuroevo.compat.reproduction import Reproduction, take_over
 from neuroevo.compat.script_generators import restore_generators, seed_run
-from neuroevo.compat.species_set import members_of, new_species_set
+from neuroevo.compat.species_set import new_species_set
 from neuroevo.errors import InputError, ScenarioError
 
 log = logging.getLogger(__name__)
@@ -50,6 +50,7 @@ class Population(neat.Population):
         generation: Their generation's number.
         reproduction: The `neat.DefaultReproduction` that breeds them.
         best_genome: The genome with the highest fitness so far, as it was when it got that. At first, None.
+        folder: The run's folder.
     """
 
     population: dict[int, Any]
@@ -203,7 +204,7 @@ class Population(neat.Population):
         """Has the script score its genomes, and reports and records them. Returns whether they reach the threshold."""
         self.reporters.start_generation(self.generation)
         self._speciate_newcomers()
-        with networks_built() as built:
+        with folder.timing("evaluate"), networks_built() as built:
             self._call_fitness_function(fitness_function)
         self._speciate_newcomers()
         for genome in self.population.values():
@@ -226,7 +227,7 @@ class Population(neat.Population):
     def _call_fitness_function(self, fitness_function: FitnessFunction) -> None:
         """An elite is scored again. If `best_genome` gets another fitness so, a copy from before takes its place."""
         best = self.best_genome
-        before = _copy_of(best) if best else None
+        before = copy_of(best) if best else None
         try:
             fitness_function(list(self.population.items()), self.config)
         finally:
@@ -258,26 +259,22 @@ class Population(neat.Population):
             return
         if not self.population:
             raise InputError("`population` is empty, so there are no genomes to score.")
-        in_species = {key: (id(genome), genome.key) for key, genome in members_of(self.species).items()}
-        if in_species == {key: (id(genome), key) for key, genome in self.population.items()}:
-            return
-        seen = set()
-        for key, genome in self.population.items():
-            # One genome under several keys could hold only one key and one fitness.
-            self.population[key] = _copy_of(genome) if id(genome) in seen else genome
-            self.population[key].key = key
-            seen.add(id(genome))
-        self.species.speciate(self.config, self.population, self.generation)
+        if has_newcomers(self.population, self.species):
+            settle(self.population)
+            self.species.speciate(self.config, self.population, self.generation)
 
     def _advance_generation(self) -> None:
         config = self.config
-        self.population = self.reproduction.reproduce(config, self.species, config.pop_size, self.generation)
+        folder = self._own_folder()
+        with folder.timing("breed"):
+            self.population = self.reproduction.reproduce(config, self.species, config.pop_size, self.generation)
         if not self.species.species:
             self.reporters.complete_extinction()
             if not config.reset_on_extinction:
                 self._deal_with_extinction()
             self._create_genomes()
-        self.species.speciate(config, self.population, self.generation)
+        with folder.timing("speciate"):
+            self.species.speciate(config, self.population, self.generation)
 
         self._is_reporting_end = True
         try:
@@ -292,15 +289,6 @@ class Population(neat.Population):
             "is off. The Population of `from neuroevo import neat` raises CompleteExtinctionException instead.",
             self.generation,
         )
-
-
-def _copy_of(genome: Any) -> Any:
-    """A genome with genes of its own. What else the script has attached to it is shared, and may not be copyable."""
-    twin = copy.copy(genome)
-    if isinstance(genome, neat.DefaultGenome):
-        twin.nodes = {key: copy.copy(node) for key, node in genome.nodes.items()}
-        twin.connections = {key: copy.copy(link) for key, link in genome.connections.items()}
-    return twin
 
 
 def owner_of(species_set: Any) -> Population | None:

@@ -5,7 +5,7 @@ import json
 import math
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -131,7 +131,12 @@ class PopulationFolder:
         return genome
 
     def location(self, objects: ScriptObjects) -> Path | None:
+        """The folder's path. An `OptionalFolder` needs the objects, because it may have yet to be made."""
         return self.path
+
+    def timing(self, phase: str) -> AbstractContextManager[None]:
+        """The time within it counts towards this column of timing.csv."""
+        return self._trainer.algorithm.setup.watch(phase)
 
     def hold(self, objects: ScriptObjects, function: Callable[..., Any]) -> None:
         """Locks the folder, so that generations which this fitness function has scored can be added."""

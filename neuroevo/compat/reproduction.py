@@ -22,8 +22,9 @@ from neuroevo.algorithms.neat_python.breeder import (
     restored_random_state,
 )
 from neuroevo.algorithms.neat_python.neat_config import drawing_from
+from neuroevo.compat.newcomers import UNNUMBERED
 from neuroevo.compat.own_classes import is_standard
-from neuroevo.compat.species_set import UNNUMBERED, members_of
+from neuroevo.compat.species_set import members_of
 from neuroevo.numerics.arrays import Floats
 from neuroevo.scenarios.registry import EVAL_GENOMES
 

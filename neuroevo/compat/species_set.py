@@ -11,11 +11,10 @@ from neuroevo.algorithms.neat.distance import distances_from, index_genes
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.algorithms.neat_python.conversion import to_genes
 from neuroevo.compat.neat_settings import LOWEST_THRESHOLD
+from neuroevo.compat.newcomers import complete_old_genes
 from neuroevo.compat.own_classes import has_standard_genomes, is_standard
 from neuroevo.networks.genes import Genes
 
-UNNUMBERED = 0
-"""The innovation number of a link from before neat-python had any. Reproduction gives it one."""
 _FIXED_THRESHOLD = NeatSettings.model_validate({"target_species": None})
 
 
@@ -44,7 +43,7 @@ class SpeciesSet(neat.DefaultSpeciesSet):
         keys = sorted(population)
         genomes = [population[key] for key in keys]
         for genome in genomes:
-            _complete_old_genes(genome)
+            complete_old_genes(genome)
         are_standard = has_standard_genomes(config) and all(type(genome) is neat.DefaultGenome for genome in genomes)
         if not (genomes and are_standard):
             super().speciate(config, population, generation)
@@ -97,15 +96,3 @@ class SpeciesSet(neat.DefaultSpeciesSet):
         for one, row in zip(found.species, distances, strict=True):
             distances_from(index, one.representative, np.arange(genes.size), row)
         self.reporters.info(f"Mean genetic distance {distances.mean():.3f}, standard deviation {distances.std():.3f}")
-
-
-def _complete_old_genes(genome: Any) -> None:
-    """Gives a genome that an earlier neat-python pickled the attributes that genes have gained since."""
-    if not isinstance(genome, neat.DefaultGenome):
-        return
-    for node in genome.nodes.values():
-        if isinstance(node, neat.DefaultNodeGene) and not hasattr(node, "time_constant"):
-            node.time_constant = 1.0
-    for link in genome.connections.values():
-        if isinstance(link, neat.DefaultConnectionGene) and not hasattr(link, "innovation"):
-            link.innovation = UNNUMBERED

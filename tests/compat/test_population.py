@@ -42,6 +42,8 @@ def test_a_population_resumes_exactly_and_feeds_neat_pythons_reporters():
     assert promised("cut") == promised("whole")
     assert statistics.get_fitness_mean() == pytest.approx([row["mean"] for row in history("whole")])
     assert (type(winner), winner.fitness) == (neat.DefaultGenome, statistics.best_genome().fitness)
+    last = RunFolder(Path("whole")).timing.read()[-1]
+    assert min(last["evaluate"], last["breed"], last["speciate"]) > 0
     assert neuroevo.plot("whole", species=True).exists()
 
 
@@ -214,11 +216,12 @@ def test_genomes_from_elsewhere_can_be_put_in_under_any_keys(recwarn):
     first, second, third, *_ = population.population
     population.population |= {first: stranger, second: stranger, 500: ancient}
     del population.population[third]
-    winner = population.run(by_size, 3)
-    assert len(winner.nodes) > len(ancient.nodes)
+    population.run(by_size, 1)
     assert max(population.population) > 500
     links = [link for genome in population.population.values() for link in genome.connections.values()]
     assert len({link.innovation for link in links}) == len({(link.innovation, link.key) for link in links})
+    assert len({link.innovation for link in ancient.connections.values()}) == len(ancient.connections) > 1
+    assert len(population.run(by_size, 2).nodes) > len(ancient.nodes)
     assert not recwarn.list
     assert len(history(population.folder)) == 5
 
