@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import dense, own_problems, release, scale, speed
+from benchmarks import dense, gym_twins, own_problems, release, scale, speed
 
 BENCHMARKS = (
     dense.jax,
@@ -16,6 +16,7 @@ BENCHMARKS = (
     scale.population,
     scale.length,
     scale.startup,
+    gym_twins.twins,
     own_problems.gymnasium,
     own_problems.table,
 )

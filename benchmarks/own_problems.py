@@ -37,7 +37,7 @@ def _our_share(config: str) -> float:
 
 
 def gymnasium() -> None:
-    rows = [[f"`{config}`", f"{_our_share(config):.0%}"] for config in ("lander", "walker", "hopper", "swimmer")]
+    rows = [[f"`{config}`", f"{_our_share(config):.0%}"] for config in ("lander", "walker")]
     print_table("Our share of a Gymnasium run's time, on one worker", ("config", "outside step and reset"), rows)
 
 

@@ -18,7 +18,7 @@ RETURNED = {
     "studies.arms": ("Arm",),
     "studies.tuning": ("Tuning",),
     "api.games": ("ScenarioInfo",),
-    "api.agents": ("GymAgent", "Predictor"),
+    "api.agents": ("GymAgent", "TeamAgent", "Predictor"),
     "engine.agent": ("Agent",),
     "networks.batch": ("NetworkBatch",),
     "compat.ini_import": ("Imported",),

@@ -126,8 +126,10 @@ def _provenance(spec: PopulationSpec) -> Provenance:
     for stage in problem.stages:
         found |= stage.provenance
     found |= spec.algorithm.provenance | spec.own.provenance
-    if problem.settings.fitness:
-        return found | provenance_of(problem.settings.fitness)
+    fitness = problem.settings.fitness
+    if fitness:
+        names_a_metric = ":" not in fitness
+        return found if names_a_metric else found | provenance_of(fitness)
     if problem.function:
         return found | provenance_of_object(problem.function)
     return found

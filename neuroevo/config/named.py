@@ -1,6 +1,6 @@
 """Finds the controllers and scenarios that a command names, and checks that they fit each other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,9 +13,9 @@ from neuroevo.errors import InputError, suggest
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats
 from neuroevo.scenarios.contract import Scenario, Signature
+from neuroevo.scenarios.gym.references import ENVIRONMENT_PREFIXES, environment_name
 from neuroevo.scenarios.registry import (
     FUNCTIONS,
-    GYM_PREFIX,
     SCENARIOS,
     is_outside_code,
     load_scenario,
@@ -27,7 +27,7 @@ from neuroevo.search.problem import Problem
 from neuroevo.search.scenario_settings import ScenarioSettings
 from neuroevo.settings.model import validate
 from neuroevo.settings.plugins import locate
-from neuroevo.storage.saved_controller import SavedController, read_controller
+from neuroevo.storage.saved_controller import Binding, SavedController, read_controller
 
 SCRIPTED = "scripted:"
 
@@ -45,15 +45,23 @@ def problem_named(
     changes: Mapping[str, Any] | None,
     episodes: int | None = None,
     base: Mapping[str, Any] | None = None,
-    wrappers: Sequence[Mapping[str, Any]] = (),
+    binding: Binding | None = None,
 ) -> Problem:
-    """Builds the problem of a named scenario. Its parameters are `base`, with `changes` applied at dotted keys."""
+    """Builds the problem of a named scenario. Its parameters are `base`, with `changes` applied at dotted keys.
+
+    An environment gets the wrappers, metrics and masks of a saved controller's `binding`.
+    """
     use = resolve_scenario(scenario)
     params = deepcopy(dict(base or {}))
     for key, value in (changes or {}).items():
         set_at(params, key.removeprefix("params."), value)
     settings = validate(ScenarioSettings, {"use": use, "episodes": episodes}, "the arguments")
-    loaded = load_scenario(use, params, scenario, wrappers=wrappers)
+    if binding:
+        loaded = load_scenario(
+            use, params, scenario, wrappers=binding.wrappers, info=binding.info, action_mask=binding.action_mask
+        )
+    else:
+        loaded = load_scenario(use, params, scenario)
     return Problem(loaded.name, loaded, settings.model_copy(update={"test_episodes": settings.episodes}))
 
 
@@ -100,7 +108,7 @@ def _problem_of(
     if scenario is None or any(label.lower() == scenario.lower() for label in saved.scenarios):
         binding = saved.scenarios[label_in(saved, scenario, file)]
         if not (binding.outside_code or is_outside_code(binding.name, binding.wrappers)):
-            return problem_named(binding.name, changes, episodes, binding.params, binding.wrappers)
+            return problem_named(binding.name, changes, episodes, binding.params, binding)
         if scenario is None:
             raise InputError(
                 f"{file} plays '{binding.name}', which is outside code, and a controller's file never imports any. "
@@ -117,7 +125,7 @@ def _problem_of(
     if outside := outside_wrappers(binding.wrappers):
         _refuse_unnamed(outside, changes, file)
     changes = {key: value for key, value in (changes or {}).items() if key != "wrappers"}
-    return problem_named(scenario, changes, episodes, binding.params, binding.wrappers)
+    return problem_named(scenario, changes, episodes, binding.params, binding)
 
 
 def _refuse_unnamed(wrappers: list[str], changes: Mapping[str, Any] | None, file: Path) -> None:
@@ -136,10 +144,8 @@ def _name_of(scenario: str) -> str:
     use = resolve_scenario(scenario)
     if use in FUNCTIONS:
         return use
-    if use.startswith(GYM_PREFIX):
-        from neuroevo.scenarios.gym.scenario import gym_name
-
-        return gym_name(use)
+    if use.startswith(ENVIRONMENT_PREFIXES):
+        return environment_name(use)
     kind = SCENARIOS.load(use)
     return str(getattr(kind, "name", getattr(kind, "__name__", use)))
 

@@ -21,7 +21,7 @@ def outside_code(config: Config) -> list[str]:
             named.append(entry.use)
         for owner in (entry, *entry.stages):
             named += outside_wrappers(owner.wrappers)
-        if entry.fitness:
+        if entry.fitness and ":" in entry.fitness:  # Otherwise it names a metric.
             named.append(entry.fitness)
     for algorithm in (config.algorithm, *(entry.algorithm for entry in entries)):
         use = str((algorithm or {}).get("use", "neat"))

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from neuroevo.config.named import SCRIPTED, opponent_named
 from neuroevo.config.neat_section import load_function
 from neuroevo.config.raw_config import RawConfig
 from neuroevo.config.schema import GENERALIST, Config
-from neuroevo.errors import InputError
+from neuroevo.errors import InputError, suggest
 from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import OneStepScenario, Scenario, Signature
 from neuroevo.scenarios.registry import EVAL_GENOME, EVAL_GENOMES, FUNCTIONS, load_scenario, resolve_scenario
@@ -58,7 +59,7 @@ def set_up_problem(
     settings = config.scenarios[label]
     with raw.reporting_at(f"scenarios.{label}.fitness"):
         reference = _located_fitness(settings.fitness, raw.folder)
-        function = load_function(reference) if reference else None
+        function = load_function(reference) if reference and ":" in reference else None
     with raw.reporting_at(f"scenarios.{label}"):
         use = resolve_scenario(settings.use, raw.folder)
         settings = settings.model_copy(update={"use": use, "fitness": reference})
@@ -69,6 +70,9 @@ def set_up_problem(
 
     settings = problem.settings
     scenario = problem.scenario
+    if reference and not function:
+        with raw.reporting_at(f"scenarios.{label}.fitness"):
+            problem = replace(problem, function=_metric_as_fitness(reference, scenario))
     if settings.opponent == SELF and config.mode == GENERALIST:
         raise raw.error(f"scenarios.{label}.opponent", "self-play needs `mode: specialists`.")
     target = config.target if settings.target is None else settings.target
@@ -82,13 +86,19 @@ def set_up_problem(
 
 
 def _located_fitness(reference: str | None, folder: Path) -> str | None:
-    if not reference:
-        return reference
-    if ":" not in reference:
+    return locate(reference, folder) if reference and ":" in reference else reference
+
+
+def _metric_as_fitness(name: str, scenario: Signature) -> Callable[..., Any]:
+    measures = scenario.measures if isinstance(scenario, Scenario) else []
+    if name not in measures:
         raise InputError(
-            "name a function as file.py:function. A scenario's own `fitness` parameter goes under `params`."
+            "name a function as file.py:function. A scenario's own `fitness` parameter goes under `params`. "
+            f"It can also be a metric. {suggest(name, measures)}"
         )
-    return locate(reference, folder)
+    if name == scenario.headline and not scenario.higher_is_better:
+        raise InputError(f"a fitness is better when higher, and '{name}' when lower. Leave the key out.")
+    return itemgetter(name)
 
 
 def _episodes(settings: ScenarioSettings, scenario: Signature, preferred: Any, budget: int | None) -> dict[str, Any]:
@@ -117,13 +127,18 @@ def _game_problem(raw: RawConfig, label: str, settings: ScenarioSettings, functi
         own_wrappers = _located_wrappers(stage.wrappers, raw.folder)
         place = ("scenarios", label, *within_entry)
         params = settings.params | stage.params
-        game = load_scenario(settings.use, params, raw.source_of, place, raw.folder, wrappers + own_wrappers)
+        around = wrappers + own_wrappers
+        game = load_scenario(
+            settings.use, params, raw.source_of, place, raw.folder, around, settings.info, settings.action_mask
+        )
         games.append(game)
         _check_stage(stage, number, game, games[0])
         resolved = {"params": game.params.model_dump(mode="json"), "wrappers": own_wrappers}
         stages.append(stage.model_copy(update=resolved))
 
     update: dict[str, Any] = {"wrappers": wrappers}
+    if getattr(games[-1], "obeys_action_masks", False):
+        update["action_mask"] = True
     if settings.stages:
         update["stages"] = stages
     if settings.opponent:
@@ -208,7 +223,7 @@ def _refuse_episode_settings(settings: ScenarioSettings) -> None:
 
 
 def _refuse_game_settings(config: Config, settings: ScenarioSettings, argument: str) -> None:
-    for_games = {key: getattr(settings, key) for key in (*GAME_KEYS, "wrappers", "opponent")}
+    for_games = {key: getattr(settings, key) for key in (*GAME_KEYS, "wrappers", "info", "action_mask", "opponent")}
     for_games["encoding"] = config.encoding
     for key, value in for_games.items():
         if value:

@@ -19,10 +19,9 @@ BOOKKEEPING = ("steps", "_bad_action", "_bad_observation")
 
 def game_of(scenario: CompiledScenario, controller: Controller, moments: bool = False) -> Game:
     """Returns a scenario as the compiled loops take it. With `moments`, they also sum up the observations."""
-    fields = fields_of(scenario.State)
     state_rows = size_of(scenario.State)
     summed_observations = len(scenario.observations) if moments else 0
-    measure_rows = [fields[name].offset for name in (*scenario.measures, *BOOKKEEPING)]
+    measure_rows = [scenario.row_of(name) for name in (*scenario.measures, *BOOKKEEPING)]
     moment_rows = range(state_rows, state_rows + SUMS_PER_OBSERVATION * summed_observations)
 
     kind = type(scenario)
@@ -39,6 +38,7 @@ def game_of(scenario: CompiledScenario, controller: Controller, moments: bool = 
         normalisation=_normalisation(scenario, controller),
         first_moment=state_rows,
         observations=summed_observations,
+        action_limit=1.0 if scenario.clips_actions else np.inf,
     )
 
 
@@ -86,6 +86,10 @@ def _starting_states(scenario: CompiledScenario, game: Game, seeds: Floats) -> F
     state = zero_rows(blocks, _state_rows(game))
     state[:, fields["seed"].offset] = seeds[episodes]
     state[:, fields["_episode"].offset] = episodes
+    for name, values in scenario.starting_fields(seeds).items():
+        rows = np.reshape(values, (len(seeds), -1))[episodes].transpose(0, 2, 1)
+        first = fields[name].offset
+        state[:, first : first + rows.shape[1]] = rows
     kernels.reset(game, state)
     return state
 
@@ -155,7 +159,8 @@ class Batch:
         """Returns the controller's actions for the latest observations."""
         kernels.normalise(self._game, self.lanes)
         decide(self._policy, self.lanes)
-        return np.clip(self._by_episode(self.lanes.actions), -1, 1)
+        limit = self._game.action_limit
+        return np.clip(self._by_episode(self.lanes.actions), -limit, limit)
 
     def step(self, actions: Floats | None = None) -> None:
         """Advances every live episode, by the controller's decision unless `actions` are given."""

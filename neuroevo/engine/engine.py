@@ -105,7 +105,8 @@ class Engine:
         jobs = self._job_count(request, backend)
         episode_parts = max(math.ceil(jobs / controllers), math.ceil(episodes / MAX_JOB_EPISODES))
         controller_ranges = _ranges(controllers, jobs, unit=1)
-        episode_ranges = _ranges(episodes, episode_parts, unit=LANES if request.compiled else 1)
+        at_once = getattr(request.scenario, "episodes_at_once", LANES) if request.compiled else 1
+        episode_ranges = _ranges(episodes, episode_parts, unit=at_once)
         return list(product(controller_ranges, episode_ranges))
 
     def _job_count(self, request: Request, backend: Backend) -> int:

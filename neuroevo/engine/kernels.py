@@ -30,6 +30,7 @@ class Game(NamedTuple):
     """The state row after the scenario's own. The sums that `numerics.moments` describes start there."""
     observations: int = 0
     """How many observations have such sums: all of an agent's, or 0 if no moments were asked for."""
+    action_limit: float = 1.0
 
 
 @compiled
@@ -79,7 +80,7 @@ def _step(game: Game, lanes: Lanes, block: int) -> int:
     for row in range(lanes.actions.shape[1]):
         broken = actions[row] * 0 != 0  # x * 0 is NaN unless x is finite.
         state._bad_action += broken
-        actions[row] = where(broken, 0.0, clip(actions[row], -1.0, 1.0))
+        actions[row] = where(broken, 0.0, clip(actions[row], -game.action_limit, game.action_limit))
     state.steps += 1
     call(game.step, (state, as_numbers(game.constants), actions))
     finished = (state.done != 0) | (state.steps >= game.max_steps)

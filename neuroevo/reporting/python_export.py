@@ -44,7 +44,7 @@ AGGREGATIONS = {
 HEAD = '''"""A controller exported by neuroevo.
 
 {usage}
-Call `reset()` before each episode, and make one controller per agent.
+Call `reset()` before each episode{per_agent}.
 """
 
 {imports}
@@ -56,15 +56,45 @@ ACTIONS = {actions}
 USAGE = {
     "numbers": "Make a `Controller()`, and call it with the OBSERVATIONS in order to get the ACTIONS, {range}.",
     "spaces": "Make a `Controller()`. Its `act` takes the observations of the environment, within any WRAPPERS.",
+    "team": "Make one `Controller()` for all agents. Its `act` takes their observations by name, within any WRAPPERS.",
     "columns": "Make a `Controller()`. Its `predict` takes a dict by column, or a list in the order of COLUMNS.",
 }
 GYMNASIUM = """
-    def act(self, observation):
-        return to_action(SPACES["action"], iter(self(to_inputs(SPACES["observation"], observation))))
+    def act(self, observation, info=None):
+        outputs = self(to_inputs(SPACES["observation"], observation))
+        mask = expected_mask(observation, info) if OBEYS_MASKS else None
+        return to_action(SPACES["action"], iter(outputs), mask)
 
 
 SPACES = {spaces}
-WRAPPERS = {wrappers}
+"""
+TEAM = """
+
+Member = Controller
+
+
+class Controller:
+    def __init__(self):
+        self.reset()
+
+    def reset(self):
+        self.members = {{name: Member() for name in TEAM["agents"]}}
+
+    def act(self, observations, infos=None):
+        actions = {{}}
+        for agent, observation in observations.items():
+            role = TEAM["agents"][str(agent)]
+            outputs = self.members[str(agent)](role_inputs(TEAM, role, observation))
+            info = None if infos is None else infos.get(agent, {{}})
+            mask = expected_mask(observation, info) if OBEYS_MASKS else None
+            actions[agent] = to_action(TEAM["roles"][role]["action"], iter(outputs), mask)
+        return actions
+
+
+TEAM = {team}
+"""
+ENVIRONMENT = """WRAPPERS = {wrappers}
+OBEYS_MASKS = {obeys_masks}
 {functions}"""
 DATASET = """
     outputs = __call__
@@ -142,17 +172,19 @@ def python_source(saved: SavedController, label: str, interface: dict[str, Any])
     network = saved.controller(label).networks()
     body = _network_source(network, binding) if network else _table_source(saved.table, binding)
     if "spaces" in interface:
-        body += GYMNASIUM.format(
-            spaces=pformat(interface["spaces"], compact=True),
-            wrappers=pformat(binding.wrappers),
-            functions=_gym_conversions(),
-        )
+        body += GYMNASIUM.format(spaces=pformat(interface["spaces"], compact=True))
+    if "team" in interface:
+        body += TEAM.format(team=pformat(interface["team"], compact=True))
+    if "spaces" in interface or "team" in interface:
+        wrappers = pformat(binding.wrappers)
+        body += ENVIRONMENT.format(wrappers=wrappers, obeys_masks=binding.action_mask, functions=_gym_conversions())
     if "columns" in interface:
         body += DATASET.format(columns=pformat(interface["columns"], compact=True, sort_dicts=False))
 
     used_modules = [module for module in ("bisect", "math", "statistics", "unicodedata") if f"{module}." in body]
     head = HEAD.format(
         usage=_usage(binding, interface),
+        per_agent="" if "team" in interface else ", and make one controller per agent",
         imports="\n".join(f"import {module}" for module in used_modules),
         binding=binding,
         observations=pformat(binding.observations, compact=True),

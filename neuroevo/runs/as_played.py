@@ -18,6 +18,8 @@ TANH_LAYERS = {"feed_forward": True, "time_step": None, "activation_default": "t
 def as_it_was_played(checkpoint: State, experiment: Experiment) -> dict[str, Any]:
     """The changes that make the checkpoint's config say what was really played. Each is logged."""
     changes: dict[str, Any] = {}
+    if checkpoint["version"] < 3:
+        changes |= masks_that_were_ignored(checkpoint["config"], experiment.data)
     if checkpoint["version"] == 1:
         changes |= words_that_were_true(checkpoint["config"], experiment.data)
     if checkpoint["version"] == 2:
@@ -78,4 +80,17 @@ def words_that_were_true(stored: State, resolved: State) -> dict[str, bool]:
                     "%s reached the environment as the text '%s', which is true. This run goes on with true.", key, word
                 )
                 changes[key] = True
+    return changes
+
+
+def masks_that_were_ignored(stored: State, resolved: State) -> dict[str, bool]:
+    """Releases 1 and 2 knew nothing of action masks. Returns the changes with which such a run goes on without them."""
+    changes = {}
+    for label, entry in stored["scenarios"].items():
+        obeys_masks = resolved["scenarios"].get(label, {}).get("action_mask")
+        if "action_mask" in entry or obeys_masks is None:
+            continue
+        if obeys_masks:
+            log.warning("%s began before action masks were obeyed, so it goes on with `action_mask: false`.", label)
+        changes[f"scenarios.{label}.action_mask"] = False
     return changes

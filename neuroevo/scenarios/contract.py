@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, Typ
 
 import numpy as np
 
-from neuroevo.numerics.arrays import Floats
-from neuroevo.numerics.records import Record
+from neuroevo.numerics.arrays import LANES, Floats
+from neuroevo.numerics.records import Record, fields_of
 from neuroevo.numerics.rows import Row
 from neuroevo.numerics.seeds import Split, episode_seeds
 from neuroevo.settings.model import Settings
@@ -117,6 +117,10 @@ class Scenario(Signature):
         """Adds what no single episode can tell. Each array is [controller, episode]."""
         return metrics
 
+    def fastest_form(self) -> Scenario:
+        """Returns what plays its training and validation episodes: itself, or a faster game with the same scores."""
+        return self
+
     def against(self, opponent: Any) -> Self:
         other = copy(self)
         other.opponent = opponent
@@ -210,6 +214,8 @@ class CompiledScenario(Scenario):
     max_steps: int
     fixed_length: bool = False
     """Whether `max_steps` is the task's own end, and not a time limit."""
+    episodes_at_once: int = LANES
+    """How many episodes take no longer than one. Workers get multiples of this."""
     reset: ClassVar[Callable[..., None]]
     """A kernel `(state, constants)` that fills in a zeroed state."""
     observe: ClassVar[Callable[..., None]]
@@ -220,3 +226,11 @@ class CompiledScenario(Scenario):
     def constants(self) -> Mapping[str, Any]:
         """Returns a value for each field of `Constants`. By default, that is the parameter of the same name."""
         return dict(self.params)
+
+    def starting_fields(self, seeds: Floats) -> Mapping[str, Floats]:
+        """Returns fields of `State` that are set before `reset`, each as [episode] or [episode, index]."""
+        return {}
+
+    def row_of(self, measure: str) -> int:
+        """Returns the row of the state that holds a measure: by default, the field of that name."""
+        return fields_of(self.State)[measure].offset

@@ -8,11 +8,13 @@ from typing import Any
 from neuroevo.errors import USER_FAULTS, InputError, NeuroevoError
 from neuroevo.numerics.records import fields_of
 from neuroevo.scenarios.contract import CompiledScenario, OneStepScenario, PythonScenario, Scenario
-from neuroevo.scenarios.gym.wrappers import outside_wrappers as outside_wrappers
+from neuroevo.scenarios.gym.references import ENVIRONMENT_PREFIXES, is_outside_environment, resolve_environment
+from neuroevo.scenarios.gym.references import GYM_PREFIX as GYM_PREFIX
+from neuroevo.scenarios.gym.references import outside_wrappers as outside_wrappers
+from neuroevo.scenarios.gym.settings import InfoMetric
 from neuroevo.settings.model import validate
-from neuroevo.settings.plugins import Registry, describe, locate, provenance_of
+from neuroevo.settings.plugins import Registry, describe, provenance_of
 
-GYM_PREFIX = "gym:"
 EVAL_GENOME = "eval-genome"
 EVAL_GENOMES = "eval-genomes"
 FUNCTIONS = (EVAL_GENOME, EVAL_GENOMES)
@@ -40,11 +42,8 @@ SCENARIOS = Registry(
 
 def resolve_scenario(reference: str, folder: Path = Path()) -> str:
     """Returns the one spelling of a scenario's name as it was typed, with any file located from `folder`."""
-    if reference.lower().startswith(GYM_PREFIX):
-        environment = reference[len(GYM_PREFIX) :].strip()
-        if ":" in environment:  # It names the module or file that registers it.
-            environment = locate(environment, folder)
-        return GYM_PREFIX + environment
+    if reference.lower().startswith(ENVIRONMENT_PREFIXES):
+        return resolve_environment(reference, folder)
     unversioned = reference.lower().removesuffix("-v1")
     if unversioned in SCENARIOS.built_in:
         return unversioned
@@ -54,8 +53,8 @@ def resolve_scenario(reference: str, folder: Path = Path()) -> str:
 
 def is_outside_code(reference: str, wrappers: Sequence[Mapping[str, Any]] = ()) -> bool:
     """Whether loading a resolved reference imports code that is not ours. `gym:module:Id` does."""
-    if reference.startswith(GYM_PREFIX):
-        return reference.count(":") > 1 or bool(outside_wrappers(wrappers))
+    if reference.startswith(ENVIRONMENT_PREFIXES):
+        return is_outside_environment(reference) or bool(outside_wrappers(wrappers))
     return reference not in (*SCENARIOS.built_in, *FUNCTIONS)
 
 
@@ -66,6 +65,8 @@ def load_scenario(
     at: Sequence[str] = (),
     folder: Path = Path(),
     wrappers: Sequence[Mapping[str, Any]] = (),
+    info: Mapping[str, InfoMetric] | None = None,
+    action_mask: bool | None = None,
 ) -> Scenario:
     """Builds the scenario of a resolved reference. Mistakes in `params` are reported at `at` in `source`."""
     if reference in FUNCTIONS:
@@ -73,9 +74,14 @@ def load_scenario(
     if reference.startswith(GYM_PREFIX):
         from neuroevo.scenarios.gym.scenario import GymScenario
 
-        return GymScenario(reference, params, wrappers)
-    if wrappers:
-        raise InputError(f"`wrappers` are for Gymnasium's environments, and {reference} is none.")
+        return GymScenario(reference, params, wrappers, info or {}, action_mask)
+    if reference.startswith(ENVIRONMENT_PREFIXES):
+        from neuroevo.scenarios.gym.team import TeamScenario
+
+        return TeamScenario(reference, params, wrappers, info or {}, action_mask)
+    for key, value in {"`wrappers` are": wrappers, "`info` is": info, "`action_mask` is": action_mask}.items():
+        if value:
+            raise InputError(f"{key} for Gymnasium's environments, and {reference} is none.")
     return _build_scenario(reference, params, source, at, folder)
 
 

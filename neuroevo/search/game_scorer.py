@@ -15,6 +15,7 @@ from neuroevo.engine.faults.guard import failed_in, stand_ins
 from neuroevo.errors import USER_FAULTS, ScenarioError
 from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.numerics.moments import Moments
+from neuroevo.numerics.seeds import Split
 from neuroevo.search.rollout import Played, Rollout
 from neuroevo.search.scorer import Scorer, request_for
 from neuroevo.settings.plugins import describe
@@ -27,6 +28,8 @@ Sizes = Callable[[], tuple[Ints, Ints]]
 class GameScorer(Scorer):
     def play(self, rollout: Rollout) -> Played:
         request = request_for(rollout)
+        if rollout.episodes.split is not Split.TEST:  # What is reported is always measured in the scenario itself.
+            request = replace(request, scenario=request.scenario.fastest_form())
         outcome = _joined(self.engine.evaluate(_by_opponent(request, rollout)))
         failed = failed_in(outcome.overflowed.shape, outcome.failures)
         if failed.all():

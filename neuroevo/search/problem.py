@@ -99,4 +99,6 @@ class Problem:
             "actions": list(scenario.actions),
             "interface": scenario.interface() if self.records_interface else None,
             "wrappers": self.settings.wrappers,
+            "info": {name: metric.model_dump() for name, metric in self.settings.info.items()},
+            "action_mask": bool(self.settings.action_mask),
         }

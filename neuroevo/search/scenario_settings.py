@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field, create_model, field_validator
 
+from neuroevo.scenarios.gym.settings import InfoMetrics
 from neuroevo.search.parts.registry import PARTS
 from neuroevo.search.wrappers import Wrappers
 from neuroevo.settings.markers import IN_LAYOUT, IN_SCORES
@@ -19,7 +20,8 @@ class _CommonKeys(Settings):
     other_keys = "If it is one of the game's parameters, put it under `params`."
 
     use: str
-    """The scenario: a name, `gym:Id`, `module:Object` or `file.py:Object`. By default, the entry's key."""
+    """The scenario: a name, `gym:Id`, `pettingzoo:module`, `module:Object` or `file.py:Object`. By default, the
+    entry's key."""
     params: dict[str, Any] = {}
     """The scenario's own parameters."""
     episodes: EpisodeNumber | Literal["auto"] | None = None
@@ -30,7 +32,7 @@ class _CommonKeys(Settings):
     test_episodes: EpisodeNumber | None = None
     """The episodes on which results are reported."""
     fitness: Annotated[str | None, IN_SCORES] = None
-    """Your own function of an episode's metrics, as `module:function` or `file.py:function`."""
+    """A metric's name, or your own function of an episode's metrics, as `module:function` or `file.py:function`."""
     target: float | dict[str, float] | None = None
     """As `target` at the top, for this scenario. A generalist must meet every scenario's."""
     population: PopulationSize | None = None
@@ -45,6 +47,10 @@ class _CommonKeys(Settings):
     """Overrides `algorithm` for this scenario's specialists."""
     wrappers: Annotated[Wrappers, IN_LAYOUT] = added([])
     """For Gymnasium: each a `{use: module:Class}` with its arguments, the innermost first."""
+    info: Annotated[InfoMetrics, IN_SCORES] = added({})
+    """For Gymnasium: further metrics by name, each a `{key: ..., take: last}` that is read from the steps' `info`."""
+    action_mask: Annotated[bool | None, IN_SCORES] = added()
+    """For Gymnasium: whether actions obey the environment's mask. By default they do, if `reset` gives one."""
     opponent: Annotated[str | None, IN_SCORES] = added()
     """In a match: `self`, `scripted:NAME` or a saved controller. By default, the first scripted controller."""
     comparators: dict[str, dict[str, Any]] = {}

@@ -22,6 +22,7 @@ from neuroevo.networks.layered import parameter_count
 from neuroevo.networks.names import UNIT_RANGE, Activation, Aggregation, code_of
 from neuroevo.networks.network import Networks, genes_data
 from neuroevo.networks.wiring import ZERO, Wiring
+from neuroevo.scenarios.gym.settings import InfoMetrics
 from neuroevo.scenarios.registry import FUNCTIONS
 from neuroevo.settings.model import Settings, added, validate
 from neuroevo.settings.yaml_file import read_bytes
@@ -31,7 +32,7 @@ from neuroevo.storage.files import json_text, refuse_newer, write_atomically
 log = logging.getLogger(__name__)
 
 FORMAT = "neuroevo-controller"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 64 * 1024 * 1024
 WITHIN_ONE = {one.name for one in (Activation.tanh, Activation.sin, Activation.clamped)}
 """The activations whose values lie within -1..1 without clipping."""
@@ -205,8 +206,17 @@ class Binding(Settings):
     normalisation: tuple[tuple[float, ...], tuple[Annotated[float, Field(gt=0)], ...]] | None = added()
     """The observations' means and standard deviations. The network sees (observation - mean) / deviation."""
     interface: dict[str, Any] | None = added()
-    """A Gymnasium environment's `spaces`, or a table's `columns`."""
+    """A Gymnasium environment's `spaces`, a PettingZoo environment's `team`, or a table's `columns`."""
     wrappers: list[dict[str, Any]] = added([])
+    info: InfoMetrics = added({})
+    action_mask: bool = added(False)
+    """Whether it evolved with the environment's action masks, and so obeys them."""
+
+    @property
+    def needs_version_3(self) -> bool:
+        interface = self.interface or {}
+        has_unbounded_actions = "OpenBox" in str(interface.get("spaces"))
+        return bool(self.info or self.action_mask or "team" in interface or has_unbounded_actions)
 
     @property
     def is_function(self) -> bool:
@@ -222,7 +232,7 @@ class SavedController(Settings):
     """The content of a controller's file: a network, a table or a script's name, and the scenarios that it plays."""
 
     format: Literal["neuroevo-controller"] = "neuroevo-controller"
-    version: Literal[1, 2] = 1
+    version: Literal[1, 2, 3] = 1
     """The lowest format version that can hold this controller, so that earlier releases open all that they can."""
     method: str
     origin: dict[str, int | float] = {}
@@ -318,7 +328,9 @@ class SavedController(Settings):
 
     def content(self) -> str:
         data = self.data()
-        data["version"] = VERSION if self._needs_version_2(data) else 1
+        data["version"] = 2 if self._needs_version_2(data) else 1
+        if any(binding.needs_version_3 for binding in self.scenarios.values()):
+            data["version"] = 3
         return json_text(data)
 
     def _needs_version_2(self, data: dict[str, Any]) -> bool:

@@ -16,7 +16,7 @@ from neuroevo.config.raw_config import RawConfig, read_config
 from neuroevo.config.schema import RELEASE_1_ALGORITHM, deciding_settings
 from neuroevo.config.unused import warn_of_unused
 from neuroevo.errors import InputError
-from neuroevo.runs.as_played import words_that_were_true
+from neuroevo.runs.as_played import masks_that_were_ignored, words_that_were_true
 from neuroevo.runs.code_record import warn_of_changed_code
 from neuroevo.runs.warm_start import warm_starts
 from neuroevo.search.baselines import stored_baselines
@@ -127,7 +127,8 @@ def _announce_outside_code(raw: RawConfig) -> None:
 
 def _prepare_finished(raw: RawConfig) -> Experiment:
     """Prepares a stored config, after migrating any settings whose meaning has changed since it ran."""
-    migrations = words_that_were_true(raw.data, prepare(raw).data)
+    resolved = prepare(raw).data
+    migrations = words_that_were_true(raw.data, resolved) | masks_that_were_ignored(raw.data, resolved)
     return prepare(raw.changed(migrations))
 
 

@@ -59,7 +59,7 @@ MISTAKES = [
     ("scenarios: [nowhere.py:Game]", "No such file"),
     ("scenarios: [nowhere:Game]", "No module named 'nowhere'"),
     ("scenarios: ['gym:Nothing-v1']", "doesn't exist"),
-    ("scenarios: ['gym:Blackjack-v1']", "may never end"),
+    ("scenarios: {gym:Blackjack-v1: {params: {max_episode_steps: -1}}}", "may never end"),
     ("scenarios: [xor, pong]\nmode: generalist", "scenarios.xor.scale: a generalist needs a common scale"),
     ("scenarios: {pong: {episodes: 1000}}\npopulation: 100000", "population x episodes is 100,000,000, over the limit"),
     ("#" * 300_000, "over the limit of 256 KiB"),

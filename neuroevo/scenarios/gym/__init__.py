@@ -1,1 +1,1 @@
-"""Gymnasium environments as scenarios."""
+"""Gymnasium's and PettingZoo's environments as scenarios."""

@@ -1,162 +1,135 @@
 """A Gymnasium environment as a scenario."""
 
 import logging
-import os
-import sys
-import warnings
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from ctypes.util import find_library
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
+from functools import cached_property
 from itertools import count
-from pathlib import Path
 from typing import Any, TypeAlias
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 import numpy as np
-from pydantic import ConfigDict
 
-from neuroevo.errors import USER_FAULTS, InputError, missing_extra
-from neuroevo.numerics.arrays import Floats
-from neuroevo.scenarios.contract import Act, PythonScenario
-from neuroevo.scenarios.gym.arguments import arguments_for
-from neuroevo.scenarios.gym.values import to_action, to_inputs
-from neuroevo.scenarios.gym.wrappers import outside_wrappers
-from neuroevo.settings.model import Settings
-from neuroevo.settings.plugins import (
-    Provenance,
-    describe,
-    load_module,
-    load_object,
-    provenance_of,
-    provenance_of_object,
-)
+from neuroevo.errors import missing_extra
+from neuroevo.scenarios.contract import Act, Scenario
+from neuroevo.scenarios.gym.arguments import arguments_for, with_sequences_as_declared
+from neuroevo.scenarios.gym.info import InfoLog, one_number
+from neuroevo.scenarios.gym.references import environment_name, outside_wrappers, place_and_name
+from neuroevo.scenarios.gym.reuse import reused
+from neuroevo.scenarios.gym.settings import InfoMetric
+from neuroevo.scenarios.gym.values import mask_in, to_action, to_inputs
+from neuroevo.settings.plugins import Provenance, load_module, provenance_of, provenance_of_object
 
 try:
     import gymnasium
     from gymnasium import spaces
     from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-    from neuroevo.scenarios.gym.spaces import leaves, space_data
+    from neuroevo.scenarios.gym.environment import EnvironmentScenario, Space, picture_of, reset_seed
+    from neuroevo.scenarios.gym.spaces import space_data
+    from neuroevo.scenarios.gym.twins.choice import twin_of
 
 except ImportError:
     raise missing_extra("A `gym:` scenario", "gym") from None
 
 log = logging.getLogger(__name__)
-MAX_OBSERVATIONS = 4096
-WIDEST_USEFUL_BOUND = 1e9
-PICTURE_PIXELS = 400
-MOST_REUSED = 16
-"""How many environments a process keeps for reuse."""
 FORGET_ON_RESET = tuple(f"gymnasium.envs.{family}" for family in ("classic_control", "mujoco", "toy_text"))
-"""The families whose environments are built once per process.
+"""The families whose environments are built once per worker.
 
 Others may keep something across `reset`, as Box2D's walker keeps its world.
 """
 Env: TypeAlias = gymnasium.Env[Any, Any]
-_reused: dict[UUID, Env] = {}
 
 
-def gym_name(reference: str) -> str:
-    """Returns the scenario's name, which seeds its episodes. It says which module registers the id, but not where."""
-    place, identifier = _place_and_id(reference)
-    module = Path(place).stem if place.endswith(".py") else place
-    return ":".join(part for part in ("gym", module, identifier) if part)
-
-
-def _place_and_id(reference: str) -> tuple[str, str]:
-    """Splits a reference into the module or file that registers the environment, which may be '', and its id."""
-    place, _, identifier = reference.removeprefix("gym:").rpartition(":")
-    return place, identifier
-
-
-def _reset_seed(rng: np.random.Generator) -> int:
-    return int(rng.integers(2**32))
-
-
-class GymScenario(PythonScenario):
+class GymScenario(EnvironmentScenario):
     """A Gymnasium environment. Its parameters go to `gymnasium.make`."""
 
-    class Params(Settings):
-        model_config = ConfigDict(extra="allow")
-
-    metrics = ("reward", "steps")
-
-    def __init__(self, reference: str, params: Mapping[str, Any], wrappers: Sequence[Mapping[str, Any]] = ()) -> None:
-        self.name = gym_name(reference)
-        place, identifier = _place_and_id(reference)
-        try:
+    def __init__(
+        self,
+        reference: str,
+        params: Mapping[str, Any],
+        wrappers: Sequence[Mapping[str, Any]],
+        info: Mapping[str, InfoMetric],
+        action_mask: bool | None,
+    ) -> None:
+        super().__init__(environment_name(reference), wrappers, info)
+        place, identifier = place_and_name(reference)
+        with self._reporting_faults():
             # Workers that are not forked have registries of their own, so the whole recipe goes to them.
             self._spec = _spec_of(place, identifier)
-            self._wrappers = list(map(_wrapper, wrappers))
-            super().__init__(self.Params(**arguments_for(self._spec.entry_point, params, self._spec.kwargs)))
-            with self._wrapped(self._make()) as env:
+            self.params = self.Params(**arguments_for(self._spec.entry_point, params, self._spec.kwargs))
+            with closing(self._first_environment()) as env:
                 self._read_spaces(env)
-        except gymnasium.error.DependencyNotInstalled as error:
-            raise InputError(f"{self.name}: {_what_to_install(error)}") from None
-        except (gymnasium.error.Error, InputError) as error:
-            raise InputError(f"{self.name}: {error}") from None
-        except USER_FAULTS as error:
-            raise InputError(f"{self.name} could not be built: {describe(error)}") from error
-        self.provenance = self._provenance(place, wrappers)
+                if not any(isinstance(layer, gymnasium.wrappers.TimeLimit) for layer in _layers(env)):
+                    self._limit_steps()
+                self._decide_on_masks(env, [self._action_space], action_mask)
+                self._warn_if_unrepeatable(env)
+        self.provenance |= self._own_provenance(place)
         forgets = getattr(self._spec.entry_point, "__module__", "").startswith(FORGET_ON_RESET)
         self._reuse_key = uuid4() if forgets and not outside_wrappers(wrappers) else None
-
-    @property
-    def id(self) -> str:
-        return self.name
 
     def _read_spaces(self, env: Env) -> None:
         """Takes the observations and actions from the environment's spaces, and refuses what cannot be played."""
         self._observation_space = space_data(env.observation_space, is_action=False)
-        self._action_space = space_data(env.action_space, is_action=True)
-        if max(map(spaces.flatdim, (env.observation_space, env.action_space))) > MAX_OBSERVATIONS:
-            raise InputError(f"the limit is {MAX_OBSERVATIONS:,} observations or actions.")
-        if not _has_time_limit(env):
-            raise InputError("its episodes may never end. Set the parameter max_episode_steps.")
-        self.observations = [f"observation_{index}" for index in range(spaces.flatdim(env.observation_space))]
-        self.actions = [f"action_{index}" for index in range(spaces.flatdim(env.action_space))]
-        # A discrete choice goes to the largest of several outputs, and clipping could make them equal.
-        self.clips_actions = not any("counts" in leaf for leaf in leaves(self._action_space))
+        self._action_space = space_data(_effective_action_space(env), is_action=True)
+        self._size_network(spaces.flatdim(env.observation_space), spaces.flatdim(env.action_space))
+        self._suit_outputs_to([self._action_space])
         self.steps_per_second = env.metadata.get("render_fps") or self.steps_per_second
-        widest = _widest_bound(self._action_space)
-        if widest > WIDEST_USEFUL_BOUND:
-            log.warning("%s: outputs of -1 to 1 are stretched over bounds as wide as %.3g.", self.name, widest)
+
+    def _warn_if_unrepeatable(self, env: Env) -> None:
+        arguments = self._spec.kwargs | dict(self.params)
+        is_lake = any(kind.__name__ == "FrozenLakeEnv" for kind in type(env.unwrapped).__mro__)
+        if is_lake and arguments.get("map_name", "") is None and arguments.get("desc") is None:
+            rows = [b"".join(row).decode() for row in env.unwrapped.desc]  # type: ignore[attr-defined]
+            log.warning(
+                "%s is not repeatable: with `map_name: null` it draws a map, without a seed, whenever it is built. "
+                "Workers, resumes and tests all get different maps. To keep one, give the parameter `desc: [%s]`.",
+                self.name,
+                ", ".join(rows),
+            )
+        elif self._spec.nondeterministic:
+            log.warning("%s is registered as nondeterministic, so a run of it is not repeatable.", self.name)
 
     def interface(self) -> dict[str, Any]:
         return {"spaces": {"observation": self._observation_space, "action": self._action_space}}
 
-    def _provenance(self, place: str, wrappers: Sequence[Mapping[str, Any]]) -> Provenance:
+    def _own_provenance(self, place: str) -> Provenance:
         found = Provenance({}, {"gymnasium": gymnasium.__version__}) | provenance_of_object(self._spec.entry_point)
         if self._action_space["kind"] == "Box" and not self._action_space["dtype"].startswith("float"):
             # Release 1 rounded these down, so its results are not today's.
             found |= Provenance({"The mapping onto whole-number actions": "equal bins"}, {})
-        for use in outside_wrappers(wrappers):
-            found |= provenance_of(use)
         if place not in ("", "__main__"):
             found |= provenance_of(f"{place}:", plain_name=True)
         return found
 
     def _make(self, **changes: Any) -> Env:
-        return gymnasium.make(self._spec, **{"disable_env_checker": True, **dict(self.params), **changes})
+        arguments = with_sequences_as_declared(self._spec.entry_point, dict(self.params))
+        return gymnasium.make(self._spec, **{"disable_env_checker": True, **arguments, **changes})
 
-    def _wrapped(self, env: Env) -> Env:
-        for wrapper, arguments in self._wrappers:
-            env = wrapper(env, **arguments)
+    def reused_environment(self) -> Env:
+        """Returns this thread's own environment, without the config's wrappers."""
+        assert self._reuse_key
+        env: Env = reused(self._reuse_key, self._make)
         return env
 
     def _environment(self, rendered: bool) -> AbstractContextManager[Env]:
         """Returns an environment for one episode. Its wrappers are always new, since they may remember earlier ones."""
         if rendered:
-            return self._wrapped(self._make(render_mode="rgb_array"))
-        if not self._reuse_key:
-            return self._wrapped(self._make())
-        if self._reuse_key not in _reused:
-            if len(_reused) >= MOST_REUSED:
-                oldest = next(iter(_reused))
-                _reused.pop(oldest).close()
-            _reused[self._reuse_key] = self._make()
-        return nullcontext(self._wrapped(_reused[self._reuse_key]))
+            return self._rendering_environment()
+        if self._reuse_key:
+            return nullcontext(self._wrapped(self.reused_environment()))
+        return closing(self._wrapped(self._make()))
+
+    def fastest_form(self) -> Scenario:
+        return self._twin or self
+
+    @cached_property
+    def _twin(self) -> Scenario | None:
+        return twin_of(self, self._spec, has_wrappers=bool(self._wrappers))
+
+    def _first_masks(self, env: Env, seed: int) -> list[tuple[Space, Any]]:
+        return [(self._action_space, _mask_of(env, *env.reset(seed=seed)))]
 
     def play(self, act: Act, rng: np.random.Generator) -> Mapping[str, float]:
         steps_per_picture = getattr(act, "steps_per_picture", 0)
@@ -164,9 +137,10 @@ class GymScenario(PythonScenario):
         action_space = self._action_space
         # A Box goes straight in as an array, which is quicker than `to_inputs`.
         box_dtype = observation_space["dtype"] if observation_space["kind"] == "Box" else None
+        info_log = InfoLog(self.info)
 
         with self._environment(rendered=bool(steps_per_picture)) as env:
-            observation, _ = env.reset(seed=_reset_seed(rng))
+            observation, info = env.reset(seed=reset_seed(rng))
             total = 0.0
             for steps in count(1):
                 if box_dtype:
@@ -174,68 +148,44 @@ class GymScenario(PythonScenario):
                 else:
                     outputs = act(to_inputs(observation_space, observation))
                 if steps_per_picture and (steps - 1) % steps_per_picture == 0:
-                    act.show(picture=_shrunk(env.render()))
-                observation, reward, terminated, truncated, _ = env.step(to_action(action_space, iter(outputs)))
-                total += float(reward)
+                    act.show(picture=picture_of(env))
+                mask = _mask_of(env, observation, info) if self.obeys_action_masks else None
+                action = to_action(action_space, iter(outputs), mask)
+                observation, reward, terminated, truncated, info = env.step(action)
+                total += one_number(reward, "a reward")
+                if self.info:
+                    info_log.add(info)
                 if terminated or truncated:
                     break
-        return {"reward": total, "steps": steps}
-
-    def episode_columns(self, seeds: Floats) -> dict[str, list[int]]:
-        return {"reset_seed": [_reset_seed(np.random.default_rng(int(seed))) for seed in seeds]}
-
-    def films_itself(self) -> bool:
-        if sys.platform == "linux" and not os.environ.get("DISPLAY"):  # MuJoCo would try to open a window.
-            os.environ.setdefault("MUJOCO_GL", "osmesa" if find_library("OSMesa") else "egl")
-        try:
-            with warnings.catch_warnings(action="ignore"), self._environment(rendered=True) as env:
-                env.reset(seed=0)
-                return np.ndim(_shrunk(env.render())) == 3
-        except Exception as error:
-            log.warning("%s gives no pictures (%s), so its values are plotted instead.", self.name, describe(error))
-            return False
+        return {"reward": total, "steps": steps, **info_log.metrics()}
 
 
-def _widest_bound(space: dict[str, Any]) -> float:
-    """Returns the greatest size of any bound in an action space, or 0 if it has none."""
-    widest = 0
-    for leaf in leaves(space):
-        for low, high, _span in leaf.get("bounds", ()):
-            widest = max(widest, abs(low), abs(high))
-    return widest
+def _layers(env: Any) -> Iterator[Any]:
+    """Yields the wrappers from the outside in, and then the environment itself."""
+    yield env
+    if isinstance(env, gymnasium.Wrapper):
+        yield from _layers(env.env)
 
 
-def _shrunk(picture: Any) -> Any:
-    from PIL import Image
-
-    image = Image.fromarray(np.asarray(picture, np.uint8))
-    image.thumbnail((PICTURE_PIXELS, PICTURE_PIXELS))
-    return np.asarray(image)
-
-
-def _has_time_limit(env: Any) -> bool:
-    return isinstance(env, gymnasium.wrappers.TimeLimit) or (hasattr(env, "env") and _has_time_limit(env.env))
-
-
-def _what_to_install(error: Exception) -> str:
-    for extra in ("box2d", "mujoco"):
-        if extra in str(error).lower():
-            return f'it needs an engine that is not installed. Run: pip install "gymnasium[{extra}]"'
-    return str(error)
+def _mask_of(env: Env, observation: Any, info: Any) -> Any:
+    """Returns the present action mask, or None. Environments for MaskablePPO give it by a method."""
+    mask = mask_in(observation, info)
+    if mask is not None:
+        return mask
+    for layer in _layers(env):
+        if callable(getattr(layer, "action_masks", None)):
+            return layer.action_masks()
+    return None
 
 
-def _wrapper(entry: Mapping[str, Any]) -> tuple[Callable[..., Env], dict[str, Any]]:
-    """Returns the class and the arguments of a wrapper that a config lists."""
-    use = str(entry.get("use", ""))
-    if ":" not in use:
-        raise InputError(
-            f"name each wrapper as {{use: module:Class}}, such as gymnasium.wrappers:{use or 'ClipAction'}."
-        )
-    if use == "gymnasium.wrappers:NormalizeObservation":
-        log.warning("NormalizeObservation starts afresh in every episode. `normalise: true` keeps its statistics.")
-    wrapper = load_object(use)
-    given = {key: value for key, value in entry.items() if key != "use"}
-    return wrapper, arguments_for(wrapper, given, defaults={})
+def _effective_action_space(env: Env) -> Any:
+    """Returns the action space, with the bounds that ClipAction hides, since no action beyond them does more."""
+    for layer in _layers(env):
+        if layer.action_space is not env.action_space:
+            break
+        if isinstance(layer, gymnasium.wrappers.ClipAction):
+            return _effective_action_space(layer.env)
+    return env.action_space
 
 
 def _spec_of(place: str, identifier: str) -> EnvSpec:

@@ -21,7 +21,7 @@ def space_data(space: Any, is_action: bool) -> dict[str, Any]:
         if not is_action:
             return {"kind": "Box", **array}
         if not space.is_bounded():
-            raise InputError("its actions have no bounds, so [-1, 1] cannot be mapped onto them.")
+            return {"kind": "OpenBox", **array, "bounds": _bounds(space), "origins": _origins(space)}
         return {"kind": "Box", **array, "bounds": _bounds(space)}
     if isinstance(space, spaces.Discrete):
         return {"kind": "Discrete", "start": [int(space.start)], "counts": [int(space.n)]}
@@ -57,9 +57,51 @@ def leaves(data: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _bounds(box: Any) -> list[list[Any]]:
-    """Returns each value's low, high and the span between them, which is 0 where the box's type cannot hold it."""
-    low = box.low.ravel()
-    high = box.high.ravel()
+    """Returns each value's low, high and the span between them, which is 0 where the box's type cannot hold it.
+
+    In place of a missing bound stands the limit of the box's type.
+    """
+    low = np.nan_to_num(box.low.ravel())
+    high = np.nan_to_num(box.high.ravel())
     with np.errstate(over="ignore"):
         span = np.nan_to_num(high - low, posinf=0) if box.dtype.kind == "f" else np.zeros(len(low))
     return [list(one) for one in zip(low.tolist(), high.tolist(), span.tolist(), strict=True)]
+
+
+def _origins(box: Any) -> list[float | None]:
+    """Returns what an output of 0 means for each value that lacks a bound, and None for the others.
+
+    Where there is one bound, the output -1 or 1 reaches it, as it would with two.
+    """
+    origins: list[float | None] = []
+    for index, (low, high, _span) in enumerate(_bounds(box)):
+        has_low = box.bounded_below.flat[index]
+        has_high = box.bounded_above.flat[index]
+        if has_low and has_high:
+            origins.append(None)
+        elif has_low:
+            origins.append(low + 1)
+        elif has_high:
+            origins.append(high - 1)
+        else:
+            origins.append(0)
+    return origins
+
+
+def widest_bound(space: dict[str, Any]) -> float:
+    """Returns the greatest size of any bound that outputs are stretched to, or 0 if there is none."""
+    widest = 0
+    for leaf in leaves(space):
+        for index, (low, high, _span) in enumerate(leaf.get("bounds", ())):
+            is_stretched = "origins" not in leaf or leaf["origins"][index] is None
+            if is_stretched:
+                widest = max(widest, abs(low), abs(high))
+    return widest
+
+
+def has_choices(space: dict[str, Any]) -> bool:
+    return any("counts" in leaf for leaf in leaves(space))
+
+
+def lacks_bounds(space: dict[str, Any]) -> bool:
+    return any(leaf["kind"] == "OpenBox" for leaf in leaves(space))
