@@ -115,12 +115,9 @@ class TrialRunner:
                 log.log(NOTICE, "%s has changed, or was not recorded, so the runs that use it are made again.", file)
 
     def _note_new_terms(self) -> None:
-        runs = [run for run in self._store.runs() if run.checkpointed_generations()]
-        if not runs:
-            return
-        checkpoint = min(runs, key=lambda run: run.config.stat().st_mtime).newest_checkpoint()
-        if checkpoint and checkpoint["version"] < FIRST_VERSION_WITH_NEW_TERMS:
-            log.log(NOTICE, "An earlier release ran some of these searches on other terms, so they are made again.")
+        checkpoints = (run.newest_checkpoint() for run in self._store.runs() if run.checkpointed_generations())
+        if any(one and one["version"] < FIRST_VERSION_WITH_NEW_TERMS for one in checkpoints):
+            log.warning("An earlier release ran some of these searches on other terms, so they are made again.")
 
     def _say_what_is_reused(self, finished: Sequence[Experiment]) -> None:
         """Work that was done with other libraries is not reused in silence."""
