@@ -42,6 +42,10 @@ def test_real_configs_import_and_evolve_for_twenty_generations(replacements, exp
     assert neuroevo.run("ours.yaml", settings={"generations": 20, "scenarios.cartpole": FEW}).generations == 20
 
 
+def test_the_population_is_carried_over():
+    assert imported("pop_size", "pop_size = 37\n# pop_size").config["population"] == 37
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("name", ["config", "config.txt"])
 def test_encodings_and_extensions_make_no_difference(encoding, name):

@@ -143,6 +143,27 @@ def test_a_saved_search_goes_on_as_release_2_took_it(name):
     assert program.advance(search, generations) == but_for_rounding(expected["continued"])
 
 
+def test_a_run_whose_kind_of_network_was_ignored_goes_on_with_the_layers_that_it_had(caplog):
+    run = copy_of("ignored-network")
+    neuroevo.resume(run, settings={"generations": 6})
+    neuroevo.resume(run, settings={"generations": CONTINUED_GENERATIONS})
+    assert caplog.text.count("goes on with those") == 2  # Once for each population.
+
+    counts = {"episodes": 2, "validation_episodes": 4, "test_episodes": 2}
+    config = {"scenarios": {"intercept": counts, "cartpole": counts}, "algorithm": {"use": "mutation", "layers": [2]}}
+    plain = neuroevo.run(config | {"population": 6, "generations": CONTINUED_GENERATIONS}).folder
+    expected = rows_of(plain / "history.csv", CONTINUED_GENERATIONS)
+    assert rows_of(run / "history.csv", CONTINUED_GENERATIONS) == but_for_rounding(expected)
+
+
+def test_a_search_whose_kind_of_network_was_ignored_goes_on_with_the_layers_that_it_had():
+    stored = neuroevo.Search.load(VERSION_2 / "searches/ignored-network.npz")
+    plain = neuroevo.Search(2, 1, "mutation", population=6)
+    plain.tell(plain.ask().activate([[1, 0]])[:, 0, 0])
+    again = neuroevo.Search.load(stored.save("again.npz"))
+    assert again.ask().activate([[1, 0]]) == pytest.approx(plain.ask().activate([[1, 0]]))
+
+
 def test_a_population_goes_on_as_release_2_took_it():
     expected = EXPECTED["population"]
     run = copy_of("population")
