@@ -17,6 +17,7 @@ BENCHMARKS = (
     scale.length,
     scale.startup,
     gym_twins.twins,
+    own_problems.compiled_games,
     own_problems.gymnasium,
     own_problems.table,
 )

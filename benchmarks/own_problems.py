@@ -1,15 +1,45 @@
-"""What we add to a Gymnasium environment's own time, and how a table's cost grows with its rows."""
+"""What `compile: true` gains, what we add to a Gymnasium environment's own time, and how a table's cost grows."""
 
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
 from sklearn.datasets import make_classification
 
 import neuroevo
 from benchmarks.common import in_new_process, peak_megabytes, print_table, timed
 from neuroevo.storage.run_folder import RunFolder
+
+PLAIN_GAMES = ("Car", "Catcher", "Snake", "Flappy", "Foragers", "Sumo")
+GAMES_FOLDER = Path(__file__).parents[1] / "examples" / "plain_games"
+GENERATIONS = 12
+
+
+def _plain_run(game: str, compile: bool, folder: str) -> tuple[float, np.ndarray]:
+    """Returns the processor's seconds for each generation but the first, and all the numbers in the history."""
+    entry = {"use": f"{GAMES_FOLDER / game.lower()}.py:{game}", "compile": compile, "test_episodes": 1}
+    config = {"scenarios": {game: entry}, "generations": GENERATIONS, "page": False}
+    marks: list[float] = []
+    run = neuroevo.run(config, out=folder, workers=1, on_generation=lambda _: marks.append(time.process_time()))
+    history = [value for row in RunFolder(run.folder).history.read() for value in row.values()]
+    return (marks[-1] - marks[0]) / (GENERATIONS - 1), np.array([one for one in history if isinstance(one, float)])
+
+
+def compiled_games() -> None:
+    rows = []
+    for game in PLAIN_GAMES:
+        with tempfile.TemporaryDirectory() as scratch:
+            _plain_run(game, True, f"{scratch}/warm-up")
+            python_seconds, python_history = _plain_run(game, False, f"{scratch}/python")
+            compiled_seconds, compiled_history = _plain_run(game, True, f"{scratch}/compiled")
+        difference = np.nanmax(np.abs(compiled_history - python_history) / np.maximum(np.abs(python_history), 1))
+        milliseconds = [f"{1000 * seconds:.1f}" for seconds in (python_seconds, compiled_seconds)]
+        rows.append([game, *milliseconds, f"{python_seconds / compiled_seconds:.0f}x", f"{difference:.0e}"])
+    header = ("game", "Python, ms", "`compile: true`, ms", "ratio", "largest difference in the history")
+    print_table("A whole generation of a plain game, on one worker", header, rows)
 
 
 def _our_share(config: str) -> float:

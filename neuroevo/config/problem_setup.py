@@ -11,6 +11,7 @@ from neuroevo.config.named import SCRIPTED, opponent_named
 from neuroevo.config.neat_section import load_function
 from neuroevo.config.raw_config import RawConfig
 from neuroevo.config.schema import GENERALIST, Config
+from neuroevo.engine.plain.programs import compile_scenario
 from neuroevo.errors import InputError, suggest
 from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import OneStepScenario, Scenario, Signature
@@ -144,6 +145,10 @@ def _game_problem(raw: RawConfig, label: str, settings: ScenarioSettings, functi
     if settings.opponent:
         with raw.reporting_at(f"scenarios.{label}.opponent"):
             update["opponent"] = _set_opponent(games, settings.opponent, raw.folder)
+    if settings.compile:
+        with raw.reporting_at(f"scenarios.{label}.compile"):
+            for game in games:
+                compile_scenario(game, meets_networks=update.get("opponent") == SELF)
     curriculum = games if settings.stages else []
     return Problem(label, games[-1], settings.model_copy(update=update), function=function, stages=curriculum)
 
@@ -223,7 +228,9 @@ def _refuse_episode_settings(settings: ScenarioSettings) -> None:
 
 
 def _refuse_game_settings(config: Config, settings: ScenarioSettings, argument: str) -> None:
-    for_games = {key: getattr(settings, key) for key in (*GAME_KEYS, "wrappers", "info", "action_mask", "opponent")}
+    for_games = {
+        key: getattr(settings, key) for key in (*GAME_KEYS, "wrappers", "info", "action_mask", "opponent", "compile")
+    }
     for_games["encoding"] = config.encoding
     for key, value in for_games.items():
         if value:

@@ -19,6 +19,7 @@ from neuroevo.engine.episodes import Request
 from neuroevo.engine.faults.guard import Failure, failed_in
 from neuroevo.engine.faults.playing import Assembly, Results, play_guarded
 from neuroevo.engine.faults.sandbox import borrowed_sandbox, end_idle_sandboxes
+from neuroevo.engine.plain.notices import SlowGames
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.numerics.arrays import LANES, Bools, Floats
 from neuroevo.numerics.moments import SUMS_PER_OBSERVATION, Moments
@@ -54,6 +55,7 @@ class Engine:
         self.settings = settings or EngineSettings()
         self._backends: dict[str, Backend] = {}
         self._episode_seconds: dict[tuple[object, ...], float] = {}
+        self._slow_games = SlowGames()
 
     def __enter__(self) -> Self:
         return self
@@ -87,13 +89,14 @@ class Engine:
 
         for request, total in zip(requests, seconds, strict=True):
             self._episode_seconds[_kind_of(request)] = total / (len(request.controllers) * len(request.seeds))
+            self._slow_games.add(request.scenario, total)
         return [assembly.results() for assembly in assemblies]
 
     def _parts_by_backend(self, requests: Sequence[Request]) -> dict[Backend, list[tuple[int, range, range]]]:
         """Returns each back end's jobs, as (the request's index, its controllers, its episodes)."""
         parts: defaultdict[Backend, list[tuple[int, range, range]]] = defaultdict(list)
         for index, request in enumerate(requests):
-            backend = self.backend(request.compiled, guarded=request.guard is not None)
+            backend = self.backend(request.in_machine_code, guarded=request.guard is not None)
             for controllers, episodes in self._split(request, backend):
                 parts[backend].append((index, controllers, episodes))
         return parts
@@ -105,7 +108,7 @@ class Engine:
         jobs = self._job_count(request, backend)
         episode_parts = max(math.ceil(jobs / controllers), math.ceil(episodes / MAX_JOB_EPISODES))
         controller_ranges = _ranges(controllers, jobs, unit=1)
-        at_once = getattr(request.scenario, "episodes_at_once", LANES) if request.compiled else 1
+        at_once = getattr(request.scenario, "episodes_at_once", LANES) if request.in_machine_code else 1
         episode_ranges = _ranges(episodes, episode_parts, unit=at_once)
         return list(product(controller_ranges, episode_ranges))
 

@@ -6,6 +6,7 @@ import random
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,9 +14,13 @@ import numpy as np
 from numba.core.errors import NumbaError
 from numpy.typing import NDArray
 
+from neuroevo.compiler.port import Severity
 from neuroevo.engine.agent import Player
 from neuroevo.engine.batch import BOOKKEEPING, roll_out
 from neuroevo.engine.faults.guard import EpisodeError, Guard
+from neuroevo.engine.plain.notices import note_hand_over
+from neuroevo.engine.plain.programs import described
+from neuroevo.engine.plain.rollout import play_all
 from neuroevo.errors import USER_FAULTS, ScenarioError, suggest
 from neuroevo.networks.batch import outputs_for
 from neuroevo.networks.controller import Controller
@@ -55,6 +60,11 @@ class Request:
     def compiled(self) -> bool:
         return isinstance(self.scenario, CompiledScenario | OneStepScenario)
 
+    @property
+    def in_machine_code(self) -> bool:
+        """Whether it is compiled, or is plain Python with `compile`, which still plays a script's own episodes."""
+        return self.compiled or (getattr(self.scenario, "plays_compiled", False) and not self.controllers.name)
+
     def part(self, controllers: range, episodes: range) -> Self:
         """Returns the request for some of its controllers on some of its episodes."""
         return replace(
@@ -85,6 +95,8 @@ class Request:
             results = _play_one_step(self)
         elif self.compiled:
             results = _play_compiled(self)
+        elif self.in_machine_code:
+            results = _play_compiled_python(self)
         else:
             results = _play_python(self)
         self._refuse_non_finite(results)
@@ -139,6 +151,18 @@ def _play_one_step(request: Request) -> Floats:
         # An episode's one observation is its origin, so both of its sums are 0.
         columns += [*rows.T, *np.zeros(2 * rows.shape[1])]
     return np.stack([np.broadcast_to(column, shape[:2]) for column in columns], axis=2, dtype=float)
+
+
+def _play_compiled_python(request: Request) -> Floats:
+    """Plays a plain Python scenario's machine code. An episode that meets an obstacle is played again in Python."""
+    results, unfinished = play_all(request.scenario, request.controllers, request.seeds, request.moments)
+    for controller, episode, obstacle in unfinished:
+        if obstacle.severity is not Severity.HAND_OVER:
+            raise request.fault(controller, episode, described(obstacle))
+        alone = request.part(range(controller, controller + 1), range(episode, episode + 1))
+        results[controller, episode] = _play_python(replace(alone, scenario=copy(request.scenario)))
+        note_hand_over(request.scenario, obstacle)
+    return results
 
 
 def _play_python(request: Request) -> Floats:

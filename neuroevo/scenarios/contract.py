@@ -164,6 +164,17 @@ class PythonScenario(Scenario, ABC):
     """A game in plain Python. A scripted controller is a function from an observation to actions."""
 
     default_episodes = EpisodeCounts(4, 20, 100)
+    compiled_play: Any = None
+    """With `compile: true`, the engine keeps the machine code of `play` here."""
+    plays_compiled = False
+    """Whether the engine uses that code for this copy of the scenario."""
+
+    def fastest_form(self) -> Scenario:
+        if self.compiled_play is None:
+            return self
+        form = copy(self)
+        form.plays_compiled = True
+        return form
 
     @abstractmethod
     def play(self, act: Act, rng: np.random.Generator) -> Mapping[str, float]:

@@ -16,6 +16,7 @@ from neuroevo.errors import USER_FAULTS, ScenarioError
 from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.numerics.moments import Moments
 from neuroevo.numerics.seeds import Split
+from neuroevo.scenarios.contract import Scenario
 from neuroevo.search.rollout import Played, Rollout
 from neuroevo.search.scorer import Scorer, request_for
 from neuroevo.settings.plugins import describe
@@ -105,7 +106,7 @@ class Metrics(dict[str, Any]):
 
 
 def checked_fitness(value: Any) -> float:
-    is_number = isinstance(value, numbers.Real | np.bool_)
+    is_number = type(value) is float or isinstance(value, numbers.Real | np.bool_)  # The first test is far quicker.
     if not (is_number and (math.isfinite(value) or value == -math.inf)):
         raise ValueError(f"the fitness is {value!r}. It must be a finite number, or -inf to cull the genome.")
     return float(value)
@@ -114,7 +115,8 @@ def checked_fitness(value: Any) -> float:
 def fitness_of(function: Callable[..., Any] | None, request: Request, outcome: Outcome) -> Floats:
     """The fitness as [controller, episode], by the user's function or else by the scenario's own."""
     sizes = cache(request.controllers.sizes)
-    if function or not request.compiled:
+    is_headline = getattr(request.scenario.fitness, "__func__", None) is Scenario.fitness
+    if function or not (request.compiled or is_headline):
         return _episode_by_episode(function or request.scenario.fitness, request, outcome, sizes)
     return _all_at_once(request, outcome, sizes)
 

@@ -51,6 +51,8 @@ class _CommonKeys(Settings):
     """For Gymnasium: further metrics by name, each a `{key: ..., take: last}` that is read from the steps' `info`."""
     action_mask: Annotated[bool | None, IN_SCORES] = added()
     """For Gymnasium: whether actions obey the environment's mask. By default they do, if `reset` gives one."""
+    compile: bool = added(False)
+    """For a plain Python scenario: plays its training and validation episodes in machine code."""
     opponent: Annotated[str | None, IN_SCORES] = added()
     """In a match: `self`, `scripted:NAME` or a saved controller. By default, the first scripted controller."""
     comparators: dict[str, dict[str, Any]] = {}

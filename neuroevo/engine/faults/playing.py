@@ -45,7 +45,7 @@ def play_guarded(request: Request, sandbox: Sandbox) -> Results:
     player = _GuardedPlayer(request, sandbox)
     controllers = range(len(request.controllers))
     episodes = range(len(request.seeds))
-    if request.compiled:
+    if request.in_machine_code:
         player.play_together(controllers, episodes)
     else:
         for controller in controllers:

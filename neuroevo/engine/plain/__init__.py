@@ -1,0 +1,1 @@
+"""Plays plain Python scenarios in the machine code that `compile: true` makes of them."""
