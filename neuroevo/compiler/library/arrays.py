@@ -198,7 +198,7 @@ def _from_sequences(value: Any, shape: Any, dtype: Any) -> Array:
 def new_array(value: Any, dtype: Any = None) -> Array:
     """Returns a copy of an array, of nested sequences or of a number. That of a number has no dimensions."""
     if isinstance(value, np.ndarray):
-        return converted(value, value.kind if dtype is None else result_type(np.asarray, dtype))
+        return converted(value, value.kind if dtype is None else result_type(np.asarray, dtype))  # type: ignore[arg-type]
     if isinstance(value, SEQUENCES) and not is_known(len(value)) and len(value) == 0:
         return _of_no_items(value, dtype)
     return _from_sequences(value, shape_of(value), dtype_of(value) if dtype is None else result_type(np.asarray, dtype))
