@@ -13,20 +13,21 @@ from neuroevo.engine.settings import EngineSettings
 from neuroevo.scenarios.registry import SCENARIOS
 from neuroevo.search.parts.curriculum import Stage
 from neuroevo.search.scenario_settings import ScenarioSettings
-from neuroevo.settings.model import Settings
+from neuroevo.settings.model import Settings, meanings
 from reports.scripts.pages import filled, markdown
 
 DOCS = Path(__file__).parent
 
 
 def _table(model: type[Settings], leave_out: tuple[str, ...] = ()) -> str:
+    meaning = meanings(model)
     rows = [
         [
             f"`{key}`",
             ""
             if field.is_required() or field.default_factory or field.default in (None, {}, [])
             else f"`{json.dumps(field.default).replace(chr(34), '')}`",
-            " ".join((field.description or "").split()),
+            " ".join(meaning[key].split()),
         ]
         for key, field in model.model_fields.items()
         if key not in leave_out

@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from neuroevo.algorithms.neat_python.conversion import neat_json, to_neat
 from neuroevo.api.agents import Predictor, agent_of
 from neuroevo.api.arguments import stop_if_starting_a_worker
 from neuroevo.config.named import label_in, named_controllers, problem_named
@@ -14,7 +13,6 @@ from neuroevo.engine.engine import Engine
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.errors import InputError
 from neuroevo.numerics.seeds import Split
-from neuroevo.reporting.python_export import python_source
 from neuroevo.reporting.tables import lookup_rows
 from neuroevo.runs.failures import guarded_as_in_its_run
 from neuroevo.scenarios.registry import GYM_PREFIX, is_outside_code
@@ -134,6 +132,8 @@ def load_genome(path: str | Path) -> tuple[Any, Any]:
     Args:
         path: A saved controller's file. For HyperNEAT, the genome is the CPPN.
     """
+    from neuroevo.algorithms.neat_python.conversion import to_neat
+
     saved = read_controller(Path(path))
     if saved.network is None:
         raise InputError(f"{path} holds no network.")
@@ -158,6 +158,7 @@ def export(controller: str | Path, *, out: str | Path, scenario: str | None = No
     """
     from neuroevo.reporting.controller_drawing import controller_figure
     from neuroevo.reporting.figures import STILL_FORMATS, checked_suffix, house_style, image
+    from neuroevo.reporting.python_export import python_source
 
     saved, label = _learned(controller, scenario)
     binding = saved.scenarios[label]
@@ -187,6 +188,8 @@ def export(controller: str | Path, *, out: str | Path, scenario: str | None = No
 
 def _neat_python_json(controller: str | Path, saved: SavedController, network: SavedNetwork, label: str) -> str:
     """Returns a network in neat-python's JSON format, with the scenario that it plays as metadata."""
+    from neuroevo.algorithms.neat_python.conversion import neat_json
+
     if saved.substrate or network.time_step:
         raise InputError("neat-python's JSON would lose this network's substrate or time step. Export a .py file.")
     binding = saved.scenarios[label]

@@ -21,6 +21,7 @@ from neuroevo.scenarios.contract import CompiledScenario
 from neuroevo.scenarios.registry import SCENARIOS
 from neuroevo.search.checks import Finding, check_problem
 from neuroevo.search.scenario_settings import MAX_EPISODES
+from neuroevo.settings.model import meanings
 from neuroevo.storage.files import write_atomically
 
 
@@ -68,7 +69,6 @@ def _describe(reference: str) -> ScenarioInfo:
     scenario = problem_named(reference, sample).game
     # The sample's values are no defaults, so they are shown as None.
     defaults = to_jsonable_python(dict(scenario.params)) | dict.fromkeys(sample)
-    fields = type(scenario.params).model_fields
     return ScenarioInfo(
         name=reference,
         id=scenario.id,
@@ -78,7 +78,7 @@ def _describe(reference: str) -> ScenarioInfo:
         metrics=list(scenario.metrics),
         higher_is_better=scenario.higher_is_better,
         scripted=script_names(scenario),
-        params={key: (defaults[key], field.description or "") for key, field in fields.items()},
+        params={key: (defaults[key], meaning) for key, meaning in meanings(type(scenario.params)).items()},
     )
 
 

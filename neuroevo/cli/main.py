@@ -1,5 +1,6 @@
 """The entry point: signals, warnings and exit codes."""
 
+import gc
 import signal
 import sys
 from collections.abc import Iterator
@@ -37,6 +38,8 @@ def main() -> None:
         if isinstance(error, OSError):
             _exit_for_os_error(error)
         raise
+    finally:
+        gc.freeze()  # Otherwise Python, as it exits, searches all that the libraries have loaded for cycles.
 
 
 def _exit_for_os_error(error: OSError) -> NoReturn:

@@ -10,6 +10,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from neuroevo.errors import InputError
@@ -104,7 +105,12 @@ def in_legend(label: str) -> dict[str, Any]:
 
 def image(figure: Figure, suffix: str = ".png", dpi: int | None = None) -> bytes:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=suffix.removeprefix("."), dpi=dpi)
+    if suffix == ".png":
+        # `savefig` would draw everything twice, the first time only for the layout.
+        figure.set_dpi(dpi or matplotlib.rcParams["savefig.dpi"])
+        FigureCanvasAgg(figure).print_png(buffer)
+    else:
+        figure.savefig(buffer, format=suffix.removeprefix("."), dpi=dpi)
     return buffer.getvalue()
 
 

@@ -1,5 +1,6 @@
 """Controllers side by side on one episode, as an animation or a still of the paths."""
 
+import io
 import math
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -9,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.animation import FFMpegWriter, PillowWriter
+from matplotlib.animation import FFMpegWriter
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 from neuroevo.engine.recording import MOST_PICTURES
 from neuroevo.errors import USER_FAULTS, InputError, ScenarioError
@@ -25,6 +27,7 @@ from neuroevo.settings.plugins import describe
 FORMATS = (".gif", ".mp4", *STILL_FORMATS)
 PANEL_INCHES = 3.2
 PICTURES_PER_SECOND = 20
+ANIMATION_DPI = 90
 MOST_TRACES = 8
 LONGEST_TITLE = 44
 """A longer title is a path, of which the end is shown."""
@@ -100,7 +103,8 @@ class _Stage:
         self._fields = grid[0]
         self._networks: list[tuple[NetworkDrawing, list[Frame]]] = []
         for column, recording in enumerate(recordings):
-            grid[0, column].set_title(recording.title[-LONGEST_TITLE:], fontsize=9)
+            # Without a `y`, matplotlib searches for the title's place in every picture.
+            grid[0, column].set_title(recording.title[-LONGEST_TITLE:], fontsize=9, y=1)
             if networks:
                 self._add_network(grid[1, column], recording)
 
@@ -114,6 +118,13 @@ class _Stage:
         drawing = NetworkDrawing(network, self._scenario.observations, self._scenario.actions)
         drawing.draw(axes, (PANEL_INCHES, PANEL_INCHES), with_numbers=False)
         self._networks.append((drawing, recording.frames))
+
+    def fix_layout(self) -> None:
+        """Works out the layout for an animation's first picture. It then stays."""
+        self.figure.set_dpi(ANIMATION_DPI)
+        self.show(0)
+        self.figure.draw_without_rendering()
+        self.figure.set_layout_engine("none")
 
     def show(self, index: int) -> None:
         for axes, recording in zip(self._fields, self._recordings, strict=True):
@@ -149,18 +160,30 @@ def render(
     stride = max(round(scenario.steps_per_second / rate), math.ceil(steps / pictures))
     # The outcome stays for half a second before the animation loops.
     shown_steps = list(range(0, steps, stride)) + [steps] * round(rate / 2)
-    return _animation(stage, shown_steps, suffix, round(rate))
+    stage.fix_layout()
+    animation = _gif if suffix == ".gif" else _mp4
+    return animation(stage, shown_steps, round(rate))
 
 
-def _animation(stage: _Stage, steps: Sequence[int], suffix: str, pictures_per_second: int) -> bytes:
-    writer = PillowWriter(pictures_per_second) if suffix == ".gif" else FFMpegWriter(pictures_per_second)
-    # The layout is worked out once, for the first picture, and then stays.
-    stage.show(0)
-    stage.figure.draw_without_rendering()
-    stage.figure.set_layout_engine("none")
+def _gif(stage: _Stage, steps: Sequence[int], pictures_per_second: int) -> bytes:
+    """Takes the pictures straight from the canvas. matplotlib's writer would save the figure anew for each."""
+    canvas = FigureCanvasAgg(stage.figure)
+    pictures = {}
+    for index in dict.fromkeys(steps):
+        stage.show(index)
+        canvas.draw()
+        pictures[index] = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").quantize()
+    first, *others = [pictures[index] for index in steps]
+    file = io.BytesIO()
+    first.save(file, "gif", save_all=True, append_images=others, duration=1000 // pictures_per_second, loop=0)
+    return file.getvalue()
+
+
+def _mp4(stage: _Stage, steps: Sequence[int], pictures_per_second: int) -> bytes:
+    writer = FFMpegWriter(pictures_per_second)
     with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch) / f"replay{suffix}"
-        with writer.saving(stage.figure, str(path), dpi=90):
+        path = Path(scratch) / "replay.mp4"
+        with writer.saving(stage.figure, str(path), dpi=ANIMATION_DPI):
             for index in steps:
                 stage.show(index)
                 writer.grab_frame()

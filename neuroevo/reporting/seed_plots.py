@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
-from scipy.special import stdtrit
 
 from neuroevo.numerics.arrays import Floats
 from neuroevo.reporting.figures import in_legend
-from neuroevo.search.evaluation import Interval
+from neuroevo.search.evaluation import Interval, student_95
 
 MOST_POINTS = 500
 GREY = "#555555"
@@ -49,7 +48,7 @@ def draw_band(axes: Axes, curves: Sequence[tuple[Floats, Floats]], label: str, s
     axes.plot(last_x, last_values, "o", color=shade, markersize=3)
 
     if seeds > 1:
-        half = stdtrit(seeds - 1, 0.975) * values.std(axis=0, ddof=1) / seeds**0.5
+        half = student_95(seeds) * values.std(axis=0, ddof=1) / seeds**0.5
         limits_without_band = axes.dataLim.frozen()
         axes.fill_between(x, mean - half, mean + half, color=shade, alpha=0.1, step="post", linewidth=0)
         # The band of a few seeds can be very wide, so the seeds' own range sets the axis instead.

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from neuroevo.engine.engine import Engine
 from neuroevo.networks.controller import Controller
@@ -18,6 +17,14 @@ from neuroevo.search.rollout import finite_mean
 log = logging.getLogger(__name__)
 NORMAL_95 = 1.959963984540054
 LEAST_TO_RECOGNISE_YES_OR_NO = 10
+USUAL_STUDENT_95 = {
+    100: 1.9842169515864174,
+    400: 1.965927295920882,
+    1000: 1.9623414611334493,
+    2000: 1.9611514201705613,
+    10000: 1.960201263621357,
+}
+"""`student_95` for the games' usual numbers of test episodes. Importing scipy would be a fifth of `evaluate`'s time."""
 
 
 class Interval(NamedTuple):
@@ -84,6 +91,15 @@ class Evaluation:
         return str(pd.DataFrame(self.metrics, Interval._fields).T.rename_axis(columns=self.controller).to_html())
 
 
+def student_95(count: int) -> float:
+    """Returns how many standard errors the 95% interval of a mean of `count` values reaches to each side."""
+    if count in USUAL_STUDENT_95:
+        return USUAL_STUDENT_95[count]
+    from scipy.special import stdtrit
+
+    return float(stdtrit(count - 1, 0.975))
+
+
 def mean_interval(values: Floats, yes_or_no: bool = False) -> Interval:
     """Wilson's interval for a yes-or-no metric, which stays honest near 0 and 1, and otherwise Student's."""
     count = len(values)
@@ -97,7 +113,7 @@ def mean_interval(values: Floats, yes_or_no: bool = False) -> Interval:
         centre = (mean + pull / 2) / (1 + pull)
         half = (pull * mean * (1 - mean) + pull**2 / 4) ** 0.5 / (1 + pull)
         return Interval(mean, centre - half, centre + half).within(0.0, 1.0)
-    half = float(stdtrit(count - 1, 0.975) * values.std(ddof=1) / count**0.5)
+    half = float(student_95(count) * values.std(ddof=1) / count**0.5)
     return Interval(mean, mean - half, mean + half)
 
 

@@ -1,6 +1,11 @@
 """The base class of all settings, and the messages that explain a mistake in them."""
 
+import ast
+import inspect
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin
 
@@ -23,7 +28,6 @@ class Settings(BaseModel):
         extra="forbid",
         frozen=True,
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
         coerce_numbers_to_str=True,
         defer_build=True,
     )
@@ -49,6 +53,30 @@ class Settings(BaseModel):
 def added(default: Any = None, **limits: Any) -> Any:
     """Declares a field that release 1 lacked. At its default it is not written, so digests and files stay the same."""
     return Field(default, exclude_if=lambda value: value == default, **limits)
+
+
+def meanings(model: type[BaseModel]) -> dict[str, str]:
+    """Returns each field's description, or else the docstring under it, or else ''.
+
+    pydantic can read those docstrings, but does so as each class is defined, which would slow every command.
+    """
+    docstrings: dict[str, str] = {}
+    for kind in reversed(model.__mro__):
+        if issubclass(kind, Settings):
+            with suppress(OSError, TypeError, SyntaxError):  # The class has no source, as in an interactive session.
+                docstrings |= _field_docstrings(kind)
+    return {name: field.description or docstrings.get(name, "") for name, field in model.model_fields.items()}
+
+
+def _field_docstrings(kind: type) -> dict[str, str]:
+    source = textwrap.dedent(inspect.getsource(kind))
+    definition: Any = ast.parse(source).body[0]
+    docstrings = {}
+    for statement, following in pairwise(definition.body):
+        match statement, following:
+            case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                docstrings[name] = inspect.cleandoc(text)
+    return docstrings
 
 
 def _parts(annotation: Any) -> list[Any]:
