@@ -1,4 +1,4 @@
-"""Keeps Python's cycle collector out of the way of imports and the compiler."""
+"""Keeps Python's cycle collector out of the way of imports, the compiler and drawing."""
 
 import gc
 from collections.abc import Iterator

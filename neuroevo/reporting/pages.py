@@ -15,6 +15,7 @@ from neuroevo.engine.recording import record
 from neuroevo.errors import ScenarioError
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.seeds import Split
+from neuroevo.reporting.background import drawn_meanwhile
 from neuroevo.reporting.controller_drawing import controller_figure
 from neuroevo.reporting.curves import runs_figure
 from neuroevo.reporting.figures import house_style, image
@@ -41,7 +42,21 @@ def exhibits(
     problem: Problem, saved: SavedController, players: Mapping[str, Controller], pictures: int
 ) -> dict[str, str]:
     """Returns a page's embedded images: a champion's `network` and, for a game, a `replay` of the players."""
-    images = {"network": embedded(image(controller_figure(saved, problem.label)))}
+    return {"network": embedded(_network_image(saved, problem.label)), **_replay(problem, players, pictures)}
+
+
+def _network_image(saved: SavedController, label: str) -> bytes:
+    return image(controller_figure(saved, label))
+
+
+def _curves_image(folder: RunFolder) -> bytes:
+    has_species = bool(folder.species.read())
+    return image(runs_figure([folder], species=has_species, size=True))
+
+
+def _replay(problem: Problem, players: Mapping[str, Controller], pictures: int) -> dict[str, str]:
+    """Returns the embedded `replay` of the players, or nothing if the problem has none."""
+    images = {}
     has_drawing = problem.is_game and type(problem.game).draw is not Scenario.draw
     is_table = isinstance(problem.scenario, OneStepScenario) and not has_drawing
     if problem.is_game and not is_table:
@@ -70,21 +85,28 @@ def _command_to_repeat(folder: RunFolder, function: str) -> str:
 @house_style()
 def write_run_page(experiment: Experiment, folder: RunFolder, scores: TextTable, function: str) -> Path:
     """Writes a run's report.html. `function` names the argument of `run`, if any, that held the user's function."""
-    sections = []
+    champions = []
     for spec in experiment.populations:
         saved = read_controller(folder.champion(spec.name))
-        for problem in spec.problems:
-            players = {"champion": saved.controller(problem.label)}
-            images = exhibits(problem, saved, players, REPLAY_PICTURES)
-            sections.append({"problem": problem, "origin": saved.origin, **images})
+        champions += [(problem, saved) for problem in spec.problems]
 
-    has_species = bool(folder.species.read())
-    curves = runs_figure([folder], species=has_species, size=True)
+    # The replays stay in this process, since they run the user's code.
+    stills = [partial(_curves_image, folder)]
+    stills += [partial(_network_image, saved, problem.label) for problem, saved in champions]
+    sections: list[dict[str, Any]] = []
+    with drawn_meanwhile(stills, experiment.config.engine.worker_count) as images:
+        for problem, saved in champions:
+            players = {"champion": saved.controller(problem.label)}
+            sections.append({"problem": problem, "origin": saved.origin, **_replay(problem, players, REPLAY_PICTURES)})
+    curves, *networks = images
+    for section, network in zip(sections, networks, strict=True):
+        section["network"] = embedded(network)
+
     content = page(
         "run.html",
         name=folder.name,
         scores=scores,
-        curves=embedded(image(curves)),
+        curves=embedded(curves),
         sections=sections,
         command=_command_to_repeat(folder, function),
         changes=[change | {"generation": int(change["generation"])} for change in folder.changes.read()],

@@ -42,7 +42,7 @@ class Meter:
             redirect_stdout=False,
             disable=not sys.stderr.isatty(),
         )
-        self._task = self._bar.add_task("Starting", total=None, detail="the first use of a game compiles it")
+        self._task = self._bar.add_task("Starting", total=None, detail="")
         self._start: _StageStart | None = None
         self._last_line = -math.inf
 

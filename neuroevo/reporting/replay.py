@@ -99,6 +99,8 @@ class _Stage:
         self._recordings = recordings
         rows = 2 if networks else 1
         self.figure = Figure((PANEL_INCHES * len(recordings), PANEL_INCHES * rows + 0.4), layout="constrained")
+        self._canvas = FigureCanvasAgg(self.figure)
+        self._backdrops: dict[tuple[str, ...], Any] = {}
         grid = self.figure.subplots(rows, len(recordings), squeeze=False)
         self._fields = grid[0]
         self._networks: list[tuple[NetworkDrawing, list[Frame]]] = []
@@ -131,6 +133,21 @@ class _Stage:
             show_frame(axes, self._scenario, recording.frames, index)
         for drawing, frames in self._networks:
             drawing.show(_frame_at(frames, index)._memory)
+
+    def picture(self) -> Any:
+        """Returns what is shown, as [height, width, RGBA]. Text is slow to draw, so the titles are drawn only once."""
+        titles = [axes.title for axes in self._fields]
+        texts = tuple(title.get_text() for title in titles)
+        if texts not in self._backdrops:
+            self._canvas.get_renderer().clear()
+            for artist in (self.figure.patch, *titles):
+                artist.set_visible(True)
+                self.figure.draw_artist(artist)
+                artist.set_visible(False)
+            self._backdrops = {texts: self._canvas.copy_from_bbox(self.figure.bbox)}
+        self._canvas.restore_region(self._backdrops[texts])
+        self.figure.draw(self._canvas.get_renderer())
+        return np.asarray(self._canvas.buffer_rgba())
 
     def show_paths(self) -> None:
         for axes, recording in zip(self._fields, self._recordings, strict=True):
@@ -167,12 +184,10 @@ def render(
 
 def _gif(stage: _Stage, steps: Sequence[int], pictures_per_second: int) -> bytes:
     """Takes the pictures straight from the canvas. matplotlib's writer would save the figure anew for each."""
-    canvas = FigureCanvasAgg(stage.figure)
     pictures = {}
     for index in dict.fromkeys(steps):
         stage.show(index)
-        canvas.draw()
-        pictures[index] = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").quantize()
+        pictures[index] = Image.fromarray(stage.picture()).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
     first, *others = [pictures[index] for index in steps]
     file = io.BytesIO()
     first.save(file, "gif", save_all=True, append_images=others, duration=1000 // pictures_per_second, loop=0)
