@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import dense, gym_twins, own_problems, release, scale, speed
+from benchmarks import dense, gym_twins, own_problems, release, scale, speed, starting
 
 BENCHMARKS = (
     dense.jax,
@@ -15,6 +15,7 @@ BENCHMARKS = (
     speed.speciation,
     scale.population,
     scale.length,
+    starting.starting,
     scale.startup,
     gym_twins.twins,
     own_problems.compiled_games,

@@ -13,10 +13,13 @@ from neuroevo.errors import InputError, NeuroevoError
 EXIT_FAILURE = 1
 EXIT_MISTAKE = 2
 EXIT_INTERRUPTED = 130
+COLLECTOR_THRESHOLDS = (5000, 10, 50)
+"""At Python's own pace, the search for cycles would walk all that the libraries have loaded several times a command."""
 
 
 def main() -> None:
     """Runs the command, and turns each expected error into a message and an exit code."""
+    gc.set_threshold(*COLLECTOR_THRESHOLDS)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interruption.handle)
     try:

@@ -14,7 +14,7 @@ from neuroevo.networks.genes import Genes
 from neuroevo.networks.names import UNIT_RANGE, code_of
 from neuroevo.networks.wiring import ZERO, Wiring
 from neuroevo.numerics.arrays import Ints, Structs
-from neuroevo.numerics.compiler import compiled, kernel
+from neuroevo.numerics.compiler import compiled, is_awaited, kernel
 
 ZERO_SLOT = 0
 ONE_SLOT = 1
@@ -84,6 +84,11 @@ def pack(
         programs.outputs["rescaled"] = 0
     _point_at_formulas(programs.instructions["activation"], formulas)
     return _with_slots(programs, time_step)
+
+
+def packing_is_awaited() -> bool:
+    """Whether `pack` has yet to be compiled. Every run packs, so that marks the first one."""
+    return is_awaited(_pack)
 
 
 def _common_activation(genes: Genes) -> int:

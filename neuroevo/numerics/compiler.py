@@ -59,6 +59,11 @@ def specialised(function: Any, *examples: Any) -> Callable[..., Any]:
     return _specialised[key]
 
 
+def is_awaited(function: Any) -> bool:
+    """Whether a compiled function has a cache on disk, and no version in it yet."""
+    return isinstance(function._cache, KernelCache) and function._cache.is_empty()
+
+
 def by_precision(double: Callable[..., Any], single: Callable[..., Any]) -> Callable[..., Any]:
     """Returns a kernel that calls `single` if its first argument is in single precision, and otherwise `double`."""
 
@@ -132,8 +137,8 @@ class _Dispatcher(CPUDispatcher):
     def compile(self, signature: Any) -> Any:
         if not isinstance(self._cache, KernelCache) or self._cache.holds(signature, self.targetctx):
             return super().compile(signature)
+        log.info("%s", self.py_func.__module__)
         with global_compiler_lock, self._cache.claimed(signature, self.targetctx), seldom_collected():
-            log.info("%s", self.py_func.__module__)
             return super().compile(signature)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import neuroevo
-from tests.support import COMMAND, command, invoke, small, write_config
+from tests.support import COMMAND, ROOT, command, invoke, small, write_config
 
 
 def test_evaluate_prints_one_json_object_and_writes_a_row_per_episode():
@@ -61,6 +61,16 @@ def test_help_and_config_mistakes_load_no_heavy_library():
         ).stderr
         assert "typer" in imports
         assert not re.search(r"\| +(numba|matplotlib|scipy|neat)\b", imports)
+
+
+def test_a_warm_evaluation_loads_neither_the_rest_of_the_compiler_nor_what_only_runs_need():
+    champion = ROOT / "populations/pong.json"
+    neuroevo.evaluate(champion, episodes=8)
+    arguments = [sys.executable, "-X", "importtime", *COMMAND[1:], "evaluate", champion, "--episodes", "100"]
+    imports = subprocess.run(arguments, capture_output=True, text=True, check=True).stderr
+    assert "numba" in imports
+    assert not re.search(r"\| +(numba.np.linalg|scipy.special|matplotlib)\b", imports)
+    assert "Compiling" not in imports
 
 
 def test_with_a_warm_cache_a_run_compiles_nothing(finished):

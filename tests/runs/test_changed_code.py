@@ -97,7 +97,9 @@ def test_two_games_each_get_their_own_helper(way, workers):
 def test_other_arithmetic_is_noticed_on_resume(tmp_path):
     neuroevo.run(small("xor", generations=1), out="run")
     generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    assert "fused multiply-add against separate" in command("resume", "run", env=generic).stderr
+    said = command("resume", "run", env=generic).stderr
+    assert "fused multiply-add against separate" in said
+    assert said.count("Compiling the loop that plays episodes.") == 1
 
 
 KERNELS = """
