@@ -19,6 +19,7 @@ from neuroevo.api.arguments import (
     with_flags,
 )
 from neuroevo.errors import InputError, suggest
+from neuroevo.garbage import seldom_collected
 from neuroevo.reporting.notebook import as_html, data_frame
 from neuroevo.reporting.progress import notebook_meter
 from neuroevo.reporting.tables import TextTable, score_table
@@ -99,11 +100,12 @@ def run(
     raw = raw_config_of(config, with_flags(settings, seed=seed, workers=workers))
     folder = RunFolder(Path(out) if out else RUNS / folder_name(raw))
 
-    from neuroevo.config.limits import prepare_to_run
-    from neuroevo.config.problem_setup import Functions
-    from neuroevo.config.unused import warn_of_unused
-    from neuroevo.runs.opening import started
-    from neuroevo.runs.warm_start import warm_starts
+    with seldom_collected():
+        from neuroevo.config.limits import prepare_to_run
+        from neuroevo.config.problem_setup import Functions
+        from neuroevo.config.unused import warn_of_unused
+        from neuroevo.runs.opening import started
+        from neuroevo.runs.warm_start import warm_starts
 
     functions = Functions(eval_genome, eval_genomes)
     experiment = prepare_to_run(raw, functions)
@@ -153,11 +155,12 @@ def resume(
 
 
 def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | None, function: str) -> RunResult:
+    from neuroevo.api.ahead import compiling_ahead
     from neuroevo.engine.engine import Engine
     from neuroevo.runs.failures import keeping_failures
     from neuroevo.runs.scoring import evaluate_run
 
-    with opened as held:
+    with opened as held, compiling_ahead(held.experiment):
         folder = held.folder
         experiment = held.experiment
         try:
@@ -178,6 +181,7 @@ def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | N
         return result
 
 
+@seldom_collected()
 def _write_page(held: Run, result: RunResult, function: str) -> None:
     from neuroevo.reporting.pages import write_run_page
 
@@ -193,6 +197,7 @@ def _resume_command(folder: RunFolder, function: str) -> str:
     return f"neuroevo.resume({path!r}, {function}=...)" if function else f"neuroevo resume {shlex.quote(path)}"
 
 
+@seldom_collected()
 def _final_plot(folder: RunFolder) -> Path:
     """A run that has its scores does not fail for want of a picture."""
     fallback = folder.path / "fitness.png"
