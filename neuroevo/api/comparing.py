@@ -66,6 +66,7 @@ def compare(
         raw = raw_config_of(sources[0], changes)
 
     from neuroevo.reporting.comparison import Comparison, write_report
+    from neuroevo.reporting.dataset_report import announce_tables
     from neuroevo.studies.compare import as_stored, plan_from_config, plan_from_runs, run_trials
     from neuroevo.studies.summary import summarise
 
@@ -76,6 +77,7 @@ def compare(
         runs = [RunFolder.open(source) for source in sources]
         folder = Path(out) if out else REPORTS / runs[0].name
         plan = plan_from_runs(runs, changes)
+    announce_tables(plan.experiment.problems)
 
     with _runner(folder, plan.experiment.config.engine, on_progress) as runner:
         by_scenario = run_trials(plan, runner)

@@ -5,8 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from neuroevo.api.agents import Predictor, agent_of
+from neuroevo.api.agents import agent_of
 from neuroevo.api.arguments import stop_if_starting_a_worker
+from neuroevo.api.predictor import Predictor
 from neuroevo.config.named import label_in, named_controllers, problem_named
 from neuroevo.engine.agent import Agent
 from neuroevo.engine.engine import Engine
@@ -103,26 +104,24 @@ def load(path: str | Path, *, scenario: str | None = None) -> Agent:
     return agent_of(saved, label, _interface(saved, label, scenario))
 
 
-def predict(champion: str | Path, file: str | Path, *, out: str | Path) -> Path:
-    """Copies a CSV file, with a champion's predictions added in a column `prediction`.
+def predict(
+    champion: str | Path, file: str | Path, *, out: str | Path, probabilities: bool = False, encoding: str | None = None
+) -> Path:
+    """Copies a CSV file, row for row, with a champion's predictions added in a column `prediction`.
 
     Args:
         champion: A champion that the scenario `dataset` has evolved.
         file: Rows with the columns that it was trained on, in any order. The predicted column may be absent.
         out: The CSV file to write.
+        probabilities: Also adds a column `probability of CLASS` for each class.
+        encoding: Of both files. By default, that of the training file.
     """
-    from neuroevo.scenarios.dataset.reading import read_table
-
     predictor = load(champion)
     if not isinstance(predictor, Predictor):
         raise InputError(f"{champion} plays a game. `predict` needs a champion of the scenario `dataset`.")
-    table = read_table(Path(file))
-    if Path(out).exists() and Path(out).samefile(file):
+    if Path(out).exists() and Path(file).exists() and Path(out).samefile(file):
         raise InputError(f"{out} is the file that is being read, and would be replaced. Choose another.")
-    if "prediction" in map(str.casefold, table.columns):
-        raise InputError(f"{file} has a column 'prediction' already. Rename it first.")
-    table["prediction"] = predictor.predictions(table, Path(file)).astype(object)
-    write_atomically(Path(out), csv_text([list(table.columns), *table.to_numpy().tolist()]))
+    write_atomically(Path(out), predictor._copy_of(Path(file), encoding, probabilities))
     return Path(out)
 
 

@@ -52,6 +52,7 @@ class RunResult:
         champions: Each population's saved champion.
         scores: By scenario: the champion on the test episodes, and then the scripted controllers.
         plot: A picture of the fitness across the generations.
+        details: For a table: all its metrics beside those of a plain guess, and its confusion matrix, as text.
     """
 
     folder: Path
@@ -60,6 +61,7 @@ class RunResult:
     champions: dict[str, Path]
     scores: dict[str, list[Evaluation]]
     plot: Path
+    details: Sequence[TextTable] = ()
 
     def table(self) -> TextTable:
         """The scores as text."""
@@ -71,7 +73,7 @@ class RunResult:
         return frame.astype(dict.fromkeys(("generation", "species", "invalid", "episodes", "steps"), int))
 
     def _repr_html_(self) -> str:
-        return as_html([self.table()], [self.plot])
+        return as_html([self.table(), *self.details], [self.plot])
 
 
 def run(
@@ -157,12 +159,14 @@ def resume(
 def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | None, function: str) -> RunResult:
     from neuroevo.api.ahead import compiling_ahead
     from neuroevo.engine.engine import Engine
+    from neuroevo.reporting.dataset_report import announce_tables, score_details
     from neuroevo.runs.failures import keeping_failures
     from neuroevo.runs.scoring import evaluate_run
 
     with opened as held, compiling_ahead(held.experiment):
         folder = held.folder
         experiment = held.experiment
+        announce_tables(experiment.problems)
         try:
             with Engine(experiment.config.engine) as engine, notebook_meter() as meter:
                 callback = meter.before(on_generation) if meter else on_generation
@@ -176,7 +180,8 @@ def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | N
                 folder.abandon()
             raise
         champions = {spec.name: folder.champion(spec.name) for spec in experiment.populations}
-        result = RunResult(folder.path, generations, stopped_by, champions, scores, _final_plot(folder))
+        details = [table for one in experiment.problems for table in score_details(one, scores[one.label])]
+        result = RunResult(folder.path, generations, stopped_by, champions, scores, _final_plot(folder), details)
         _write_page(held, result, function)
         return result
 
@@ -187,7 +192,7 @@ def _write_page(held: Run, result: RunResult, function: str) -> None:
 
     try:
         if held.experiment.config.page:
-            write_run_page(held.experiment, held.folder, result.table(), function)
+            write_run_page(held.experiment, held.folder, [result.table(), *result.details], function)
     except OSError as error:
         log.warning("%s was not written: %s", held.folder.page, error)
 

@@ -170,9 +170,11 @@ def predict(
     champion: Annotated[Path, typer.Argument(help="A champion of the scenario dataset.")],
     file: Annotated[Path, typer.Argument(help="A CSV file.")],
     out: Annotated[Path, typer.Option(help="The CSV file to write.")],
+    probabilities: Annotated[bool, typer.Option("--probabilities", help="Add each class's probability too.")] = False,
+    encoding: Annotated[str | None, typer.Option(help="Of both files. By default, the training file's.")] = None,
 ) -> None:
     """Add a column of predictions to a table."""
-    print(neuroevo.predict(champion, file, out=out))
+    print(neuroevo.predict(champion, file, out=out, probabilities=probabilities, encoding=encoding))
 
 
 @app.command()

@@ -57,7 +57,8 @@ def print_table(table: TextTable) -> None:
 
 
 def print_run(result: RunResult) -> None:
-    print_table(result.table())
+    for table in (result.table(), *result.details):
+        print_table(table)
     print(f"Run:  {result.folder}\nPlot: {result.plot}")
     page = result.folder / "report.html"
     if page.exists():
@@ -92,11 +93,17 @@ def print_evaluation(evaluation: Evaluation, as_json: bool) -> None:
         result = {"scenario": evaluation.scenario, "episodes": evaluation.episodes, "metrics": metrics}
         if evaluation.failed:
             result["failed"] = evaluation.failed
+        if evaluation.confusion:
+            result["confusion"] = evaluation.confusion
         print(json.dumps(result))
         return
     title = f"{name_of(evaluation)} on {evaluation.scenario}, {evaluation.episodes:,} test episodes"
     rows = [(name, with_interval(interval)) for name, interval in evaluation.metrics.items()]
     print_table(TextTable(title, ("metric", "mean [95%]"), rows))
+    if evaluation.confusion:
+        from neuroevo.reporting.dataset_report import confusion_tables
+
+        print_table(*confusion_tables(evaluation))
 
 
 def print_scenarios(scenarios: Sequence[ScenarioInfo], in_detail: bool) -> None:

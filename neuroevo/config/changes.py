@@ -12,6 +12,8 @@ from neuroevo.config.dotted import changed_settings
 from neuroevo.config.experiment import Experiment
 from neuroevo.config.schema import Config
 from neuroevo.errors import InputError
+from neuroevo.scenarios.dataset.params import FILES
+from neuroevo.scenarios.dataset.stored import DATASET, differs_only_by_rounding
 from neuroevo.search.scenario_settings import ScenarioSettings
 from neuroevo.settings.markers import IN_SCORES, IN_STATE, Fixed, marked
 
@@ -38,8 +40,11 @@ def refuse_breaking_changes(old: Mapping[str, Any], experiment: Experiment) -> N
     # Another algorithm has other settings too, so it is reported before them.
     changes = sorted(changed_settings(old, new), key=lambda change: not change[0].endswith(".use"))
     fixed = _fixed_keys(experiment)
+    # A table may move too. `refuse_other_game` tells whether it holds the same rows.
+    tables = [problem.label for problem in experiment.problems if problem.settings.use == DATASET]
+    table_files = [f"scenarios.{label}.params.{key}" for label in tables for key in FILES]
     for key, before, after in changes:
-        if _has_only_moved(key, before, after):
+        if _has_only_moved(key, before, after) or (key in table_files and before and after):
             continue
         for pattern, reason in fixed.items():
             if fnmatchcase(key, pattern) or fnmatchcase(key, f"{pattern}.*"):
@@ -88,8 +93,8 @@ def _object_name(reference: Any) -> str:
 def refuse_other_game(label: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:
     """`then` is the scenario as the champion recorded it, and `now` as it has just been loaded."""
     for key in ("id", "observations", "actions"):
-        if then[key] != now[key]:
-            source = now["params"]["file"] if now["name"] == "dataset" else label
+        if then[key] != now[key] and not (key == "id" and differs_only_by_rounding(then, now)):
+            source = now["params"]["file"] if now["name"] == DATASET else label
             raise InputError(
                 f"{source} has changed since this run began: its {key} went from {then[key]} to {now[key]}. {_WAY_ON}"
             )

@@ -13,6 +13,7 @@ from neuroevo.errors import InputError, suggest
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats
 from neuroevo.scenarios.contract import Scenario, Signature
+from neuroevo.scenarios.dataset.stored import DATASET, differs_only_by_rounding, params_to_restore
 from neuroevo.scenarios.gym.references import ENVIRONMENT_PREFIXES, environment_name
 from neuroevo.scenarios.registry import (
     FUNCTIONS,
@@ -108,7 +109,7 @@ def _problem_of(
     if scenario is None or any(label.lower() == scenario.lower() for label in saved.scenarios):
         binding = saved.scenarios[label_in(saved, scenario, file)]
         if not (binding.outside_code or is_outside_code(binding.name, binding.wrappers)):
-            return problem_named(binding.name, changes, episodes, binding.params, binding)
+            return problem_named(binding.name, changes, episodes, _params_of(binding, file), binding)
         if scenario is None:
             raise InputError(
                 f"{file} plays '{binding.name}', which is outside code, and a controller's file never imports any. "
@@ -125,7 +126,13 @@ def _problem_of(
     if outside := outside_wrappers(binding.wrappers):
         _refuse_unnamed(outside, changes, file)
     changes = {key: value for key, value in (changes or {}).items() if key != "wrappers"}
-    return problem_named(scenario, changes, episodes, binding.params, binding)
+    return problem_named(scenario, changes, episodes, _params_of(binding, file), binding)
+
+
+def _params_of(binding: Binding, file: Path) -> dict[str, Any]:
+    if binding.name != DATASET:
+        return binding.params
+    return binding.params | params_to_restore(binding.id, binding.params, file)
 
 
 def _refuse_unnamed(wrappers: list[str], changes: Mapping[str, Any] | None, file: Path) -> None:
@@ -220,7 +227,9 @@ def _refuse_mismatch(saved: SavedController, label: str, scenario: Signature, so
     """Raises if a controller was made for another version of the scenario, or for other observations or actions."""
     binding = saved.scenarios[label]
     if binding.name == scenario.name and binding.id != scenario.id:
-        raise InputError(f"{source} was made for {binding.id}, and this is {scenario.id}.")
+        now = {"id": scenario.id, "interface": scenario.interface(), "params": dict(scenario.params)}
+        if not differs_only_by_rounding(dict(binding), now):
+            raise InputError(f"{source} was made for {binding.id}, and this is {scenario.id}.")
     if saved.script:
         return
     if binding.observations != list(scenario.observations) or binding.actions != list(scenario.actions):

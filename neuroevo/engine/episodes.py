@@ -24,7 +24,7 @@ from neuroevo.engine.plain.rollout import play_all
 from neuroevo.errors import USER_FAULTS, ScenarioError, suggest
 from neuroevo.networks.batch import outputs_for
 from neuroevo.networks.controller import Controller
-from neuroevo.numerics.arrays import Floats, Ints
+from neuroevo.numerics.arrays import Bools, Floats, Ints
 from neuroevo.numerics.diagnosis import explain
 from neuroevo.scenarios.contract import CompiledScenario, OneStepScenario, PythonScenario
 from neuroevo.settings.plugins import describe
@@ -134,15 +134,21 @@ def _play_compiled(request: Request) -> Floats:
     raise request.fault(0, 0, describe(failure)) from failure
 
 
+def answers_of(scenario: OneStepScenario, controllers: Controller, rows: Floats) -> tuple[Floats, Bools]:
+    """Returns the outputs as [controller, episode, action], and which of them overflowed and were taken as 0."""
+    shape = (len(controllers), len(rows), len(scenario.actions))
+    # Only a scripted controller has a name. Here it answers with zeros, as `idle` does.
+    outputs = np.zeros(shape) if controllers.name else outputs_for(controllers, rows, len(scenario.actions))
+    broken = ~(np.abs(outputs) < LARGEST_OUTPUT)
+    return np.where(broken, 0, outputs), broken
+
+
 def _play_one_step(request: Request) -> Floats:
     scenario = request.scenario
     controllers = request.controllers
     rows = scenario.observe(request.seeds)
-    shape = (len(controllers), len(request.seeds), len(scenario.actions))
-    # Only a scripted controller has a name. Here it answers with zeros, as `idle` does.
-    outputs = np.zeros(shape) if controllers.name else outputs_for(controllers, rows, len(scenario.actions))
-    broken = ~(np.abs(outputs) < LARGEST_OUTPUT)
-    measures = scenario.measure(request.seeds, np.where(broken, 0, outputs), controllers.squared_weights())
+    outputs, broken = answers_of(scenario, controllers, rows)
+    measures = scenario.measure(request.seeds, outputs, controllers.squared_weights())
 
     bookkeeping = {"steps": 1, "_bad_action": broken.any(axis=2), "_bad_observation": 0}
     columns = [measures[name] for name in scenario.measures]
@@ -150,7 +156,7 @@ def _play_one_step(request: Request) -> Floats:
     if request.moments:
         # An episode's one observation is its origin, so both of its sums are 0.
         columns += [*rows.T, *np.zeros(2 * rows.shape[1])]
-    return np.stack([np.broadcast_to(column, shape[:2]) for column in columns], axis=2, dtype=float)
+    return np.stack([np.broadcast_to(column, outputs.shape[:2]) for column in columns], axis=2, dtype=float)
 
 
 def _play_compiled_python(request: Request) -> Floats:

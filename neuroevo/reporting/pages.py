@@ -2,7 +2,7 @@
 
 import logging
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,11 +18,13 @@ from neuroevo.numerics.seeds import Split
 from neuroevo.reporting.background import drawn_meanwhile
 from neuroevo.reporting.controller_drawing import controller_figure
 from neuroevo.reporting.curves import runs_figure
+from neuroevo.reporting.dataset_report import reading_of
 from neuroevo.reporting.figures import house_style, image
 from neuroevo.reporting.notebook import embedded
 from neuroevo.reporting.replay import Recording, render
 from neuroevo.reporting.tables import TextTable
 from neuroevo.scenarios.contract import OneStepScenario, Scenario
+from neuroevo.scenarios.dataset import Dataset
 from neuroevo.search.parts.failures import guard_of
 from neuroevo.search.problem import Problem
 from neuroevo.storage.files import write_atomically
@@ -83,7 +85,7 @@ def _command_to_repeat(folder: RunFolder, function: str) -> str:
 
 
 @house_style()
-def write_run_page(experiment: Experiment, folder: RunFolder, scores: TextTable, function: str) -> Path:
+def write_run_page(experiment: Experiment, folder: RunFolder, scores: Sequence[TextTable], function: str) -> Path:
     """Writes a run's report.html. `function` names the argument of `run`, if any, that held the user's function."""
     champions = []
     for spec in experiment.populations:
@@ -105,7 +107,9 @@ def write_run_page(experiment: Experiment, folder: RunFolder, scores: TextTable,
     content = page(
         "run.html",
         name=folder.name,
-        scores=scores,
+        scores=scores[0],
+        details=scores[1:],
+        readings=[reading_of(one.scenario) for one in experiment.problems if isinstance(one.scenario, Dataset)],
         curves=embedded(curves),
         sections=sections,
         command=_command_to_repeat(folder, function),

@@ -100,31 +100,18 @@ DATASET = """
     outputs = __call__
 
     def predict(self, row):
-        features, target = COLUMNS["features"], COLUMNS["target"]
-        if hasattr(row, "keys"):
-            by_name = {{name.strip().casefold(): cell for name, cell in row.items()}}
-            row = [by_name[one["name"].casefold()] if one.get("categories") != [] else "" for one in features]
         self.reset()
-        outputs = self.outputs([x for one, cell in zip(features, row, strict=True) for x in encoded(one, cell)])
-        if "categories" not in target:
-            return target.get("mean", 0) + target.get("deviation", 1) * outputs[0]
-        outputs = [0.0, *outputs] if len(outputs) == 1 else outputs
-        return target["categories"][outputs.index(max(outputs))]
+        return row_prediction(COLUMNS, self.outputs(row_inputs(COLUMNS, row)))
+
+    def predict_proba(self, row):
+        self.reset()
+        return row_probabilities(self.outputs(row_inputs(COLUMNS, row)))
 
     __call__ = act = predict
 
 
-def encoded(column, cell):
-    text = "" if cell is None else unicodedata.normalize("NFC", str(cell).strip()).casefold()
-    if "categories" in column:
-        return [float(text == category) for category in column["categories"]]
-    missing = text in ("", "na", "n/a", "nan", "null", "?", "#n/a")
-    value = 0.0 if missing else (float(text) - column.get("mean", 0)) / column.get("deviation", 1)
-    return [value, float(missing)] if column.get("has_gaps") else [value]
-
-
 COLUMNS = {columns}
-"""
+{functions}"""
 NETWORK = """
 
 def clip(x, limit):
@@ -164,6 +151,7 @@ class Controller:
 # Line breaks, with the indentation of a method's statements and of the terms within one.
 _NEW_STATEMENT = "\n" + " " * 8
 _NEW_TERM = "\n" + " " * 12
+_IMPORT_OF_OURS = re.compile(r"\nfrom neuroevo\S* import \(.*?\)\n", re.DOTALL)
 
 
 def python_source(saved: SavedController, label: str, interface: dict[str, Any]) -> str:
@@ -179,9 +167,10 @@ def python_source(saved: SavedController, label: str, interface: dict[str, Any])
         wrappers = pformat(binding.wrappers)
         body += ENVIRONMENT.format(wrappers=wrappers, obeys_masks=binding.action_mask, functions=_gym_conversions())
     if "columns" in interface:
-        body += DATASET.format(columns=pformat(interface["columns"], compact=True, sort_dicts=False))
+        columns = pformat(interface["columns"], compact=True, sort_dicts=False)
+        body += DATASET.format(columns=columns, functions=_table_conversions())
 
-    used_modules = [module for module in ("bisect", "math", "statistics", "unicodedata") if f"{module}." in body]
+    used_modules = [module for module in ("bisect", "math", "statistics") if f"{module}." in body]
     head = HEAD.format(
         usage=_usage(binding, interface),
         per_agent="" if "team" in interface else ", and make one controller per agent",
@@ -201,8 +190,18 @@ def _usage(binding: Binding, interface: dict[str, Any]) -> str:
 
 
 def _gym_conversions() -> str:
-    """Returns the source of the module that converts Gymnasium's values, without its docstring."""
-    source = files("neuroevo.scenarios.gym").joinpath("values.py").read_text("utf-8")
+    return _code_of("neuroevo.scenarios.gym", "values.py")
+
+
+def _table_conversions() -> str:
+    cells = _code_of("neuroevo.scenarios.dataset", "cells.py")
+    rows = _code_of("neuroevo.scenarios.dataset", "standalone.py")
+    return cells + _IMPORT_OF_OURS.sub("", rows)
+
+
+def _code_of(package: str, file: str) -> str:
+    """Returns the source of one of our modules, without its docstring."""
+    source = files(package).joinpath(file).read_text("utf-8")
     _before, _docstring, code = source.split('"""', maxsplit=2)
     return code
 

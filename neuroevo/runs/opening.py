@@ -25,6 +25,7 @@ from neuroevo.runs.code_record import record_code, warn_of_changed_code
 from neuroevo.runs.migration import upgraded
 from neuroevo.runs.repair import covered_rows, whole_history
 from neuroevo.runs.run import Run
+from neuroevo.runs.stored_tables import with_same_tables
 from neuroevo.runs.warm_start import stored_form, warm_starts
 from neuroevo.search.trainer import WarmStart
 from neuroevo.settings.yaml_file import dump_yaml
@@ -51,7 +52,7 @@ def resumed(folder: RunFolder, changes: Mapping[str, Any], functions: Functions 
     with folder.writing():
         stored = folder.newest_checkpoint()
         checkpoint = upgraded(stored) if stored else None
-        experiment, before = _checked(read_config(folder.config), checkpoint, changes, functions)
+        experiment, before = _checked(folder, read_config(folder.config), checkpoint, changes, functions)
         yield _continued(folder, folder, checkpoint, experiment, before)
 
 
@@ -63,7 +64,8 @@ def branched(
     checkpoint = _checkpoint_of(source, generation)
     current = read_config(source.config)
     ends = {key: getattr(current.validated(), key) for key in ("generations", "budget", "patience")}
-    experiment, before = _checked(replace(current, data=checkpoint["config"] | ends), checkpoint, changes, functions)
+    stored = replace(current, data=checkpoint["config"] | ends)
+    experiment, before = _checked(source, stored, checkpoint, changes, functions)
     with folder.writing(new=True):
         write_atomically(folder.checkpoint(generation), source.checkpoint(generation).read_bytes())
         if source.inputs.is_dir():
@@ -86,16 +88,21 @@ def _checkpoint_of(folder: RunFolder, generation: int) -> Checkpoint:
 
 
 def _checked(
-    stored: RawConfig, checkpoint: Checkpoint | None, changes: Mapping[str, Any], functions: Functions | None
+    folder: RunFolder,
+    stored: RawConfig,
+    checkpoint: Checkpoint | None,
+    changes: Mapping[str, Any],
+    functions: Functions | None,
 ) -> tuple[Experiment, dict[str, Any]]:
     """The experiment to go on with, and the settings that the run had before. Changes that break it are refused."""
+    stored = with_same_tables(stored, folder)
     raw = stored.changed(changes)
     announce_outside_code(outside_code(raw.validated()))
     experiment = prepare_to_run(raw, functions)
     if not checkpoint:
         return experiment, stored.data
 
-    before = replace(stored, data=checkpoint["config"])
+    before = with_same_tables(replace(stored, data=checkpoint["config"]), folder)
     corrections = as_it_was_played(checkpoint, experiment)
     if corrections:
         before = before.changed(corrections)

@@ -20,6 +20,7 @@ from neuroevo.networks.genes import Genes, concatenate
 from neuroevo.networks.names import Activation, Aggregation, code_of
 from neuroevo.runs.best import best_in
 from neuroevo.runs.migration import upgraded
+from neuroevo.scenarios.dataset.stored import warn_of_other_rows
 from neuroevo.search.parts.registry import PARTS
 from neuroevo.search.trainer import WarmStart
 from neuroevo.storage.run_folder import RunFolder
@@ -102,6 +103,7 @@ def _bindings(champion: SavedController, spec: PopulationSpec, source: str) -> d
             need = part.unmet_need(problem.settings, binding)
             if need:
                 raise InputError(f"warm_start: {source} needs {need}.")
+        warn_of_other_rows(binding.id, problem.scenario.id, source)
         bindings[problem.label] = binding
     return bindings
 

@@ -31,6 +31,14 @@ class EpisodeCounts(NamedTuple):
     test: int
 
 
+class Assessment(NamedTuple):
+    """What a controller's answers on a whole test show, beyond each episode's own measures."""
+
+    metrics: Mapping[str, Floats]
+    """Further metrics, each as a value for each episode, whose mean is the score."""
+    confusion: dict[Any, dict[Any, int]] | None = None
+
+
 class Signature:
     """What a controller is scored on: its name, its inputs and outputs, and what is measured."""
 
@@ -194,6 +202,10 @@ class OneStepScenario(Scenario, ABC):
     @abstractmethod
     def measure(self, seeds: Floats, outputs: Floats, squared_weights: Floats) -> Mapping[str, Any]:
         """Returns each measure as [controller, episode], from outputs of [controller, episode, action]."""
+
+    def assess(self, seeds: Floats, outputs: Floats) -> Assessment:
+        """Judges one controller's outputs, of [episode, action], on all the test episodes at once."""
+        return Assessment({})
 
 
 class EpisodeState(Record):

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuroevo.engine.engine import Engine
+from neuroevo.engine.episodes import answers_of
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import Split
+from neuroevo.scenarios.contract import Assessment, OneStepScenario
 from neuroevo.search.problem import Problem
 from neuroevo.search.rollout import finite_mean
 
@@ -68,6 +70,7 @@ class Evaluation:
         overflowed: Episodes in which an output was not finite, and counted as 0.
         privileged: Whether it is a script that reads more than the observations.
         failed: Episodes that failed under `on_error: cull`. They are NaN in `per_episode`, and in no mean.
+        confusion: For a table's classes, how many rows of each got each prediction: `confusion[actual][predicted]`.
     """
 
     scenario: str
@@ -78,6 +81,7 @@ class Evaluation:
     overflowed: int
     privileged: bool
     failed: int = 0
+    confusion: dict[Any, dict[Any, int]] | None = field(default=None, repr=False)
 
     def to_frame(self) -> Any:
         """A row per episode, as a pandas DataFrame."""
@@ -139,8 +143,10 @@ def evaluate_one(
 
     (failed,) = played.failed
     per_episode = {metric: np.where(failed, np.nan, played.metrics[metric][0]) for metric in scenario.metrics}
+    assessment = _assessed(problem, controller)
+    per_episode |= assessment.metrics
     intervals = {}
-    for metric in scenario.metrics:
+    for metric in per_episode:
         values = per_episode[metric][~failed]
         interval = mean_interval(values, _is_yes_or_no(values, metric in played.yes_or_no))
         intervals[metric] = interval.within(*scenario.limits(metric))
@@ -152,8 +158,18 @@ def evaluate_one(
         per_episode=per_episode,
         overflowed=int(played.overflowed.sum()),
         privileged=controller.name in scenario.privileged,
+        confusion=assessment.confusion,
         failed=int(failed.sum()),
     )
+
+
+def _assessed(problem: Problem, controller: Controller) -> Assessment:
+    scenario = problem.scenario
+    if not isinstance(scenario, OneStepScenario):
+        return Assessment({})
+    seeds = problem.seeds(Split.TEST)
+    outputs, _ = answers_of(scenario, controller, scenario.observe(seeds))
+    return scenario.assess(seeds, outputs[0])
 
 
 def _as_chosen(problem: Problem, name: str, fitness: float) -> Evaluation:

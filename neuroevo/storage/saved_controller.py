@@ -216,6 +216,9 @@ class Binding(Settings):
     def needs_version_3(self) -> bool:
         interface = self.interface or {}
         has_unbounded_actions = "OpenBox" in str(interface.get("spaces"))
+        # Version 2 knows only the first reading of a table, and has no parameter to name it.
+        if "columns" in interface and "version" in (*interface["columns"], *self.params):
+            return True
         return bool(self.info or self.action_mask or "team" in interface or has_unbounded_actions)
 
     @property

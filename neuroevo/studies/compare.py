@@ -18,6 +18,7 @@ from neuroevo.config.unused import warn_of_unused
 from neuroevo.errors import InputError
 from neuroevo.runs.as_played import masks_that_were_ignored, words_that_were_true
 from neuroevo.runs.code_record import warn_of_changed_code
+from neuroevo.runs.stored_tables import with_same_tables
 from neuroevo.runs.warm_start import warm_starts
 from neuroevo.search.baselines import stored_baselines
 from neuroevo.storage.run_folder import RunFolder
@@ -93,7 +94,7 @@ def plan_from_runs(folders: Sequence[RunFolder], changes: Mapping[str, Any]) -> 
             raise InputError(
                 f"{key} cannot be set: these runs are finished. Only comparators, engine and test_episodes can."
             )
-    raws = [read_config(folder.config).changed(changes) for folder in folders]
+    raws = [with_same_tables(read_config(folder.config), folder).changed(changes) for folder in folders]
     for raw in raws:
         _announce_outside_code(raw)
     experiments = [_prepare_finished(raw) for raw in raws]

@@ -8,7 +8,6 @@ import csv
 import json
 import runpy
 import shutil
-import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -20,7 +19,6 @@ from tests.support import SAMPLES
 pytestmark = pytest.mark.usefixtures("without_final_plot")
 
 VERSION_2 = SAMPLES / "version-2"
-MADE_IN = "/tmp/samples"
 EXPECTED = json.loads((VERSION_2 / "expected.json").read_text())
 RUNS = EXPECTED["runs"]
 program = SimpleNamespace(**runpy.run_path(str(VERSION_2 / "program.py")))
@@ -79,20 +77,6 @@ def assert_champions_act(run, expected):
         assert program.actions_of(run / "champions" / file, scenario) == but_for_rounding(actions)
 
 
-def point_at_our_table(run):
-    """A run cannot be told that its table has moved, so this changes the path where the run has stored it."""
-    here = Path(shutil.copy(VERSION_2 / "fruit.csv", ".")).resolve().parent.as_posix()
-    for file in (run / "config.yaml", run / "inputs/code.json"):
-        file.write_text(file.read_text().replace(MADE_IN, here))
-    (checkpoint,) = run.glob("checkpoints/*.npz")
-    with zipfile.ZipFile(VERSION_2 / checkpoint) as stored, zipfile.ZipFile(checkpoint, "w") as moved:
-        for member in stored.namelist():
-            content = stored.read(member)
-            if member.endswith(".json"):
-                content = content.replace(MADE_IN.encode(), here.encode())
-            moved.writestr(member, content)
-
-
 @pytest.mark.parametrize("name", RUNS)
 def test_a_runs_champions_give_the_actions_that_they_gave(name):
     assert_champions_act(VERSION_2 / name, RUNS[name]["actions"])
@@ -113,7 +97,7 @@ def test_a_run_goes_on_as_release_2_took_it(name):
     if name == "own-algorithm":
         settings["algorithm.use"] = f"{VERSION_2 / 'program.py'}:Climber"
     if name == "table":
-        point_at_our_table(run)
+        shutil.copy(VERSION_2 / "fruit.csv", ".")  # The table has moved along with the run.
 
     assert neuroevo.resume(run, settings=settings).generations == CONTINUED_GENERATIONS
 
