@@ -58,7 +58,7 @@ class _Keeper:
         self._files = set(path.glob("*.json"))
 
     def keep(self, setup: PartSetup, rollout: Rollout, failure: Failure) -> Path | None:
-        """Returns the file, or None if the folder is full."""
+        """Returns the file's path within the run's folder, which may yet be moved, or None if there are too many."""
         spec, problem = self._place_of(setup)
         name = rollout.names[failure.controller]
         controller = rollout.controllers.take([failure.controller])
@@ -74,7 +74,7 @@ class _Keeper:
             self._saved(spec, problem, opponent, {}).write(_opponent_file(file))
         saved.write(file)
         self._files.add(file)
-        return file
+        return Path(FOLDER, file.name)
 
     def _place_of(self, setup: PartSetup) -> tuple[PopulationSpec, Problem]:
         places = ((spec, problem) for spec in self._experiment.populations for problem in spec.problems)

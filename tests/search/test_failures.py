@@ -134,7 +134,7 @@ def test_a_genome_that_fails_is_culled_counted_and_can_be_replayed():
 
     line = logged(result.folder)[0]
     pattern = r"Cliff, genome 5, generation 0, training episode 0: its process died.* seed is \d+\. It is kept as (.*)"
-    file = re.fullmatch(pattern, line)[1]
+    file = result.folder / re.fullmatch(pattern, line)[1]
     assert neuroevo.load(file)([0]) == pytest.approx([0.8])
     with pytest.raises(neuroevo.ScenarioError, match="failed again: its process died") as raised:
         invoke("replay-failure", file)
@@ -214,7 +214,7 @@ def test_a_replay_meets_the_same_opponent_in_the_same_stage():
         line = [line for line in lines if f"rate of {rate} " in line][-1]
         problem = re.search(r"RuntimeError: (.*?) \(", line)[1]
         with pytest.raises(neuroevo.ScenarioError, match=re.escape(problem)):
-            neuroevo.replay_failure(line.rpartition("kept as ")[2], here=True)
+            neuroevo.replay_failure(Path("run", line.rpartition("kept as ")[2]), here=True)
 
 
 def test_an_eval_genome_is_guarded_and_an_eval_genomes_is_refused():

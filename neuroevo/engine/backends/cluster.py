@@ -34,6 +34,8 @@ from neuroevo.errors import InputError, NeuroevoError
 log = logging.getLogger(__name__)
 CONNECT_SECONDS = 5
 POLL_SECONDS = 0.5
+POLLS_PER_ROLL_CALL = 10
+"""While no job finishes, the scheduler is asked so seldom whether it still has workers."""
 
 
 class Cluster:
@@ -42,6 +44,7 @@ class Cluster:
     def __init__(self, settings: EngineSettings) -> None:
         self._timeout = settings.timeout
         self._busy = False
+        self._has_workers = True
         with ExitStack() as stack:
             try:
                 scheduler = settings.address or stack.enter_context(_local_cluster(settings.worker_count))
@@ -69,14 +72,15 @@ class Cluster:
             for worker, found in self._client.run(version, library, on_error="return").items():
                 theirs = "missing" if isinstance(found, PackageNotFoundError) else str(found)
                 refuse_other_environment({library: version(library)}, {library: theirs}, f"The worker at {worker}")
-        if not self._count_workers():
-            log.warning("The Dask scheduler has no workers yet. Waiting for some.")
+        self._count_workers()
 
-    def _count_workers(self) -> int:
-        """Brings `workers` up to date, and returns the cluster's number of threads, which may be 0."""
+    def _count_workers(self) -> None:
+        """Brings `workers` up to date, and warns when there are none, as after a batch job's time has run out."""
         threads: int = sum(self._client.nthreads().values())
         self.workers = max(threads, 1)
-        return threads
+        if self._has_workers and not threads:
+            log.warning("The Dask scheduler has no workers. Waiting for some.")
+        self._has_workers = bool(threads)
 
     def run(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[tuple[int, Result]]:
         self._busy = True
@@ -94,11 +98,16 @@ class Cluster:
     def _next(self, finished: SimpleQueue[Any]) -> Any:
         """Waits for the next finished future, while watching the connection and the timeout."""
         start = time.monotonic()
+        polls = 0
         while self._client.status == "running":
             with suppress(Empty):
                 return finished.get(timeout=POLL_SECONDS)
             if self._timeout and time.monotonic() - start > self._timeout:
                 raise hung(self._timeout)
+            polls += 1
+            if polls % POLLS_PER_ROLL_CALL == 0:
+                with suppress(OSError):  # A lost scheduler ends this loop.
+                    self._count_workers()
         raise _lost_scheduler()
 
     def close(self) -> None:

@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
+from weakref import WeakSet
 
 import numpy as np
 from pydantic import model_validator
@@ -30,7 +31,9 @@ EPISODES_TO_GIVE_UP = 4
 MOST_KEPT_AT_ONCE = 10
 
 keeper: ContextVar[Callable[[PartSetup, Rollout, Failure], Path | None] | None] = ContextVar("keeper", default=None)
-"""Saves a failure so that it can be replayed, and returns the file. A run sets it, since only that has a folder."""
+"""Saves a failure so that it can be replayed, and returns its path within the run's folder. A run sets it."""
+_warned_of: WeakSet[object] = WeakSet()
+"""The scenarios whose first failure has been shown. Each baseline and test has a part of its own."""
 
 
 def guard_of(settings: Any) -> Guard | None:
@@ -63,7 +66,6 @@ class Failures(Part):
         """Of the last generation, with its validation."""
         self._hopeless_episodes = 0
         """The episodes of the latest generations, as far back as nearly all of each one's failed."""
-        self._has_warned = False
 
     @classmethod
     def is_wanted(cls, settings: Any) -> bool:
@@ -94,11 +96,11 @@ class Failures(Part):
                 line += " Played again, it finished."
             if keep and failure in examples and (file := keep(self.setup, rollout, failure)):
                 line += f" It is kept as {file}"
-            if self._has_warned:
+            if self.setup.scenario in _warned_of:
                 log.info("Failed: %s", line)
             else:
-                log.warning("Failed: %s\nFurther failures are only logged and counted.", line)
-                self._has_warned = True
+                log.warning("Failed: %s\nThis scenario's further failures are only logged and counted.", line)
+                _warned_of.add(self.setup.scenario)
             # An exception's stack has been logged where it was raised.
             if failure in examples and failure.fault.trace and failure.fault.kind is not Kind.EXCEPTION:
                 log.info("%s", failure.fault.trace.rstrip())
