@@ -158,7 +158,7 @@ def replay_failure(file: Path, functions: Functions, is_isolated: bool) -> dict[
 def _rollout_of(file: Path, saved: SavedController, problem: Problem) -> Rollout:
     origin = {key: int(value) for key, value in saved.origin.items()}
     scenario = dict(enumerate(problem.stages, start=1)).get(origin.get("stage", 0), problem.scenario)
-    episodes = _KnownEpisode(scenario, Split.TRAIN, wanted=1, seed=origin["seed"])
+    episodes = _KnownEpisode(scenario, Split(origin["split"]), wanted=1, seed=origin["seed"])
     opponents = []
     if _opponent_file(file).exists():
         opponents.append(read_controller(_opponent_file(file)).controller(problem.label))

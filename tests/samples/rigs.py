@@ -76,6 +76,11 @@ class Cliff(Rig):
         return self.params.faults[0] if answer > 0.5 else None
 
 
+class EachItsOwn(Rig):
+    def fault(self, shown, answer):
+        return {-0.8: "raise", 0.4: "segfault", 0.8: "hang"}.get(round(answer, 9))
+
+
 class Hiccups(Rig):
     """Each fault happens only the first time, and leaves its process broken."""
 
@@ -124,7 +129,7 @@ class Duel(Rig):
 
 def eval_genome(genome, config):
     (answer,) = neat.nn.FeedForwardNetwork.create(genome, config).activate([1])
-    commit(fault_for(0.2, ["raise", "segfault"], answer, random.random()))
+    commit(fault_for(0.4, ["raise", "segfault"], answer, random.random()))
     return answer
 
 
@@ -137,7 +142,7 @@ class RigEnv(gymnasium.Env):
         return self.np_random.uniform(-1, 1, 1).astype(np.float32), {}
 
     def step(self, action):
-        commit(fault_for(0.1, ["raise", "segfault"], float(action[0]), self.np_random.random()))
+        commit(fault_for(0.2, ["raise", "segfault"], float(action[0]), self.np_random.random()))
         return action, float(action[0]), True, False, {}
 
 

@@ -17,9 +17,11 @@ from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import read_controller
 from tests.support import (
     SAMPLES,
+    game,
     history,
     invoke,
     is_gone,
+    play,
     promised,
     start,
     statistic,
@@ -31,6 +33,12 @@ from tests.support import (
 pytestmark = pytest.mark.usefixtures("without_final_plot")
 RIGS = SAMPLES / "rigs.py"
 QUICK = ["raise", "segfault"]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _kernels_loaded():
+    """Otherwise each of the many processes that these tests fork would load them again."""
+    play(game(f"{RIGS}:Rig", rate=0), neuroevo.layered([1, 1], np.ones((1, 2))).networks(), episodes=1)
 
 
 def rig(name="Rig", params=None, entry=None, **settings):
@@ -56,8 +64,8 @@ def living(pids):
 
 def test_one_failure_in_a_hundred_gives_the_same_bytes_after_a_kill_and_leaves_no_process():
     diary = Path("diary").resolve()
-    entry = {"episode_timeout": 2, "normalise": True}
-    config = rig(params={"diary": str(diary)}, entry=entry, generations=12, population=20)
+    entry = {"episode_timeout": 1, "normalise": True}
+    config = rig(params={"diary": str(diary)}, entry=entry, generations=12, population=40)
     ours = psutil.Process().children(recursive=True)
 
     def entries():
@@ -96,13 +104,13 @@ def test_dask_contains_every_fault_and_keeps_no_process(cluster):
     def descendants():
         return {child.pid for process in cluster.processes for child in process.children(recursive=True)}
 
-    config = rig(params={"rate": 0.06}, entry={"episode_timeout": 2})
-    here = neuroevo.run(config, out="here")
+    entry = {"episodes": 1, "episode_timeout": 1}
+    config = rig("EachItsOwn", entry=entry, algorithm=f"{__name__}:Ladder", population=5, generations=1)
+    neuroevo.run(config, out="here")
     before = descendants()
-    neuroevo.run(config | {"engine": {"address": cluster.address}}, out="dask")
+    there = neuroevo.run(config | {"engine": {"address": cluster.address}}, out="dask")
     assert promised("dask") == promised("here")
-    assert sum(statistic(here, "failures")) > sum(statistic(here, "crashes")) + sum(statistic(here, "timeouts"))
-    assert min(sum(statistic(here, name)) for name in ("crashes", "timeouts")) > 0
+    assert [statistic(there, name) for name in ("failures", "crashes", "timeouts")] == [[3], [1], [1]]
     assert descendants() == before
 
 
@@ -168,7 +176,7 @@ def test_an_episode_that_fails_for_everyone_culls_nobody_and_a_test_leaves_it_ou
 
 def test_retry_gives_the_results_of_a_simulator_that_never_fails():
     neuroevo.run(rig("Hiccups", {"rate": 0}, {"on_error": "stop"}), out="sound")
-    result = neuroevo.run(rig("Hiccups", {"rate": 0.05, "faults": QUICK}, {"on_error": "retry"}), out="flaky")
+    result = neuroevo.run(rig("Hiccups", {"rate": 0.15, "faults": QUICK}, {"on_error": "retry"}), out="flaky")
     assert promised("flaky")["history.csv"] == promised("sound")["history.csv"]
     assert sum(statistic(result, "failures")) > sum(statistic(result, "crashes")) > 0
     assert len(logged("flaky")) == len(list(Path().glob("seen-*")))
@@ -196,7 +204,7 @@ def test_a_run_in_which_nearly_all_fail_stops_and_says_so(episodes):
 
 
 def test_a_run_that_a_fault_has_stopped_goes_on_under_cull():
-    stages = [{"until": {"generation": 1}}, {"params": {"rate": 0.1}, "until": {"generation": 2}}, {}]
+    stages = [{"until": {"generation": 1}}, {"params": {"rate": 0.2}, "until": {"generation": 2}}, {}]
     config = rig(params={"rate": 0, "faults": ["raise"]}, entry={"stages": stages}, generations=3)
     neuroevo.run(config, out="whole")
     config["scenarios"]["rig"]["on_error"] = "stop"
@@ -242,8 +250,8 @@ def test_gymnasium_is_guarded_and_a_generalist_counts_by_scenario():
         neuroevo.replay_failure(min(Path("run/failures").glob("env-generation0-*.json")))
 
 
-def test_a_comparison_with_its_imitators_and_its_page_survives(monkeypatch):
-    monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
+def test_a_comparison_with_an_imitator_survives(monkeypatch):
+    monkeypatch.setattr("neuroevo.reporting.comparison._page", lambda *_: "")
     params = {"rate": 0.15, "faults": ["segfault"]}
     rivals = {"lookup": {"episodes": 16}}
     config = rig("BadEpisodes", params, {"episodes": 2}, generations=1, population=3, comparators=rivals)
@@ -251,7 +259,6 @@ def test_a_comparison_with_its_imitators_and_its_page_survives(monkeypatch):
     for result in comparison.results:
         assert math.isfinite(result.score.mean)
         assert "of its test episodes failed" in result.remark
-    assert Path("compared/report.html").exists()
 
 
 def test_a_page_is_written_although_the_replay_crashes(caplog):
