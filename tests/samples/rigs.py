@@ -181,3 +181,19 @@ class Dial(neuroevo.CompiledScenario):
             actions[2**40] = 0.0
         while any_lane(is_turned_up & (state.draw > 0.75)):
             state.total += 1.0
+
+
+class Ledge(neuroevo.PythonScenario):
+    """Plain Python that compiles. An answer of 0.4 raises, and one of 0.8 loops for ever."""
+
+    observations = ["shown"]
+    actions = ["answer"]
+    metrics = ["height"]
+
+    def play(self, act, rng):
+        height = act([rng.uniform(-1, 1)])[0]
+        while height > 0.6:
+            height += 1e-3 * rng.random()
+        if height > 0.2:
+            raise ValueError("too high")
+        return {"height": height}

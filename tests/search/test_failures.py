@@ -12,6 +12,7 @@ import pytest
 import neuroevo
 from neuroevo.config.experiment import prepare
 from neuroevo.config.raw_config import read_config
+from neuroevo.reporting.figures import house_style
 from neuroevo.reporting.pages import exhibits
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import read_controller
@@ -151,6 +152,12 @@ def test_a_genome_that_fails_is_culled_counted_and_can_be_replayed():
         neuroevo.replay_failure(result.champions["rig"])
 
 
+def test_plain_python_that_is_compiled_is_guarded_too():
+    result, scores = ladder("Ledge", {}, compile=True, episodes=1, episode_timeout=1)
+    assert scores.valid.tolist() == [True, True, True, False, False]
+    assert [statistic(result, name) for name in ("failures", "crashes", "timeouts")] == [[2], [0], [1]]
+
+
 def test_an_episode_that_fails_for_everyone_culls_nobody_and_a_test_leaves_it_out():
     entry = {"episodes": 12, "validation_episodes": 12, "test_episodes": 16}
     sound, healthy = ladder("BadEpisodes", {"rate": 0}, **entry)
@@ -265,5 +272,6 @@ def test_a_page_is_written_although_the_replay_crashes(caplog):
     result, _ = ladder("Cliff", {"faults": ["segfault"]})
     (problem,) = prepare(read_config(RunFolder(result.folder).config)).problems
     saved = read_controller(min(result.folder.glob("failures/*.json")))
-    assert list(exhibits(problem, saved, {"reckless": saved.controller("rig")}, 2)) == ["network"]
+    with house_style():
+        assert list(exhibits(problem, saved, {"reckless": saved.controller("rig")}, 2)) == ["network"]
     assert "The page has no replay: Cliff: its process died" in caplog.text

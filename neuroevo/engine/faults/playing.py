@@ -70,7 +70,7 @@ class _GuardedPlayer:
     def _attempt(self, controllers: range, episodes: range) -> NDArray[Any] | Fault:
         answer: NDArray[Any] | Fault
         answer = self._sandbox.call(self._task, controllers, episodes, timeout=self._guard.timeout)
-        if isinstance(answer, Fault) and not self._request.compiled:
+        if isinstance(answer, Fault) and not self._request.in_machine_code:
             # The simulator may have been left broken, and would then fail whichever episodes came next.
             self._sandbox.end()
         return answer

@@ -42,7 +42,7 @@ class _Lessons(Request):
     teacher: Any = None
 
     @property
-    def compiled(self) -> bool:
+    def in_machine_code(self) -> bool:
         return False
 
     def __call__(self) -> NDArray[Any]:
