@@ -1,5 +1,6 @@
 """Twins play as Gymnasium does, and stand back where they might not."""
 
+import itertools
 import logging
 from dataclasses import replace
 
@@ -143,6 +144,23 @@ def test_a_model_with_listed_pairs_moves_the_same_in_any_posture(name):
             mujoco.mj_step(model, data, 3)
             ends.append(data.qvel.copy())
         np.testing.assert_array_equal(*ends)
+
+
+def test_mujocos_timers_are_off_unless_they_are_the_users():
+    def time_spent():
+        model, data = physics.simulation(env)
+        mujoco.mj_resetData(model, data)
+        mujoco.mj_step(model, data)
+        return data.timer[mujoco.mjtTimer.mjTIMER_STEP].duration
+
+    env = gymnasium.make("Hopper-v5").unwrapped
+    assert time_spent() == 0
+    ticks = itertools.count()
+    mujoco.set_mjcb_time(lambda: float(next(ticks)))
+    try:
+        assert time_spent() > 0
+    finally:
+        mujoco.set_mjcb_time(None)
 
 
 def obstacle(caplog, scenario):

@@ -74,9 +74,11 @@ def simulation(env: Any) -> tuple[Any, Any]:
 
 def _stop_profiling() -> None:
     """Turns off the timers that each new mjData turns on. Their clock takes up to a quarter of a step's time."""
+    library = _library()
     is_users_own = mujoco.get_mjcb_time() is not None
-    if not is_users_own:
-        mujoco.set_mjcb_time(None)
+    if library and not is_users_own:
+        # `set_mjcb_time(None)` would only put the package's own clock back.
+        ctypes.c_void_p.in_dll(library, "mjcb_time").value = None
 
 
 def _quickest_equal(model: Any, file: str) -> Any:
