@@ -54,6 +54,7 @@ VALUES = {
     SCENARIO + "neat": [{"feed_forward": False}],
     SCENARIO + "algorithm": [{"use": "mutation", "spread": 3}],
     SCENARIO + "wrappers": [[{"use": "gymnasium.wrappers:TimeLimit"}]],
+    SCENARIO + "info": [["x_position"]],
     SCENARIO + "opponent": ["self"],
     SCENARIO + "stages": [[{"params": {"max_wind": 1}, "until": {"generation": 3}}, {}]],
     "neat.initial_connection": ["unconnected"],
