@@ -90,7 +90,7 @@ class SubstrateNetworks(LayeredNetworks):
     def parameters(self) -> int:
         return self.cppns.parameters()
 
-    def genomes(self) -> Networks | None:
+    def genomes(self) -> Any:
         return self.cppns.networks()
 
     def data(self, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, Any]:

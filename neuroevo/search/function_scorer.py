@@ -73,7 +73,7 @@ class FunctionSignature(Signature):
 
 
 def _networks(controllers: Controller) -> Networks:
-    networks = controllers.networks()
+    networks: Networks | None = controllers.networks()
     if networks is None:
         raise ScenarioError("A neat-python fitness function can only score networks.")
     return networks
