@@ -17,6 +17,8 @@ import numpy as np  # noqa: E402
 
 ENV, PARAMS = gymnax.make("CartPole-v1")
 STEPS = 500
+FEWEST_REPEATS = 4
+LEAST_SECONDS = 0.5
 
 
 def episode(layers, key, unroll, by_sums):
@@ -33,12 +35,15 @@ def episode(layers, key, unroll, by_sums):
 
 def nanoseconds(layers, episodes, unroll, by_sums):
     one_network = jax.vmap(partial(episode, unroll=unroll, by_sums=by_sums), (None, 0))
-    play, keys, times = jax.jit(jax.vmap(one_network, (0, None))), jax.random.split(jax.random.key(0), episodes), []
-    for _ in range(4):
-        start = time.perf_counter()
-        steps = play(layers, keys).block_until_ready()
-        times.append(time.perf_counter() - start)
+    play = jax.jit(jax.vmap(one_network, (0, None)))
+    keys = jax.random.split(jax.random.key(0), episodes)
+    steps = play(layers, keys)
     assert steps.mean() > 0.99 * STEPS
+    times = []
+    while len(times) < FEWEST_REPEATS or sum(times) < LEAST_SECONDS:
+        start = time.process_time()
+        play(layers, keys).block_until_ready()
+        times.append(time.process_time() - start)
     return 1e9 * min(times) / (steps.size * STEPS)
 
 

@@ -36,8 +36,7 @@ def rare_activations_address() -> int:
 
 @kernel
 def tanh_node(z: Row) -> Row:
-    # z == z is false for NaN, which thus reaches the output. neat-python's clamps would make it a plausible number.
-    return where(z == z, _tanh(TANH_GAIN * z), z)
+    return _tanh(TANH_GAIN * z)
 
 
 @kernel
@@ -45,6 +44,7 @@ def activate(kind: int, z: Row, rare: RareActivations) -> Row:
     """Applies the activation with this code. A negative `kind` is a user's formula, which starts at step -1 - kind."""
     if kind == Activation.tanh:
         return tanh_node(z)
+    # z == z is false for NaN, which thus reaches the output, as it does through tanh. A clamp would hide it.
     return where(z == z, _other(z, kind, rare), z)
 
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from neuroevo.networks.activations import tanh_node
@@ -18,14 +17,14 @@ from neuroevo.networks.controller import Lanes
 from neuroevo.networks.names import TANH_GAIN
 from neuroevo.networks.transfer import groups_in, read_observation, write_action
 from neuroevo.networks.wiring import ONE
-from neuroevo.numerics.arrays import Floats, Ints
+from neuroevo.numerics.arrays import Floats, Ints, zero_rows
 from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.records import Rows, as_numbers, as_rows, lane, skip, width
-from neuroevo.numerics.rows import INT64, add_product
+from neuroevo.numerics.records import Rows, as_bundles, as_numbers, as_rows, lane, skip, width
+from neuroevo.numerics.registers import REGISTERS
+from neuroevo.numerics.rows import BUNDLE, INT64, add_product
 
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
-BLOCK = 8 if "+avx512f" in _FEATURES else 4
-"""The number of nodes whose sums are held in registers at once. Narrower registers take two or more for each."""
+BLOCK = min(REGISTERS.rows // 2, 8)
+"""The number of nodes whose sums are held at once. They take half the registers, and eight keep a processor busy."""
 RESPONSE = 1 / TANH_GAIN
 """The response that cancels neat-python's gain, so that a node computes a plain tanh."""
 
@@ -72,13 +71,18 @@ def order_of_use(sizes: tuple[int, ...], linear_output: bool) -> tuple[Ints, Flo
     return np.concatenate(order), np.concatenate(scales)
 
 
+def layer_memory(groups: int, widest_layer: int, single: bool) -> Any:
+    """Returns [side, row, lane], where each of two sides has a row for every group's nodes in a layer."""
+    return zero_rows(2, groups * widest_layer, single=single)
+
+
 class SharedLayers(NamedTuple):
     """The policy that runs the same network in every lane, so each weight is one number for all of them."""
 
     shape: Shape
     parameters: Floats
     memory: Any
-    """[group, two layers' nodes, lane]"""
+    """As `layer_memory` gives it."""
     weights: Any
     loaded: Ints
     """Its first item is the network whose weights are loaded."""
@@ -139,53 +143,65 @@ def _load(policy: Any, network: int, weights: Any) -> None:
 def _forward(shape: Shape, weights: Any, stride: int, memory: Any, lanes: Lanes, blocks: int) -> None:
     """Runs the networks for every agent. Each group's weights lie `stride` after those of the group before.
 
-    Groups take turns at each layer, so that their work overlaps. A group's memory has two sides: a layer reads one and
-    writes the other.
+    The memory has two sides: a layer reads one and writes the other. On each, the groups' nodes lie end to end, so
+    that one loop applies tanh to them all.
     """
-    rows = as_rows(memory)
-    half = memory.shape[1] // 2
-    groups = groups_in(rows, blocks)
+    inputs = as_rows(memory)
+    results = skip(inputs, memory.shape[1])
+    groups = groups_in(inputs, blocks)
     for agent in range(shape.first_agent, shape.first_agent + shape.agents):
-        for group in range(groups):
-            values = skip(rows, 2 * group * half)
-            for index in range(shape.sizes[0]):
-                source = shape.inputs[index]
-                if source >= 0:
-                    values[index] = read_observation(values, lanes, group, agent * shape.observations + source)
-                else:
-                    values[index] = 1.0 if source == ONE else 0.0
+        _read_inputs(shape, lanes, agent, groups, inputs)
 
         weights_used = 0
-        side = 0
         for layer in range(1, len(shape.sizes)):
             before = shape.sizes[layer - 1]
             after = shape.sizes[layer]
             linear = shape.linear_output and layer == len(shape.sizes) - 1
+            response = 1.0 if linear else RESPONSE
             for group in range(groups):
-                inputs = skip(rows, (2 * group + side) * half)
-                results = skip(rows, (2 * group + 1 - side) * half)
-                _layer(inputs, before, skip(weights, weights_used + group * stride), results, after, linear)
+                own_weights = skip(weights, weights_used + group * stride)
+                _sums(skip(inputs, group * before), before, own_weights, response, skip(results, group * after), after)
+            if not linear:
+                _activate(results, groups * after)
             weights_used += (before + 1) * after
-            side = 1 - side
+            inputs, results = results, inputs
 
         for group in range(groups):
-            values = skip(rows, (2 * group + side) * half)
+            values = skip(inputs, group * shape.sizes[len(shape.sizes) - 1])
             for action in range(len(shape.outputs)):
                 write_action(values[shape.outputs[action]], lanes, group, agent * len(shape.outputs) + action)
 
 
 @kernel
-def _layer(inputs: Rows, before: int, weights: Any, results: Rows, after: int, linear: bool) -> None:
-    """Computes a layer of `after` nodes from `before` inputs."""
+def _read_inputs(shape: Shape, lanes: Lanes, agent: int, groups: int, inputs: Rows) -> None:
+    for group in range(groups):
+        values = skip(inputs, group * shape.sizes[0])
+        for index in range(shape.sizes[0]):
+            source = shape.inputs[index]
+            if source >= 0:
+                values[index] = read_observation(values, lanes, group, agent * shape.observations + source)
+            else:
+                values[index] = 1.0 if source == ONE else 0.0
+
+
+@kernel
+def _sums(inputs: Rows, before: int, weights: Any, response: float, results: Rows, after: int) -> None:
+    """Computes what goes into the activations of a layer of `after` nodes, from `before` inputs."""
     whole = after - after % BLOCK
-    response = 1.0 if linear else RESPONSE
     for node in range(0, whole, BLOCK):
         _block(inputs, before, skip(weights, node * (before + 1)), response, skip(results, node), BLOCK)
     for node in range(whole, after):
         _block(inputs, before, skip(weights, node * (before + 1)), response, skip(results, node), 1)
-    if not linear:
-        for node in range(after):
-            results[node] = tanh_node(results[node])
+
+
+@kernel
+def _activate(values: Rows, count: int) -> None:
+    """Applies tanh to `count` rows."""
+    bundles = as_bundles(values)
+    for index in range(count // BUNDLE):
+        bundles[index] = tanh_node(bundles[index])
+    for index in range(count - count % BUNDLE, count):
+        values[index] = tanh_node(values[index])
 
 
 @intrinsic(prefer_literal=True)

@@ -12,19 +12,19 @@ import numpy as np
 
 from neuroevo.errors import InputError
 from neuroevo.networks.controller import USUAL_BLOCKS, Controller, Layout, Policy
-from neuroevo.networks.dense import RESPONSE, MixedLayers, Shape, SharedLayers, order_of_use
+from neuroevo.networks.dense import RESPONSE, MixedLayers, Shape, SharedLayers, layer_memory, order_of_use
 from neuroevo.networks.genes import LINK, NODE, Genes, starts
 from neuroevo.networks.names import Activation, Aggregation
 from neuroevo.networks.network import Networks
 from neuroevo.networks.wiring import Wiring
 from neuroevo.numerics.arrays import LANES, Floats, Ints, blocks_to_groups, zero_rows
+from neuroevo.numerics.registers import ROW_BYTES
 
 if TYPE_CHECKING:
     from neuroevo.scenarios.contract import Scenario
 
 CACHED_BYTES = 600_000
 """The most bytes of weights in use at once. More would fall out of a core's level 2 cache."""
-ROW_BYTES = LANES * 8
 FEW_WEIGHTS = 200
 FEW_EPISODES = 4 * LANES
 MOST_MIXED_BLOCKS = 6
@@ -127,7 +127,7 @@ class LayeredNetworks(Controller):
             order=order,
             scales=scales,
         )
-        memory = zero_rows(groups, 2 * max(self.layers), single=self.single)
+        memory = layer_memory(groups, max(self.layers), self.single)
         count = self.weights.shape[1]
         loaded = np.full((layout.blocks + 1) * LANES, -1)  # No lane holds a network's weights yet.
         if layout.mixed:

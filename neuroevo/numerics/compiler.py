@@ -88,6 +88,7 @@ def kernel_method(name: str) -> None:
     overload_method(types.BaseNamedTuple, name, jit_options=INLINED, strict=False)(choose)
 
 
+@cache
 def address_of(function: Callable[..., Any], *argument_types: Any, returns: Any = types.none) -> int:
     """Compiles a kernel for these types, and returns its address for `call` or, if it returns a value, `call_for`.
 

@@ -96,8 +96,7 @@ def _series(x: Row, coefficients: tuple[float, ...]) -> Row:
 
 @kernel
 def _split_exp(x: Row) -> tuple[Row, Row]:
-    """Returns (scale, excess), where e^x = scale * (1 + excess) and the scale is a power of two."""
-    x = clip(x, LEAST_EXPONENT, GREATEST_EXPONENT)
+    """Returns (scale, excess), where e^x = scale * (1 + excess) and the scale is a power of two. x must be in range."""
     doublings = nearest(x * (1 / math.log(2)))
     rest = multiply_add(doublings, -LN2_LOW, multiply_add(doublings, -LN2_HIGH, x))
     return power_of_two(doublings), multiply_add(rest * rest, _series(rest, EXP_SERIES), rest)
@@ -105,13 +104,13 @@ def _split_exp(x: Row) -> tuple[Row, Row]:
 
 @kernel
 def exp(x: Row) -> Row:
-    scale, excess = _split_exp(x)
+    scale, excess = _split_exp(clip(x, LEAST_EXPONENT, GREATEST_EXPONENT))
     return multiply_add(scale, excess, scale)
 
 
 @kernel
 def tanh(x: Row) -> Row:
-    scale, excess = _split_exp(2 * abs(x))
+    scale, excess = _split_exp(minimum(2 * abs(x), GREATEST_EXPONENT))
     # tanh|x| = expm1 / (expm1 + 2) = 1 - 2 / (expm1 + 2), where expm1 = e^(2|x|) - 1.
     expm1 = multiply_add(scale, excess, scale - 1)
     # Near 1 the second form rounds as the C library does, which matters to a node that subtracts 1.

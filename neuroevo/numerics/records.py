@@ -26,7 +26,7 @@ from numba.extending import (
 )
 
 from neuroevo.numerics.arrays import LANES, Floats
-from neuroevo.numerics.rows import INT64, ROW, SINGLE_ROW, RowType
+from neuroevo.numerics.rows import BUNDLE, INT64, ROW, ROW_BUNDLE, SINGLE_BUNDLE, SINGLE_ROW, RowType
 
 Rows: TypeAlias = Any
 Numbers: TypeAlias = Any
@@ -56,6 +56,7 @@ def fields_of(record: type) -> dict[str, Field]:
     return fields
 
 
+@cache
 def size_of(record: type) -> int:
     """Returns how many rows or numbers a record takes up."""
     return sum(field.length or 1 for field in fields_of(record).values())
@@ -117,11 +118,13 @@ SINGLE_ROWS = PointerType(SINGLE_ROW, 2 * LANES)
 NUMBERS = PointerType(types.float64, 1)
 
 
+@cache
 def rows_type(record: type) -> PointerType:
     """Returns the type of a pointer to a record whose fields are rows."""
     return PointerType(ROW, LANES, fields_of(record))
 
 
+@cache
 def numbers_type(record: type) -> PointerType:
     """Returns the type of a pointer to a record whose fields are plain numbers."""
     return PointerType(types.float64, 1, fields_of(record))
@@ -233,6 +236,7 @@ def viewer(double: PointerType, single: PointerType | None = None) -> Any:
 
 
 as_rows = viewer(ROWS, SINGLE_ROWS)
+as_bundles = viewer(PointerType(ROW_BUNDLE, BUNDLE * LANES), PointerType(SINGLE_BUNDLE, 2 * BUNDLE * LANES))
 as_numbers = viewer(NUMBERS, PointerType(types.float32, 1))
 
 

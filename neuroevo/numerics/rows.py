@@ -20,6 +20,7 @@ from numba.core.typeconv import Conversion
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
 
 from neuroevo.numerics.arrays import LANES
+from neuroevo.numerics.registers import REGISTERS
 
 # These exist only inside compiled code, so a type checker has nothing to hold them to.
 Row: TypeAlias = Any
@@ -65,6 +66,10 @@ class RowType(types.Type):
 
 ROW = RowType("Row", types.float64, DOUBLE, MaskType("Mask", LANES))
 SINGLE_ROW = RowType("SingleRow", types.float32, ir.FloatType(), MaskType("SingleMask", 2 * LANES))
+BUNDLE = 4 if REGISTERS.per_row <= 2 else 2
+"""The rows in a bundle, which is one long row. They share each constant that is loaded, and their work overlaps."""
+ROW_BUNDLE = RowType("RowBundle", types.float64, DOUBLE, MaskType("MaskBundle", BUNDLE * LANES))
+SINGLE_BUNDLE = RowType("SingleBundle", types.float32, ir.FloatType(), MaskType("SingleMaskBundle", 2 * BUNDLE * LANES))
 MASK = ROW.mask
 VECTOR = ROW.vector
 for _kind in (RowType, MaskType):
@@ -89,7 +94,7 @@ def _count(_context: Any, builder: Any, _source: Any, target: Any, mask: Any) ->
 
 def _widest(*kinds: Any) -> Any:
     """Returns the type in which these operands meet: a row if any is a row or mask, and otherwise a number."""
-    for row in (SINGLE_ROW, ROW):
+    for row in (SINGLE_BUNDLE, ROW_BUNDLE, SINGLE_ROW, ROW):
         if row in kinds or row.mask in kinds:
             return row
     return types.float32 if set(kinds) == {types.float32} else types.float64
@@ -184,7 +189,7 @@ def elementwise(emit: Callable[..., Any], *kinds: Any) -> Any:
 
 def integers_like(value: Any) -> Any:
     """Returns LLVM's type for as many 64-bit integers as the value has doubles."""
-    return ir.VectorType(INT64, LANES) if value.type == VECTOR else INT64
+    return ir.VectorType(INT64, value.type.count) if isinstance(value.type, ir.VectorType) else INT64
 
 
 @intrinsic

@@ -74,6 +74,15 @@ def test_layered_networks_are_ordinary_tanh_networks():
     assert Agent(layered([3, 4, 2], parameters[None]), "abc", "xy")(observation) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("single", [False, True])
+def test_tanh_lets_a_nan_through_and_saturates_at_infinity(single):
+    for nodes in (1, 9):  # Too few rows for a bundle, and bundles with a rest.
+        dense = layered([1, nodes], np.array([[1.0] * nodes + [0.0] * nodes])).in_precision(single)
+        for networks in (dense, dense.networks()):
+            outputs = NetworkBatch(networks, 1, nodes, False).activate([[math.nan], [math.inf], [-math.inf]])
+            np.testing.assert_allclose(outputs[0], np.repeat([[math.nan], [1], [-1]], nodes, axis=1), rtol=1e-6)
+
+
 @pytest.mark.parametrize(("activation", "action"), [("sigmoid", 2 / (1 + math.exp(10)) - 1), ("identity", -1)])
 def test_outputs_are_rescaled_or_clipped(activation, action):
     network = layered([1, 1], np.array([[1.0, 0.0]]), linear_output=True)

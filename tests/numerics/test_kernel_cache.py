@@ -1,6 +1,5 @@
 import logging
 import threading
-from pathlib import Path
 
 import numba
 import pytest
@@ -32,7 +31,7 @@ def compilations(monkeypatch, tmp_path):
     return said
 
 
-def test_each_version_is_compiled_once_and_stale_files_go(compilations, monkeypatch):
+def test_each_version_is_compiled_once_and_stale_files_go(compilations, monkeypatch, tmp_path):
     assert is_awaited(compiled(doubled))
     for _ in range(2):
         assert (compiled(doubled)(2), compiled(doubled)(0.25)) == (4, 0.5)
@@ -42,12 +41,12 @@ def test_each_version_is_compiled_once_and_stale_files_go(compilations, monkeypa
     monkeypatch.setattr(kernel_cache, "source_stamp", lambda *_: "edited")
     assert compiled(doubled)(2) == 4
     assert len(compilations) == 3
-    assert len(list(Path().rglob("*.nbc"))) == 2
+    assert len(list(tmp_path.rglob("*.nbc"))) == 2
 
 
-def test_a_kernel_that_another_process_is_compiling_is_waited_for_and_loaded(compilations):
+def test_a_kernel_that_another_process_is_compiling_is_waited_for_and_loaded(compilations, tmp_path):
     compiled(doubled)(2)
-    (index,) = Path().rglob("*.nbi")
+    (index,) = tmp_path.rglob("*.nbi")
     content = index.read_bytes()
     index.unlink()
     function = compiled(doubled)
