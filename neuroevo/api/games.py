@@ -85,6 +85,8 @@ def _describe(reference: str) -> ScenarioInfo:
 def check(scenario: str, *, params: Mapping[str, Any] | None = None) -> list[Finding]:
     """Tests a scenario's shapes, finite values, determinism, independence from batch size and bounds.
 
+    Your own kernels are run with their indices checked, and a plain game is tried with `compile: true`.
+
     Args:
         scenario: A name, `gym:Id`, `module:Object` or `file.py:Object`.
         params: The scenario's parameters.

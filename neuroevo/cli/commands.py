@@ -237,6 +237,8 @@ def check(
             print(f"FAILED  {finding.check}: {finding.problem}")
         else:
             print(f"ok      {finding.check}")
+        if finding.note:
+            print(finding.note)
     failed = any(finding.problem for finding in findings)
     raise typer.Exit(1 if failed else 0)
 

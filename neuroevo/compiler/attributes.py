@@ -1,5 +1,6 @@
 """Reading and assigning attributes."""
 
+import dataclasses
 from enum import Enum
 from functools import cached_property
 from types import FunctionType, ModuleType
@@ -36,6 +37,8 @@ def _get(tr: Translation, holder: Value, name: str) -> Value:
         return _of_super(tr, holder, name)
     if not tr.frame.is_library and (isinstance(held, Scalar) or issubclass(cls, Model | Unboxed)):
         _need_public(tr, holder, name)
+    if name == "_replace" and hasattr(cls, "_fields"):
+        return fixed([static(dataclasses.replace), holder], Method)
     if isinstance(held, Fixed) and name in field_names(cls):
         return holder.items[field_names(cls).index(name)]
 
@@ -103,6 +106,7 @@ def _of_outside(tr: Translation, holder: Value, thing: Any, name: str) -> Value:
     namespace = vars(thing) if isinstance(thing, ModuleType) else thing
     if is_assigned(tr, namespace, name):
         return read_assigned(tr, namespace, name)
+    tr.constant_names.add(name)
     if name in ENGINES_OWN and hasattr(thing, "compiled_play"):
         tr.refuse(f"`{name}` of the scenario is the engine's own, and compiled code cannot read it.")
 

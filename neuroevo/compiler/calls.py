@@ -77,8 +77,6 @@ def _call_outside(tr: Translation, thing: Any, arguments: Sequence[Value], keywo
     if isinstance(thing, partial):
         given = {name: lift(tr, value) for name, value in thing.keywords.items()}
         return tr.call(lift(tr, thing.func), [*(lift(tr, one) for one in thing.args), *arguments], given | keywords)
-    if hasattr(thing, "cache_info"):  # What functools.cache gives.
-        thing = thing.__wrapped__
     if not isinstance(thing, FunctionType):
         return None
     module = str(thing.__globals__.get("__name__"))
@@ -280,6 +278,8 @@ def construct(tr: Translation, cls: Any, arguments: Sequence[Value], keywords: K
     for special in ("__new__", "__getattr__", "__getattribute__", "__setattr__"):
         if class_member(cls, special) is not MISSING:
             tr.refuse(f"`{special}` of `{cls.__name__}` is not compiled. Use a plain class.")
+    if is_translated(type(cls)):
+        tr.refuse(f"`{cls.__name__}` has a metaclass, which is not compiled. Use a plain class.")
     if inspect.isabstract(cls):
         tr.stop(f"`{cls.__name__}` is abstract.")
 

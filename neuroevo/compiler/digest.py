@@ -17,9 +17,10 @@ import numpy as np
 
 from neuroevo.installed import is_library
 
-ENGINES_OWN = ("opponent", "provenance", "compiled_play", "plays_compiled")
+ENGINES_OWN = ("opponent", "provenance", "compiled_play")
 """The attributes of a scenario that change between requests. Compiled code cannot read them."""
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, slice, np.generic, np.dtype)
+_WITHOUT_STATE = ("math", "numpy", "random", "neuroevo")
 _MARSHAL_VERSION = 2
 """The last in which the bytes do not depend on reference counts."""
 
@@ -60,9 +61,10 @@ def attributes_of(thing: Any) -> dict[str, Any]:
 
 
 class _Walk:
-    def __init__(self) -> None:
+    def __init__(self, ignored: Collection[str]) -> None:
+        self._ignored = frozenset(ignored)
         self.parts: list[object] = []
-        self._names = {"play"}
+        self._names = {"play", "name", "version"}  # `id` is made of the last two.
         self._numbers: dict[int, tuple[int, Any]] = {}
         self._unread: list[dict[str, Any]] = []
         """For each object, the attributes that no code has mentioned so far."""
@@ -97,13 +99,15 @@ class _Walk:
             self.parts.append(thing.__name__)
             if is_users(thing.__name__):
                 self.hold(vars(thing))
+            elif thing.__name__ not in _WITHOUT_STATE:
+                self.hold({name: value for name, value in vars(thing).items() if not callable(value)})
         elif isinstance(thing, MethodType):
             self._visit_all([thing.__func__, thing.__self__])
         elif isinstance(thing, partial):
             self._visit_all([thing.func, thing.args, thing.keywords])
         elif isinstance(thing, property):
             self._visit_all([thing.fget, thing.fset])
-        elif hasattr(type(thing), "cache_info") or isinstance(thing, staticmethod | classmethod):
+        elif isinstance(thing, staticmethod | classmethod):
             self.visit(thing.__wrapped__)
         elif isinstance(thing, Enum):
             self._visit_all([type(thing), thing.name, thing.value])
@@ -128,9 +132,10 @@ class _Walk:
         digest, names = _summary(function.__code__, function.__code__.co_filename)
         self.parts.append(digest)
         self._names |= names
+        self.hold(vars(function))
         cells = [cell.cell_contents for cell in function.__closure__ or () if cell != CellType()]
         self._visit_all([function.__defaults__, function.__kwdefaults__, *cells])
-        for name in sorted(names & function.__globals__.keys()):
+        for name in sorted((names - self._ignored) & function.__globals__.keys()):
             self.parts.append(name)
             self.visit(function.__globals__[name])
 
@@ -149,15 +154,19 @@ class _Walk:
         for field in getattr(cls, "__dataclass_fields__", {}).values():
             self._visit_all([field.name, field.default, field.default_factory, field.compare, field.init])
 
-    def instance(self, thing: Any, ignored: Collection[str] = ()) -> None:
+    def instance(self, thing: Any, left_out: Collection[str] = ()) -> None:
         self._numbers[id(thing)] = len(self.parts), thing
         self.visit(type(thing))
         if callable(thing) and not is_users(type(thing).__module__):
             self.parts.append((getattr(thing, "__name__", None), getattr(thing, "__module__", None)))
-        self.hold({name: value for name, value in attributes_of(thing).items() if name not in ignored})
+        self.hold({name: value for name, value in attributes_of(thing).items() if name not in left_out})
+        for hidden in ("__pydantic_private__", "__pydantic_extra__"):
+            if hasattr(type(thing), hidden):
+                self.hold(getattr(thing, hidden) or {})
 
     def hold(self, attributes: Mapping[str, Any]) -> None:
-        self._unread.append(dict(attributes))
+        if attributes:
+            self._unread.append({name: value for name, value in attributes.items() if name not in self._ignored})
 
     def finish(self) -> None:
         """Visits the attributes that code has mentioned, and the special methods, until no new ones turn up."""
@@ -175,9 +184,9 @@ def _is_special(name: str, member: Any) -> bool:
 
 
 def digest_of(scenario: Any, ignored: Collection[str], *others: Any) -> str:
-    """Returns the digest of a scenario, apart from some of its attributes, and of some further things."""
-    walk = _Walk()
-    walk.instance(scenario, {*ignored, *ENGINES_OWN})
+    """Returns the digest of a scenario and of some further things, without the attributes and globals `ignored`."""
+    walk = _Walk(ignored)
+    walk.instance(scenario, ENGINES_OWN)
     for other in others:
         walk.visit(other)
     walk.finish()

@@ -10,7 +10,7 @@ from neuroevo.compiler.attributes import get_attribute
 from neuroevo.compiler.classes import class_member, class_of
 from neuroevo.compiler.flow import branch
 from neuroevo.compiler.intrinsics import new_dict
-from neuroevo.compiler.library import sequences, sets
+from neuroevo.compiler.library import builtin_functions, sequences, sets
 from neuroevo.compiler.library.primitives import REPLACEMENTS, Display
 from neuroevo.compiler.outside import Method, lift
 from neuroevo.compiler.translation import Translation
@@ -205,6 +205,8 @@ def _formatted(tr: Translation, node: ast.JoinedStr) -> Value:
 def _call(tr: Translation, node: ast.Call) -> Value:
     callee = tr.evaluate(node.func)
     arguments: list[Value] = []
+    if callee.is_static(zip) and not node.keywords and len(node.args) == 1 and isinstance(node.args[0], ast.Starred):
+        return tr.call(static(builtin_functions.transposed), [tr.evaluate(node.args[0].value)])
     for argument in node.args:
         display = _display_taken_by(callee) if not arguments else None
         if isinstance(argument, ast.Starred):

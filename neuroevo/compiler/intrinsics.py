@@ -1,5 +1,6 @@
 """The functions that the compiler translates itself: the library's primitives, and some of Python's."""
 
+import dataclasses
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -137,6 +138,21 @@ def _namespace(tr: Translation, /, **fields: Value) -> Value:
     return made
 
 
+@_translates(dataclasses.replace)
+def _replace(tr: Translation, original: Value, /, **changes: Value) -> Value:
+    """Also stands for a named tuple's `_replace`."""
+
+    def rebuilt(case: Value) -> Value:
+        cls: Any = python_classes(case)[0]
+        if not hasattr(cls, "_fields") and not dataclasses.is_dataclass(cls):
+            tr.stop("`replace` takes a dataclass.")
+        names = getattr(cls, "_fields", None) or [field.name for field in dataclasses.fields(cls) if field.init]
+        kept = {name: get_attribute(tr, case, name) for name in names if name not in changes}
+        return tr.call(static(cls), [], kept | changes)
+
+    return dispatch(tr, original, rebuilt)
+
+
 def new_dict(tr: Translation, pairs: Sequence[tuple[Value, Value]]) -> Value:
     """Returns a dict. While its keys are names that never change, it is an object with a field for each."""
     keys = tuple(key.constant for key, _ in pairs)
@@ -267,6 +283,11 @@ def _wrapped(_tr: Translation, value: Value) -> Value:
 @_translates(primitives.bits_of)
 def _bits_of(tr: Translation, value: Value) -> Value:
     return scalar(int, tr.code.compute(f"bitcast double {value.leaf} to i64"))
+
+
+@_translates(primitives.address_of)
+def _address_of(tr: Translation, value: Value) -> Value:
+    return scalar(int, tr.code.compute(f"ptrtoint ptr {value.leaf} to i64"))
 
 
 @_translates(primitives.text_hash)

@@ -12,6 +12,7 @@ from neuroevo.compiler import heap, numbers
 from neuroevo.compiler.calls import Generator, run_generator
 from neuroevo.compiler.classes import MISSING, class_member, class_of, name_of, python_classes
 from neuroevo.compiler.code import Literal, literal
+from neuroevo.compiler.digest import is_users
 from neuroevo.compiler.flow import dispatch, dispatch_all, select
 from neuroevo.compiler.library import builtin_functions, sequences
 from neuroevo.compiler.library.primitives import Buffer, Model, Unboxed
@@ -22,6 +23,7 @@ from neuroevo.compiler.types import INT, Fixed, Reference, Scalar, Static
 from neuroevo.compiler.values import FALSE, OPAQUE, TRUE, UNKNOWN, Marker, Value, fixed, number, scalar, static
 
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
+FEW_ITEMS = 4
 OUT_OF_RANGE = "An index is out of range."
 
 
@@ -103,12 +105,17 @@ def _refuse_implicit_array(tr: Translation, operation: Operator, left: Value, ri
     """Refuses a numpy number with a list or tuple, which numpy turns into an array and Python's numbers do not."""
     for one, other in ((left, right), (right, left)):
         kinds = [kind for kind in numbers.kinds_of(one) if issubclass(kind, np.generic)]
-        if not kinds or is_number(other.type) or not issubclass(python_classes(other)[0], list | tuple):
+        if not kinds or is_number(other.type) or not _is_sequence(other):
             continue
         repeats = operation is operator.mul and all(issubclass(kind, np.integer) for kind in kinds)
-        has_own_say = other is left and class_of(other).__module__ != "builtins" and is_tuple(other)
+        has_own_say = other is left and is_users(class_of(other).__module__)
         if not repeats and not has_own_say:
             tr.refuse("numpy would turn this list or tuple into an array. Use np.array(), or float() on the number.")
+
+
+def _is_sequence(value: Value) -> bool:
+    cls = python_classes(value)[0]
+    return hasattr(cls, "__len__") and hasattr(cls, "__getitem__") and not issubclass(cls, np.ndarray | str | dict)
 
 
 def _first_implemented(
@@ -285,7 +292,7 @@ def _iterate(tr: Translation, iterable: Value, body: Callable[[Value], None]) ->
         run_generator(tr, iterable, body)
     elif isinstance(iterable.constant, type(Enum)):
         _iterate(tr, fixed([static(member) for member in iterable.constant]), body)
-    elif is_tuple(iterable) and (tr.frame.is_library or not _are_alike(iterable.items)):
+    elif is_tuple(iterable) and _is_written_out(tr, iterable.items):
         for item in iterable.items:
             body(item)
     else:
@@ -298,10 +305,13 @@ def _iterate(tr: Translation, iterable: Value, body: Callable[[Value], None]) ->
         iterate(tr, iterator, body)
 
 
-def _are_alike(items: Sequence[Value]) -> bool:
-    """Whether a loop over these is best kept a loop. Otherwise its body is written out for each."""
+def _is_written_out(tr: Translation, items: Sequence[Value]) -> bool:
+    """Whether a loop's body is translated for each item, so that each keeps its type and its value."""
+    if len(items) < 2 or (tr.frame.is_library and (not tr.frame.on_yield or len(items) <= FEW_ITEMS)):
+        return True
     has_names = any(isinstance(item.constant, str) for item in items)
-    return len(items) > 1 and not has_names and len({item.type.variant for item in items}) == 1
+    are_alike = len({item.type.variant for item in items}) == 1
+    return len(items) <= sequences.LONGEST_FIXED_TUPLE and (has_names or not are_alike)
 
 
 def unpack(tr: Translation, value: Value, count: int) -> list[Value]:

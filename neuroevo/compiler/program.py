@@ -34,7 +34,7 @@ class Program:
     """An object file with the functions `start` and `resume` of runtime.ll."""
     obstacles: list[Obstacle]
     assigned: list[str]
-    """The scenario's attributes that an episode sets before it reads them."""
+    """The names of globals and attributes that an episode always sets before it reads them."""
 
     def loaded(self) -> Loaded:
         if self.code not in _loaded:
@@ -44,7 +44,7 @@ class Program:
 
 
 def key_of(rules: Rules, ignored: list[str]) -> str:
-    """Returns a digest of all that a game's program depends on, apart from some of the scenario's attributes."""
+    """Returns a digest of all that a game's program depends on, apart from some globals and attributes."""
     settings = [value for name, value in vars(rules).items() if name != "scenario"]
     return digest_of(rules.scenario, ignored, _compiler_stamp(), *settings)
 

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+import numpy as np
+
 from neuroevo.compiler import calls, operators
 from neuroevo.compiler.attributes import get_attribute, set_attribute
 from neuroevo.compiler.digest import is_users
@@ -19,7 +21,6 @@ from neuroevo.compiler.variables import assign_name, read_name
 
 _ADVICE: dict[type, str] = {
     ast.ClassDef: "A class inside a function is not compiled. Move it to the top of the file.",
-    ast.With: "`with` is not compiled. Move it out of `play`, such as into `__init__`.",
 }
 
 
@@ -155,6 +156,16 @@ def _try(tr: Translation, node: ast.Try) -> None:
     tr.execute([*node.body, *node.orelse])
 
 
+def _with(tr: Translation, node: ast.With) -> None:
+    for item in node.items:
+        call = item.context_expr
+        if not (isinstance(call, ast.Call) and tr.evaluate(call.func).is_static(np.errstate)):
+            tr.refuse("`with` is not compiled. Move it out of `play`, such as into `__init__`.")
+        if any(tr.evaluate(keyword.value).constant != "ignore" for keyword in call.keywords):
+            tr.refuse('`np.errstate` is compiled only with "ignore". Test the numbers with `if`.')
+    tr.execute(node.body)
+
+
 def _define(tr: Translation, node: ast.FunctionDef) -> None:
     if node.decorator_list:
         tr.refuse("A decorator on an inner function is not compiled. Move the function to the top of the file.")
@@ -228,6 +239,7 @@ _HANDLERS: dict[type, Callable[[Translation, Any], None]] = {
     ast.Raise: lambda tr, _: tr.stop("This raises an exception."),
     ast.Assert: lambda tr, node: tr.need(condition(tr, node.test), "This assertion fails."),
     ast.Try: _try,
+    ast.With: _with,
     ast.FunctionDef: _define,
     ast.Import: _import,
     ast.ImportFrom: _import,

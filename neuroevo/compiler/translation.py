@@ -110,6 +110,8 @@ class Translation(ABC):
         self.obstacles: dict[Obstacle, int] = {}
         """The number by which the machine code reports each obstacle."""
         self.refusals: list[tuple[Frame | None, Obstacle]] = []
+        self.constant_names: set[str] = set()
+        """The names of the globals and attributes that were read as constants."""
         self.dead_ends: list[Obstacle] = []
         """The obstacles that nothing gets past."""
         self.alias_classes: dict[Hashable, int] = {}
@@ -156,6 +158,8 @@ class Translation(ABC):
     def stop(self, text: str, severity: Severity = Severity.HAND_OVER) -> NoReturn:
         """Stops every episode that gets here."""
         obstacle = self._obstacle(text, severity)
+        self.constant_names: set[str] = set()
+        """The names of the globals and attributes that were read as constants."""
         self.dead_ends.append(obstacle)
         if severity is Severity.REFUSED:
             self.refusals.append((self.users_frame, obstacle))

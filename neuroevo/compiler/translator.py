@@ -35,7 +35,7 @@ class Module:
     obstacles: list[Obstacle]
     """By the number with which an episode reports each."""
     assigned: list[str]
-    """The scenario's attributes that an episode sets before it reads them."""
+    """The names of globals and attributes that an episode always sets before it reads them."""
 
 
 class Translator(Translation):
@@ -83,7 +83,8 @@ def translate(rules: Rules) -> Module:
         sys.setrecursionlimit(stack)
     if tr.refusals:
         raise Refused([refusal for _, refusal in tr.refusals])
-    assigned = sorted(name for holder, name in tr.decisions.assigned if holder == id(rules.scenario))
+    read = tr.constant_names.union(*(constant.fields for constant in tr.facts.constants))
+    assigned = sorted({name for _, name in tr.decisions.assigned} - read)
     return Module(_text(tr), list(tr.obstacles), assigned)
 
 

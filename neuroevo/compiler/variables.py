@@ -36,6 +36,8 @@ def read_name(tr: Translation, name: str) -> Value:
         return lift(tr, function.__closure__[function.__code__.co_freevars.index(name)].cell_contents)
     if is_assigned(tr, function.__globals__, name):
         return read_assigned(tr, function.__globals__, name)
+    if not tr.frame.is_library:
+        tr.constant_names.add(name)
     for namespace in (function.__globals__, vars(builtins)):
         if name in namespace:
             return lift(tr, namespace[name])

@@ -6,7 +6,6 @@ import random
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -55,6 +54,8 @@ class Request:
     """Whether to report the sums that `numerics.moments` describes too, last."""
     guard: Guard | None = None
     """What the engine does about an episode that fails. Calling the request itself always raises."""
+    may_use_compiled_play: bool = False
+    """Whether a plain Python scenario with `compile` is played in machine code."""
 
     @property
     def compiled(self) -> bool:
@@ -63,7 +64,8 @@ class Request:
     @property
     def in_machine_code(self) -> bool:
         """Whether it is compiled, or is plain Python with `compile`, which still plays a script's own episodes."""
-        return self.compiled or (getattr(self.scenario, "plays_compiled", False) and not self.controllers.name)
+        has_compiled_play = self.may_use_compiled_play and getattr(self.scenario, "compiled_play", None) is not None
+        return self.compiled or (has_compiled_play and not self.controllers.name)
 
     def part(self, controllers: range, episodes: range) -> Self:
         """Returns the request for some of its controllers on some of its episodes."""
@@ -166,7 +168,7 @@ def _play_compiled_python(request: Request) -> Floats:
         if obstacle.severity is not Severity.HAND_OVER:
             raise request.fault(controller, episode, described(obstacle))
         alone = request.part(range(controller, controller + 1), range(episode, episode + 1))
-        results[controller, episode] = _play_python(replace(alone, scenario=copy(request.scenario)))
+        results[controller, episode] = _play_python(alone)
         note_hand_over(request.scenario, obstacle)
     return results
 

@@ -21,7 +21,7 @@ _FIXES = {
         "sin_cos, atan2, exp, log, tanh, sqrt, floor, clip, minimum, maximum and where."
     ),
     r"Untyped global name '(\w+)'": "If `{}` is a function, mark it with @kernel. Other globals must be constants.",
-    r"Unknown attribute '(\w+)' of type Pointer|Cannot resolve setattr: \(Pointer.*?\)\.(\w+)": (
+    r"Unknown attribute '(\w+)' of type \w*Pointer|Cannot resolve setattr: \(\w*Pointer.*?\)\.(\w+)": (
         "There is no field `{}`. Declare it in State or Constants."
     ),
     r"NRT|Only accept returning of array": "Kernels cannot make arrays or lists. Use a field of Rows instead.",

@@ -2,7 +2,7 @@
 
 A kernel receives bare pointers, typed here so that `state.ball_x` is a row, `state.sheep_x[3]` is a row
 of an array field, and `lane(state, 2).ball_x` is one episode's number. Offsets are compile-time
-constants, and nothing is reference-counted or bounds-checked.
+constants, and nothing is reference-counted. Only `check` tests indices.
 """
 
 import operator
@@ -91,15 +91,36 @@ class PointerType(types.Type):
         self.stride = stride
         self.fields = dict(fields or {})
         self.number = getattr(item, "number", item)
-        super().__init__(f"Pointer({item}, {stride}, {zlib.crc32(repr(self.fields).encode()):x})")
+        super().__init__(
+            f"{type(self).__name__.removesuffix('Type')}({item}, {stride}, {zlib.crc32(repr(self.fields).encode()):x})"
+        )
 
     def type_of(self, name: str) -> Any:
         """Returns a field's type: an item, or a pointer to items for an array field."""
-        return self.item if self.fields[name].length is None else PointerType(self.item, self.stride)
+        return self.item if self.fields[name].length is None else type(self)(self.item, self.stride)
 
     def address(self, builder: Any, pointer: Any, index: Any) -> Any:
         """Emits the address of the item at `index`."""
         return builder.gep(pointer, [builder.mul(index, INT64(self.stride))], inbounds=True)
+
+    # `CheckedPointer` overrides the next five, to carry its bounds along.
+
+    def raw(self, builder: Any, pointer: Any) -> Any:
+        """Emits the address of the first item."""
+        return pointer
+
+    def item_address(self, context: Any, builder: Any, pointer: Any, index: Any) -> Any:
+        return self.address(builder, pointer, index)
+
+    def array_at(self, builder: Any, address: Any, length: int) -> Any:
+        """Emits a pointer to an array field."""
+        return address
+
+    def skipped(self, builder: Any, pointer: Any, count: Any) -> Any:
+        return self.address(builder, pointer, count)
+
+    def in_lane(self, context: Any, builder: Any, pointer: Any, index: Any) -> Any:
+        return builder.gep(pointer, [index])
 
     def typed(self, builder: Any, address: Any) -> Any:
         """Emits the address as a pointer to a whole item, which may be a row, ready to load or store."""
@@ -141,15 +162,17 @@ class _FieldTypes(AttributeTemplate):
 @lower_getattr_generic(PointerType)
 def _get_field(_context: Any, builder: Any, kind: PointerType, pointer: Any, name: str) -> Any:
     offset, length = kind.fields[name]
-    address = kind.address(builder, pointer, INT64(offset))
-    return builder.load(kind.typed(builder, address), align=4) if length is None else address
+    address = kind.address(builder, kind.raw(builder, pointer), INT64(offset))
+    if length is None:
+        return builder.load(kind.typed(builder, address), align=4)
+    return kind.array_at(builder, address, length)
 
 
 @lower_setattr_generic(PointerType)
 def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
     kind, given = signature.args
     pointer, value = values
-    address = kind.address(builder, pointer, INT64(kind.fields[name].offset))
+    address = kind.address(builder, kind.raw(builder, pointer), INT64(kind.fields[name].offset))
     item = context.cast(builder, value, given, kind.item)
     builder.store(item, kind.typed(builder, address), align=4)
 
@@ -174,21 +197,24 @@ class _SetItemTypes(AbstractTemplate):
 
 
 @lower_builtin(operator.getitem, RowType, types.Integer)
-def _get_lane(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+def _get_lane(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+    if context.enable_boundscheck:
+        row, index = values
+        cgutils.do_boundscheck(context, builder, index, INT64(row.type.count))
     return builder.extract_element(*values)
 
 
 @lower_builtin(operator.getitem, PointerType, types.Integer)
-def _get_item(_context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _get_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = signature.args[0]
-    return builder.load(kind.typed(builder, kind.address(builder, *values)), align=4)
+    return builder.load(kind.typed(builder, kind.item_address(context, builder, *values)), align=4)
 
 
 @lower_builtin(operator.setitem, PointerType, types.Integer, types.Any)
 def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = signature.args[0]
     pointer, index, item = values
-    address = kind.address(builder, pointer, index)
+    address = kind.item_address(context, builder, pointer, index)
     builder.store(item, kind.typed(builder, address), align=4)
     return context.get_dummy_value()
 
@@ -196,11 +222,10 @@ def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @intrinsic
 def lane(_typing: Any, rows: PointerType, _index: Any) -> Any:
     """Returns a view of one lane of a state, or of observations or actions, whose items are plain numbers."""
-    view = PointerType(rows.number, rows.stride, rows.fields)
+    view = type(rows)(rows.number, rows.stride, rows.fields)
 
-    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        pointer, index = values
-        return builder.gep(pointer, [index])
+    def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return rows.in_lane(context, builder, *values)
 
     return view(rows, types.int64), lower
 
@@ -210,7 +235,7 @@ def skip(_typing: Any, items: PointerType, _count: Any) -> Any:
     """Returns a view of the items from `count` on, like `items[count:]`."""
 
     def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return items.address(builder, *values)
+        return items.skipped(builder, *values)
 
     return items(items, types.int64), lower
 
@@ -225,7 +250,7 @@ def viewer(double: PointerType, single: PointerType | None = None) -> Any:
     def view(_typing: Any, source: Any) -> Any:
         def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
             if isinstance(source, PointerType):
-                return values[0]
+                return source.raw(builder, values[0])
             return context.make_array(source)(context, builder, values[0]).data
 
         number = source.number if isinstance(source, PointerType) else source.dtype

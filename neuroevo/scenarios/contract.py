@@ -174,15 +174,6 @@ class PythonScenario(Scenario, ABC):
     default_episodes = EpisodeCounts(4, 20, 100)
     compiled_play: Any = None
     """With `compile: true`, the engine keeps the machine code of `play` here."""
-    plays_compiled = False
-    """Whether the engine uses that code for this copy of the scenario."""
-
-    def fastest_form(self) -> Scenario:
-        if self.compiled_play is None:
-            return self
-        form = copy(self)
-        form.plays_compiled = True
-        return form
 
     @abstractmethod
     def play(self, act: Act, rng: np.random.Generator) -> Mapping[str, float]:

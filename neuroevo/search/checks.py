@@ -1,13 +1,15 @@
 """Tests whether a scenario keeps the contract. Each check yields a sentence for each fault that it finds."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from neuroevo.engine.batch import Batch
+from neuroevo.engine.checked_game import CheckedGame
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.episodes import Request
+from neuroevo.engine.plain.programs import is_plain_game
 from neuroevo.engine.recording import record
 from neuroevo.engine.scripts import Script, script_names
 from neuroevo.engine.settings import EngineSettings
@@ -17,6 +19,8 @@ from neuroevo.networks.layered import layered, parameter_count
 from neuroevo.numerics.arrays import LANES, Floats
 from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import CompiledScenario
+from neuroevo.scenarios.registry import is_outside_code
+from neuroevo.search.compile_check import verdict_on_compiling
 from neuroevo.search.game_scorer import fitness_of
 from neuroevo.search.problem import Problem
 
@@ -33,10 +37,13 @@ class Finding:
     Attributes:
         check: What was tested.
         problem: What is wrong, or None if it passed.
+        note: Advice that is no fault. For a sound game in plain Python, the last finding's says whether it would
+            compile, and what that would gain.
     """
 
     check: str
     problem: str | None
+    note: str | None = None
 
 
 def check_problem(problem: Problem) -> list[Finding]:
@@ -58,7 +65,9 @@ def check_problem(problem: Problem) -> list[Finding]:
             failed_check = "finite values" if "finite" in str(error) else name
             findings.append(Finding(failed_check, str(error)))
         if findings[-1].problem:
-            break
+            return findings
+    if is_plain_game(problem.game):
+        findings[-1] = replace(findings[-1], note=verdict_on_compiling(problem.game))
     return findings
 
 
@@ -86,6 +95,21 @@ def _play_alone(request: Request, episode: int) -> Floats:
 
 def _shapes(problem: Problem) -> Iterator[str]:
     scenario = problem.game
+    if not (isinstance(scenario, CompiledScenario) and is_outside_code(problem.settings.use)):
+        yield from _declared_shapes(problem)
+        return
+    # A stray index could crash this process, so the user's kernels first run in a form that checks each.
+    checked = CheckedGame(scenario)
+    checked_problem = replace(problem, scenario=checked.scenario)
+    checked.allow(1 + SPARE_BLOCKS)  # So that all stray rows can be named together.
+    yield from _declared_shapes(checked_problem)
+    checked.allow(1)
+    for request in _requests(checked_problem):
+        request()
+
+
+def _declared_shapes(problem: Problem) -> Iterator[str]:
+    scenario = problem.game
     for request in _requests(problem):
         _play_alone(request, episode=0)  # It raises if an array has the wrong shape.
         if isinstance(scenario, CompiledScenario):
@@ -95,7 +119,7 @@ def _shapes(problem: Problem) -> Iterator[str]:
 
 
 def _wrong_rows(writer: str, rows: Floats, write: Callable[[], object]) -> Iterator[str]:
-    """Checks that a kernel, which has no bounds checks, writes every declared row and none beyond them."""
+    """Checks that a kernel writes every declared row and none beyond them."""
     with_spare_memory = np.lib.stride_tricks.as_strided(rows, (1 + SPARE_BLOCKS, *rows.shape[1:]))
     with_spare_memory[:] = UNWRITTEN
     write()

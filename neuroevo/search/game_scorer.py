@@ -30,7 +30,7 @@ class GameScorer(Scorer):
     def play(self, rollout: Rollout) -> Played:
         request = request_for(rollout)
         if rollout.episodes.split is not Split.TEST:  # What is reported is always measured in the scenario itself.
-            request = replace(request, scenario=request.scenario.fastest_form())
+            request = replace(request, scenario=request.scenario.fastest_form(), may_use_compiled_play=True)
         outcome = _joined(self.engine.evaluate(_by_opponent(request, rollout)))
         failed = failed_in(outcome.overflowed.shape, outcome.failures)
         if failed.all():

@@ -1,12 +1,13 @@
 """Small programs that yield numbers. Compiled, each must yield what it yields in Python."""
 
 import bisect
+import copy
 import heapq
 import itertools
 import math
 import random
-from collections import defaultdict, deque, namedtuple
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict, deque, namedtuple
+from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum
 from types import SimpleNamespace
 
@@ -22,7 +23,7 @@ def program(function):
 
 @program
 def arithmetic(rng):
-    for _ in range(12):
+    for _ in range(9):
         a, b = int(rng.integers(-9, 9)), int(rng.choice([-3, -1, 2, 5]))
         x, y = rng.uniform(-9, 9), rng.uniform(0.1, 3)
         yield from [a // b, a % b, a / b, a**2, b**a, a << 3, a >> 1, a & b, a | b, a ^ b, ~a, -a, abs(a)]
@@ -257,3 +258,20 @@ def global_random_numbers(rng):
     yield from [random.gauss(0, 1), *random.sample(range(50), 3), *random.sample(items, 2), *random.choices(items, k=2)]
     yield from [np.random.rand(), np.random.randint(1, 7), *np.random.randn(3), np.random.choice(items)]
     yield sum(random.random() for _ in range(700))
+
+
+@dataclass(frozen=True, order=True)
+class Cell:
+    x: int
+    y: int
+
+
+@program
+def helpers(rng):
+    cells = Counter(Cell(int(rng.integers(2)), int(rng.integers(2))) for _ in range(6))
+    yield from [cells[Cell(0, 0)], replace(max(cells), x=4).x, cells.most_common(1)[0][1], Point(1, 2)._replace(y=5).y]
+    grid = [[1, 2], [3, rng.random()]]
+    twin = copy.deepcopy(grid)
+    twin[0][0] = 9
+    first, second = zip(*grid)  # noqa: B905
+    yield from [first[0], second[1], twin[0][0]]

@@ -118,7 +118,7 @@ class NumberMethods:
 
     @property
     def imag(self: Any) -> Any:
-        return 0 if isinstance(self, int) else 0.0
+        return 0.0 if isinstance(self, float | np.floating) else 0
 
 
 @dataclass(frozen=True)

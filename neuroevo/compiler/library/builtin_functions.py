@@ -1,11 +1,7 @@
-"""Python's built-in functions, and a few from itertools, functools, statistics and copy."""
+"""Python's built-in functions."""
 
-import copy
-import functools
-import itertools
 import math
 import operator
-import statistics
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +13,6 @@ from neuroevo.compiler.library.primitives import (
     each,
     has_method,
     is_generator,
-    is_known,
     is_short_tuple,
     libm,
     may_be_numpy,
@@ -240,74 +235,13 @@ def _filter(function: Any, iterable: Any, /) -> Iterator[Any]:
             yield item
 
 
-def _combined(pools: Any, chosen: Any) -> Iterator[Any]:
-    if len(pools) == 0:
-        yield chosen
-    else:
-        for position in range(len(pools[0])):
-            yield from _combined(pools[1:], chosen + (pools[0][position],))
+@replaces(print)
+def _print(*_values: Any, **_options: Any) -> None:
+    need(False, "Compiled code does not print. Remove this, or put it under a constant that is false.")
 
 
-@replaces(itertools.product)
-def _product(*iterables: Any, repeat: int = 1) -> Any:
-    if not (is_known(repeat) and 1 <= repeat <= 3):
-        refuse("`product` is compiled for a `repeat` of 1, 2 or 3. Use nested loops.")
-    pools = each(list, iterables)
-    return _combined((pools + pools + pools)[: repeat * len(pools)], ())
-
-
-@replaces(itertools.combinations)
-def _combinations(iterable: Any, r: int) -> Any:
-    if not (is_known(r) and r == 2):
-        refuse("`combinations` is compiled only for pairs. Use nested loops.")
-    return _pairs(list(iterable))
-
-
-def _pairs(items: Any) -> Iterator[Any]:
-    for first in range(len(items)):
-        for second in range(first + 1, len(items)):
-            yield items[first], items[second]
-
-
-@replaces(itertools.pairwise)
-def _pairwise(iterable: Any, /) -> Iterator[Any]:
-    previous = NOTHING
-    for item in iterable:
-        if previous is not NOTHING:
-            yield present(previous), item
-        previous = item
-
-
-@replaces(itertools.chain)
-def _chain(*iterables: Any) -> Iterator[Any]:
-    for iterable in iterables:
-        yield from iterable
-
-
-@replaces(itertools.count)
-def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
-    for _ in range(2**30):
-        yield start
-        start += step
-    need(False, "This loop does not seem to end.")
-
-
-@replaces(functools.reduce)
-def _reduce(function: Any, iterable: Any, initial: Any = NOTHING, /) -> Any:
-    result = initial
-    for item in iterable:
-        result = item if result is NOTHING else function(present(result), item)
-    return present(result)
-
-
-@replaces(statistics.fmean)
-def _fmean(data: Any) -> Any:
-    items = indexable(data)
-    return math.fsum(items) / len(items)
-
-
-@replaces(copy.copy)
-def _copy(x: Any) -> Any:
-    if not isinstance(x, list | dict | set | np.ndarray):
-        refuse("`copy.copy` is compiled for lists, dicts, sets and arrays. Call the class to make another object.")
-    return x.copy()
+def transposed(rows: Any) -> Iterator[Any]:
+    """Stands for `zip(*rows)`."""
+    rows = indexable(rows)
+    for position in range(min([len(row) for row in rows], default=0)):
+        yield tuple(row[position] for row in rows)

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from neuroevo.compiler.digest import is_users
+
 # Importing a module registers its replacements.
-from neuroevo.compiler.library import array_shapes, builtin_functions, global_random, sorting, ufuncs  # noqa: F401
+from neuroevo.compiler.library import array_shapes, builtin_functions, global_random, helpers, sorting, ufuncs  # noqa: F401
 from neuroevo.compiler.library.arithmetic import Complex
 from neuroevo.compiler.library.arrays import Array, packed_steps
 from neuroevo.compiler.library.dicts import FIELD_PREFIX, dict_of, record_class, suits_record
@@ -18,18 +20,10 @@ from neuroevo.compiler.library.sets import set_of
 from neuroevo.compiler.types import FAMILIES
 
 _ADVICE = {
-    "print": "Remove it, put it under a constant that is false, or debug without `compile`.",
-    "deepcopy": "Copy with a comprehension, as in `[row[:] for row in grid]`.",
-    "replace": "Call the class with the new values.",
-    "_replace": "Call the class with the new values.",
-    "Counter": "Use `defaultdict(int)`.",
-    "mean": "Use `sum(items) / len(items)`.",
     "str": "Use numbers or fixed strings.",
     "format": "Use numbers or fixed strings.",
     "open": "Read the file in `__init__`, or at the top of the module.",
     "id": "Give each object a number of its own.",
-    "itemgetter": "Use a lambda.",
-    "attrgetter": "Use a lambda.",
     "frozenset": "Use `set`.",
 }
 
@@ -39,6 +33,8 @@ def advice_on(function: Any) -> str:
     name = getattr(function, "__name__", type(function).__name__)
     if isinstance(getattr(function, "__self__", None), random.Random | np.random.Generator | np.random.RandomState):
         return f"`{name}` of this generator is not compiled. Draw from the `rng` that `play` is given."
+    if hasattr(function, "__wrapped__") and is_users(str(getattr(function, "__module__", "builtins"))):
+        return f"The decorator of `{name}` is not compiled. Remove it."
     otherwise = "If its result is the same in every episode, compute it in `__init__`. If not, write it out in Python."
     return f"`{name}` is not compiled. {_ADVICE.get(name, otherwise)}"
 

@@ -1,6 +1,6 @@
 """Dicts: a hash table that keeps its order, and a record for those whose keys are fixed names."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, KeysView
 from dataclasses import dataclass
 from functools import cache
@@ -88,6 +88,9 @@ class View(Unboxed):
                 yield key, value
             else:
                 yield key if self.part == "keys" else value
+
+    def __contains__(self, wanted: Any) -> bool:
+        return wanted in self.mapping if self.part == "keys" else any(same(item, wanted) for item in self)
 
     def __eq__(self, other: Any) -> bool:
         refuse("Comparing a dict's keys, values or items is not compiled. Put list() or set() around them.")
@@ -261,6 +264,38 @@ class DefaultDict(Dict):
 def _defaultdict(default_factory: Any, source: Any = (), /) -> Any:
     made = DefaultDict(default_factory)
     made.update(source)
+    return made
+
+
+class Counts(Dict):
+    stands_for = Counter
+
+    def missing(self, key: Any) -> int:
+        return 0
+
+    def update(self, other: Any, /) -> None:
+        if isinstance(other, dict):
+            refuse("A Counter is compiled only for items to count. Use `defaultdict(int)`.")
+        for key in other:
+            self[key] += 1
+
+    def most_common(self, n: Any = None) -> Any:
+        ranked = sorted(self.items(), key=lambda pair: pair[1], reverse=True)
+        return ranked if n is None else ranked[: max(n, 0)]
+
+    def __delitem__(self, key: Any) -> None:
+        self.pop(key, None)
+
+    def copy(self, *_others: Any) -> Any:
+        refuse("Copying, comparing or combining Counters is not compiled. Use `defaultdict(int)`.")
+
+    __eq__ = __or__ = __ior__ = copy
+
+
+@replaces(Counter)
+def _counter(iterable: Any = (), /) -> Any:
+    made = Counts()
+    made.update(iterable)
     return made
 
 

@@ -32,7 +32,7 @@ def hash_of(key: Any, /) -> int:
     elif isinstance(key, complex):
         code = wrapped(hash_of(key.real) + 1000003 * hash_of(key.imag))
     elif has_method(key, "__hash__"):
-        code = hash_of(key.__hash__())
+        code = int(key.__hash__())
     elif has_method(key, "__eq__") or isinstance(key, list | dict | set | np.ndarray):
         refuse("This cannot be a key in compiled code. Use a number, a string or a tuple of them.")
     else:

@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from neuroevo.compiler.library.arithmetic import NO_RESULT
 from neuroevo.compiler.library.primitives import libm, need, reads_only, replaces
 
@@ -33,7 +35,7 @@ def _of_two_floats(name: str) -> Any:
 
 def _to_whole(name: str) -> Any:
     def function(x: Any, /) -> int:
-        return int(x if isinstance(x, int) else libm(name, x))
+        return int(x if isinstance(x, int | np.integer) else libm(name, x))
 
     return function
 

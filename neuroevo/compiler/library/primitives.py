@@ -135,6 +135,7 @@ def _compiled_only(description: str) -> Callable[..., Any]:
 memory = _compiled_only("(dtype, count): returns a buffer for an array.")
 item_type = _compiled_only("(memory): returns its dtype, as a class such as np.float64.")
 without_first = _compiled_only("(buffer): returns the same memory from its second item on.")
+address_of = _compiled_only("(object): returns its address, as a number.")
 cast = _compiled_only("(class, number): returns the number as one of that class.")
 result_type = _compiled_only("(function, *operands): returns the dtype that a function of numpy's gives for these.")
 each = _compiled_only("(function, *tuples): returns the tuple of the function's results, as `map` would give them.")

@@ -11,16 +11,21 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from neuroevo.compiler.port import AGENT, ASKS, FINISHED, SEED, SIDE, STATUS, VALUES
+from neuroevo.compiler.port import AGENT, ASKS, SEED, SIDE, STATUS, VALUES
 from neuroevo.engine.batch import BOOKKEEPING
-from neuroevo.networks.controller import Lanes, Policy
+from neuroevo.networks.controller import Lanes, Policy, block_of
 from neuroevo.numerics.arrays import LANES, Floats, Ints
 from neuroevo.numerics.compiler import compiled, kernel
+from neuroevo.numerics.records import Numbers, as_numbers, skip
+from neuroevo.numerics.records import lane as in_lane
 
 WANTED = -1.0
 NOT_FINITE = -2.0
 """An episode's status before it is played, and after an observation that is not finite. The others are the port's."""
-NO_EPISODE = -1
+EMPTY = -3.0
+"""The status of a port whose lane holds no episode."""
+STEPS = BOOKKEEPING.index("steps")
+OVERFLOWS = BOOKKEEPING.index("_bad_action")
 BOOKKEEPING_COLUMNS = len(BOOKKEEPING)
 
 
@@ -97,8 +102,9 @@ def play_wanted(machine: Machine, first: Side, second: Side, mixed: bool, seeds:
 def _refill(machine: Machine, first: Side, second: Side, seeds: Floats, scores: Scores, waiting: int, stop: int) -> int:
     """Reports the episodes that have ended, and starts others in their lanes. Returns the first that still waits."""
     for lane in range(len(machine.numbers)):
-        while machine.numbers[lane] == NO_EPISODE or machine.ports[lane, STATUS] != ASKS:
-            if machine.numbers[lane] != NO_EPISODE:
+        port = _port(machine, lane)
+        while port[STATUS] != ASKS:
+            if port[STATUS] != EMPTY:
                 _report(machine, lane, scores)
             while waiting < stop and scores.statuses[waiting] != WANTED:
                 waiting += 1
@@ -109,7 +115,7 @@ def _refill(machine: Machine, first: Side, second: Side, seeds: Floats, scores: 
             _admit(second, lane, 0, scores.agents)
             for column in range(scores.results.shape[1]):
                 scores.results[waiting, column] = 0.0
-            machine.ports[lane, SEED] = seeds[waiting % len(seeds)]
+            port[SEED] = seeds[waiting % len(seeds)]
             _run(machine, machine.start, lane)
             waiting += 1
     return waiting
@@ -125,28 +131,31 @@ def _admit(side: Side, lane: int, controller: int, agents: int) -> None:
 
 
 @kernel
+def _port(machine: Machine, lane: int) -> Numbers:
+    return skip(as_numbers(machine.ports), lane * machine.ports.shape[1])
+
+
+@kernel
+def _results(machine: Machine, lane: int, scores: Scores) -> Numbers:
+    return skip(as_numbers(scores.results), machine.numbers[lane] * scores.results.shape[1])
+
+
+@kernel
+def _column(rows: Floats, lane: int) -> Numbers:
+    """Returns one lane's numbers in an array that is [block, row, lane]."""
+    return in_lane(block_of(rows, lane // LANES), lane % LANES)
+
+
+@kernel
 def _report(machine: Machine, lane: int, scores: Scores) -> None:
-    number = machine.numbers[lane]
-    machine.numbers[lane] = NO_EPISODE
-    scores.statuses[number] = machine.ports[lane, STATUS]
-    if scores.statuses[number] == FINISHED:
-        for measure in range(scores.measures):
-            scores.results[number, measure] = machine.ports[lane, VALUES + 2 * measure]
-        for metric in range(scores.metrics):
-            scores.results[number, scores.measures + BOOKKEEPING_COLUMNS + metric] = machine.ports[
-                lane, VALUES + 2 * metric + 1
-            ]
-
-
-@kernel
-def _asks(machine: Machine, lane: int, which: int) -> bool:
-    is_live = machine.numbers[lane] != NO_EPISODE
-    return bool(is_live and machine.ports[lane, STATUS] == ASKS and machine.ports[lane, SIDE] == which)
-
-
-@kernel
-def _seat(machine: Machine, side: Side, lane: int, agents: int) -> int:
-    return side.first_seat + lane * agents + int(machine.ports[lane, AGENT])
+    port = _port(machine, lane)
+    results = _results(machine, lane, scores)
+    for measure in range(scores.measures):
+        results[measure] = port[VALUES + 2 * measure]
+    for metric in range(scores.metrics):
+        results[scores.measures + BOOKKEEPING_COLUMNS + metric] = port[VALUES + 2 * metric + 1]
+    scores.statuses[machine.numbers[lane]] = port[STATUS]
+    port[STATUS] = EMPTY
 
 
 @kernel
@@ -156,53 +165,65 @@ def _answer(machine: Machine, side: Side, which: int, scores: Scores) -> int:
         return 0
     used = 0
     for lane in range(len(machine.numbers)):
-        if _asks(machine, lane, which):
+        port = _port(machine, lane)
+        if port[STATUS] == ASKS and port[SIDE] == which:
             used = lane + 1
-            _observe(machine, side, lane)
+            _observe(port, side, lane)
             if side.first_seat:
-                side.policy.relocate(_seat(machine, side, lane, scores.agents), lane)
+                side.policy.relocate(side.first_seat + lane * scores.agents + int(port[AGENT]), lane)
     if used:
         side.policy.decide(side.lanes, (used + LANES - 1) // LANES)
+
     for lane in range(used):
-        if _asks(machine, lane, which):
+        port = _port(machine, lane)
+        if port[STATUS] == ASKS and port[SIDE] == which:
             if side.first_seat:
-                side.policy.relocate(lane, _seat(machine, side, lane, scores.agents))
+                side.policy.relocate(lane, side.first_seat + lane * scores.agents + int(port[AGENT]))
+            bookkeeping = skip(_results(machine, lane, scores), scores.measures)
+            if which == 0 and scores.has_moments:
+                _add_moments(port, bookkeeping, scores.metrics, side.lanes.observations.shape[1])
+            overflowed = _give_actions(port, side, lane, scores.largest_action)
             if which == 0:
-                _count(machine, side, lane, scores)
-            for row in range(side.lanes.actions.shape[1]):
-                action = side.lanes.actions[lane // LANES, row, lane % LANES]
-                clipped = min(max(action, -scores.largest_action), scores.largest_action)
-                machine.ports[lane, VALUES + row] = clipped if math.isfinite(action) else 0.0
+                bookkeeping[STEPS] += 1
+                bookkeeping[OVERFLOWS] += overflowed
             _run(machine, machine.resume, lane)
     return used
 
 
 @kernel
-def _observe(machine: Machine, side: Side, lane: int) -> None:
+def _observe(port: Numbers, side: Side, lane: int) -> None:
+    observations = _column(side.lanes.observations, lane)
+    zero_if_finite = 0.0  # x * 0 is NaN unless x is finite.
     for row in range(side.lanes.observations.shape[1]):
-        seen = machine.ports[lane, VALUES + row]
-        if not math.isfinite(seen):
-            machine.ports[lane, STATUS] = NOT_FINITE
-        if side.normalisation.shape[1]:
-            seen = (seen - side.normalisation[0, row]) / side.normalisation[1, row]
-        side.lanes.observations[lane // LANES, row, lane % LANES] = seen
+        observations[row] = port[VALUES + row]
+        zero_if_finite += port[VALUES + row] * 0.0
+    for row in range(side.normalisation.shape[1]):
+        observations[row] = (observations[row] - side.normalisation[0, row]) / side.normalisation[1, row]
+    if zero_if_finite != 0:
+        port[STATUS] = NOT_FINITE
 
 
 @kernel
-def _count(machine: Machine, side: Side, lane: int, scores: Scores) -> None:
-    """Adds a step of the first side to its episode's steps, overflows and moments."""
-    number = machine.numbers[lane]
-    steps = scores.measures
-    observations = side.lanes.observations.shape[1]
-    for row in range(observations if scores.has_moments else 0):
-        origin = scores.measures + BOOKKEEPING_COLUMNS + scores.metrics + row
-        if scores.results[number, steps] == 0:
-            scores.results[number, origin] = machine.ports[lane, VALUES + row]
-        distance = machine.ports[lane, VALUES + row] - scores.results[number, origin]
-        scores.results[number, origin + observations] += distance
-        scores.results[number, origin + 2 * observations] += distance * distance
-    scores.results[number, steps] += 1
+def _give_actions(port: Numbers, side: Side, lane: int, limit: float) -> bool:
+    """Clips a lane's actions into its port. One that is not finite becomes 0, and makes this return True."""
+    actions = _column(side.lanes.actions, lane)
+    overflowed = False
     for row in range(side.lanes.actions.shape[1]):
-        if not math.isfinite(side.lanes.actions[lane // LANES, row, lane % LANES]):
-            scores.results[number, steps + 1] += 1
-            break
+        is_finite = math.isfinite(actions[row])
+        port[VALUES + row] = min(max(actions[row], -limit), limit) if is_finite else 0.0
+        overflowed |= not is_finite
+    return overflowed
+
+
+@kernel
+def _add_moments(port: Numbers, bookkeeping: Numbers, metrics: int, observations: int) -> None:
+    """Adds the observation in a port to the sums that `numerics.moments` describes."""
+    origins = skip(bookkeeping, BOOKKEEPING_COLUMNS + metrics)
+    sums = skip(origins, observations)
+    squares = skip(sums, observations)
+    for row in range(observations):
+        if bookkeeping[STEPS] == 0:
+            origins[row] = port[VALUES + row]
+        distance = port[VALUES + row] - origins[row]
+        sums[row] += distance
+        squares[row] += distance * distance

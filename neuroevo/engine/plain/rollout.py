@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuroevo.compiler.port import FINISHED, FIRST_OBSTACLE, OUT_OF_MEMORY, VALUES, Obstacle, Severity
+from neuroevo.compiler.port import FINISHED, FIRST_OBSTACLE, OUT_OF_MEMORY, STATUS, VALUES, Obstacle, Severity
 from neuroevo.compiler.program import Program
 from neuroevo.engine.batch import BOOKKEEPING, choose_layout
-from neuroevo.engine.plain.loop import NO_EPISODE, NOT_FINITE, WANTED, Machine, Scores, Side, play_wanted
+from neuroevo.engine.plain.loop import EMPTY, NOT_FINITE, WANTED, Machine, Scores, Side, play_wanted
 from neuroevo.engine.plain.programs import opposing_script
 from neuroevo.engine.scripts import opponents_in
 from neuroevo.networks.controller import Controller, Layout, admit_all, empty_lanes
@@ -100,9 +100,10 @@ def _play(
 
     values = max(len(scenario.observations), len(scenario.actions), 2 * len(scenario.measures))
     ports = np.zeros((lanes, VALUES + values))
+    ports[:, STATUS] = EMPTY
     memory = _memory_of_thread(lanes * lane_bytes)
     code = program.loaded()
-    numbers = np.full(lanes, NO_EPISODE)
+    numbers = np.zeros(lanes, np.int64)
     machine = Machine(code.start, code.resume, ports, ports.ctypes.data, memory.ctypes.data, lane_bytes, numbers)
     play_wanted(machine, first, second, bool(mixed), np.ascontiguousarray(seeds), scores)
 
