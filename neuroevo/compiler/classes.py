@@ -80,4 +80,4 @@ def class_member(cls: type, name: str, after: type | None = None) -> Any:
 
 def _is_generated(member: Any) -> bool:
     """Whether `dataclass` wrote this method."""
-    return isinstance(member, FunctionType) and member.__code__.co_filename == "<string>"
+    return isinstance(member, FunctionType) and member.__code__.co_qualname.startswith("__create_fn__")

@@ -52,17 +52,24 @@ def syntax_of_node(node: Any) -> Syntax:
     return syntax
 
 
+def file_of(function: FunctionType) -> str:
+    """cloudpickle leaves the file out of the code that it sends to a worker, but sends the module's `__file__`."""
+    file = function.__code__.co_filename
+    return str(function.__globals__.get("__file__", file)) if file == "<dynamic-code>" else file
+
+
 def syntax_of(function: FunctionType) -> Syntax | None:
     """Returns a function's syntax, or None if its text is not to be had or is no longer what it runs."""
     if hasattr(function, "written_out"):
         return syntax_of_node(function.written_out)
     code = function.__code__
     loaded = function.__globals__.get("__source__")
-    if loaded is not None and loaded.path == code.co_filename:
+    file = file_of(function)
+    if loaded is not None and loaded.path == file:
         text = loaded.text
     else:
-        linecache.checkcache(code.co_filename)
-        text = "".join(linecache.getlines(code.co_filename, function.__globals__))
+        linecache.checkcache(file)
+        text = "".join(linecache.getlines(file, function.__globals__))
     for node, compiled in _functions_in(text).get(code.co_firstlineno, []):
         if compiled == code or _essence(compiled) == _essence(code):
             return syntax_of_node(node)

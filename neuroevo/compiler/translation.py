@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from neuroevo.compiler.code import Code, Literal
 from neuroevo.compiler.port import Obstacle, Severity
-from neuroevo.compiler.source import Syntax
+from neuroevo.compiler.source import Syntax, file_of
 from neuroevo.compiler.types import Progress, Site, Type
 from neuroevo.compiler.values import Value
 
@@ -158,8 +158,6 @@ class Translation(ABC):
     def stop(self, text: str, severity: Severity = Severity.HAND_OVER) -> NoReturn:
         """Stops every episode that gets here."""
         obstacle = self._obstacle(text, severity)
-        self.constant_names: set[str] = set()
-        """The names of the globals and attributes that were read as constants."""
         self.dead_ends.append(obstacle)
         if severity is Severity.REFUSED:
             self.refusals.append((self.users_frame, obstacle))
@@ -174,7 +172,7 @@ class Translation(ABC):
         frame = self.users_frame
         if frame is None:
             return Obstacle(severity, "", 0, text)
-        return Obstacle(severity, frame.definition.origin.__code__.co_filename, getattr(frame.node, "lineno", 0), text)
+        return Obstacle(severity, file_of(frame.definition.origin), getattr(frame.node, "lineno", 0), text)
 
     def _label(self, obstacle: Obstacle) -> str:
         return f"obstacle{self.obstacles.setdefault(obstacle, len(self.obstacles))}"

@@ -20,6 +20,7 @@ from neuroevo.engine.faults.guard import Failure, failed_in
 from neuroevo.engine.faults.playing import Assembly, Results, play_guarded
 from neuroevo.engine.faults.sandbox import borrowed_sandbox, end_idle_sandboxes
 from neuroevo.engine.plain.notices import SlowGames
+from neuroevo.engine.plain.programs import bring_up_to_date
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.numerics.arrays import LANES, Bools, Floats
 from neuroevo.numerics.moments import SUMS_PER_OBSERVATION, Moments
@@ -78,6 +79,9 @@ class Engine:
 
     def run(self, requests: Sequence[Request]) -> list[Results]:
         """Returns what calling each request would give, with the episodes that failed under its guard."""
+        for request in requests:
+            if request.in_machine_code and not request.compiled:
+                bring_up_to_date(request.scenario)
         assemblies = [Assembly(request) for request in requests]
         seconds = np.zeros(len(requests))
         for backend, parts in self._parts_by_backend(requests).items():

@@ -54,7 +54,7 @@ def verdict_on_compiling(scenario: Scenario) -> str:
 def _in_python(request: Request) -> tuple[np.ndarray, float]:
     """Returns the results of the first of a request's controllers, and the processor's seconds for them."""
     request.part(range(1), range(1))()  # The first call loads the networks' code.
-    results = []
+    results: list[np.ndarray] = []
     start = time.thread_time()
     while len(results) < len(request.controllers) and time.thread_time() - start < PYTHON_SECONDS:
         results.append(request.part(range(len(results), len(results) + 1), range(EPISODES))()[0])

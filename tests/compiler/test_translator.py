@@ -9,9 +9,11 @@ import pytest
 
 import neuroevo
 from neuroevo.compiler import translator
+from neuroevo.engine.engine import Engine
 from neuroevo.engine.episodes import Request, own_generators, seed_generators
 from neuroevo.engine.plain.programs import compile_scenario
 from neuroevo.engine.plain.rollout import play_all
+from neuroevo.engine.settings import EngineSettings
 from neuroevo.networks.layered import layered
 from tests.compiler.programs import PROGRAMS
 
@@ -85,7 +87,9 @@ def compiled(line):
 
 
 def scores(game):
-    return Request(game, NETWORK, np.arange(8.0), may_use_compiled_play=True)()[0, :, 0].tolist()
+    with Engine(EngineSettings(workers=1)) as engine:
+        (outcome,) = engine.evaluate([Request(game, NETWORK, np.arange(8.0), may_use_compiled_play=True)])
+    return outcome.metrics["score"][0].tolist()
 
 
 @pytest.mark.parametrize(

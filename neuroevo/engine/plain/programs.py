@@ -16,10 +16,7 @@ MOST_OBSTACLES_NAMED = 5
 
 
 class CompiledPlay:
-    """A scenario's programs. Its copies share them, and they travel to workers with it.
-
-    Constants are part of a program, so each use checks that none has changed.
-    """
+    """A scenario's programs. Its copies share them, and they travel to workers with it."""
 
     def __init__(self) -> None:
         self._programs: dict[str | None, tuple[str, Program]] = {}
@@ -27,18 +24,21 @@ class CompiledPlay:
         self.needs_room = False
         """Whether most episodes have needed more memory than they get side by side."""
 
-    def program(self, scenario: PythonScenario, script: str | None) -> Program:
+    def program(self, script: str | None) -> Program:
+        return self._programs[script][1]
+
+    def update(self, scenario: PythonScenario, script: str | None) -> None:
+        """Compiles the game against a script or, given None, against networks, unless nothing has changed since."""
         rules = rules_of(scenario, script)
         if script in self._programs:
             key, program = self._programs[script]
             if key == key_of(rules, program.assigned):
-                return program
+                return
         try:
             program = program_of(rules)
         except Refused as refused:
             raise InputError(f"{scenario.name} cannot be compiled.\n{reasons(refused)}") from None
         self._programs[script] = key_of(rules, program.assigned), program
-        return program
 
 
 def is_plain_game(scenario: object) -> bool:
@@ -52,10 +52,15 @@ def compile_scenario(scenario: Scenario, meets_networks: bool = False) -> None:
         raise InputError(f"`compile` is for a PythonScenario of your own, and {scenario.name} is none.")
     assert isinstance(scenario, PythonScenario)
     compiled = CompiledPlay()
-    compiled.program(scenario, opposing_script(scenario))
+    compiled.update(scenario, opposing_script(scenario))
     if meets_networks:
-        compiled.program(scenario, None)
+        compiled.update(scenario, None)
     scenario.compiled_play = compiled
+
+
+def bring_up_to_date(scenario: PythonScenario) -> None:
+    """Compiles a scenario again if a constant has changed, or it has a new opposing script. Workers never compile."""
+    scenario.compiled_play.update(scenario, opposing_script(scenario))
 
 
 def opposing_script(scenario: Scenario) -> str | None:

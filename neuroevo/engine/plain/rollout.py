@@ -39,7 +39,7 @@ def play_all(
 ) -> tuple[Floats, list[Unfinished]]:
     """Returns [controller, episode, column] as Python would give it, and the episodes that have no result there."""
     compiled = scenario.compiled_play
-    program = compiled.program(scenario, opposing_script(scenario))
+    program = compiled.program(opposing_script(scenario))
     scores = _blank_scores(scenario, len(controllers) * len(seeds), moments)
     layout = choose_layout(controllers, len(seeds), agents=1)
     if not compiled.needs_room:
