@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import dense, gym_twins, own_problems, release, scale, speed, starting
+from benchmarks import dense, gym_twins, own_problems, release, scale, speed, starting, tables
 
 BENCHMARKS = (
     dense.jax,
@@ -20,7 +20,8 @@ BENCHMARKS = (
     gym_twins.twins,
     own_problems.compiled_games,
     own_problems.gymnasium,
-    own_problems.table,
+    tables.made_up_tables,
+    tables.bundled_tables,
 )
 
 if __name__ == "__main__":

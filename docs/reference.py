@@ -66,6 +66,7 @@ def tables() -> dict[str, dict[str, str]]:
         "algorithms.md": searches | {"more": more, "hyperneat": _table(HyperNeatSettings)},
         "comparing.md": {
             "lookup": _table(rivals["lookup"]),
+            "trees": _table(rivals["trees"]),
             "backprop": _table(rivals["backprop"], tuple(rivals["lookup"].model_fields)),
         },
         "reference.md": {"api": docstrings.markdown()},

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from neuroevo.algorithms.contract import Algorithm, Scores
     from neuroevo.api.comparing import compare, sweep, tune
     from neuroevo.api.controllers import evaluate, export, load, load_genome, predict
+    from neuroevo.api.estimators import Classifier, Regressor
     from neuroevo.api.games import check, list_scenarios, play, replay
     from neuroevo.api.importing import import_neat
     from neuroevo.api.running import RunResult, ancestors, archive, best, plot, replay_failure, resume, run
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.comparing": ("compare", "sweep", "tune"),
     "api.controllers": ("evaluate", "export", "load", "load_genome", "predict"),
+    "api.estimators": ("Classifier", "Regressor"),
     "api.games": ("check", "list_scenarios", "play", "replay"),
     "api.importing": ("import_neat",),
     "api.running": ("RunResult", "ancestors", "archive", "best", "plot", "replay_failure", "resume", "run"),
@@ -44,6 +46,7 @@ _HOMES = {
 
 __all__ = [
     "Algorithm",
+    "Classifier",
     "Comparator",
     "CompiledScenario",
     "Generation",
@@ -51,6 +54,7 @@ __all__ = [
     "NeuroevoError",
     "Population",
     "PythonScenario",
+    "Regressor",
     "RunResult",
     "ScenarioError",
     "Scores",

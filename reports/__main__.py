@@ -8,7 +8,6 @@ REPORTS = (
     "results",
     "referee",
     "published",
-    "tables",
     "coverage",
     "pictures",
     "compare",

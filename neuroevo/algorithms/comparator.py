@@ -19,6 +19,7 @@ COMPARATORS = Registry(
         "constant": "neuroevo.algorithms.mutation:Constant",
         "lookup": "neuroevo.algorithms.imitation.lookup:Lookup",
         "backprop": "neuroevo.algorithms.imitation.backprop:Backprop",
+        "trees": "neuroevo.algorithms.imitation.trees:Trees",
         **ALGORITHMS.built_in,
     },
     also=ALGORITHMS,

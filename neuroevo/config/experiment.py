@@ -17,6 +17,7 @@ from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.problem_setup import Functions, set_up_problem
 from neuroevo.config.raw_config import GIVEN_GENOMES, RawConfig
 from neuroevo.config.schema import GENERALIST, RELEASE_1_ALGORITHM, Config
+from neuroevo.config.table_defaults import default_end, with_table_defaults
 from neuroevo.engine.environment import environment
 from neuroevo.errors import InputError, missing_extra
 from neuroevo.memory import refuse_beyond_memory
@@ -59,6 +60,7 @@ class Experiment:
 
 def prepare(raw: RawConfig, functions: Functions | None = None) -> Experiment:
     functions = functions or Functions()
+    raw = with_table_defaults(raw)
     config = raw.validated()
     _refuse_missing_extras(config)
     config = config.model_copy(update={"neat": shared_section(raw, config)})
@@ -75,7 +77,7 @@ def prepare(raw: RawConfig, functions: Functions | None = None) -> Experiment:
         "warm_start": _warm_sources(raw, config),
         "algorithm": algorithm.entry,
     }
-    config = config.model_copy(update=resolved)
+    config = config.model_copy(update=resolved | default_end(config, problems))
     populations = [_generalist(raw, config, specialists)] if config.mode == GENERALIST else specialists
     provenance = Provenance()
     for spec in specialists:

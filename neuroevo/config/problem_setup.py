@@ -42,6 +42,8 @@ class Functions:
     """`Population` calls a script's function in its own way, with the script's own `neat.Config`."""
     is_told: bool = False
     """`Search` is told the scores, and calls nothing."""
+    scenario: Scenario | None = None
+    """An estimator's rows are in memory, so it builds its scenario itself."""
 
     @property
     def argument(self) -> str:
@@ -66,6 +68,8 @@ def set_up_problem(
         settings = settings.model_copy(update={"use": use, "fitness": reference})
         if use in FUNCTIONS:
             problem = _function_problem(raw, config, label, settings, function, functions, recipe)
+        elif functions.scenario:
+            problem = Problem(label, functions.scenario, settings, function=function)
         else:
             problem = _game_problem(raw, label, settings, function)
 

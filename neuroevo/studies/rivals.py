@@ -7,6 +7,7 @@ from typing import Any
 
 from neuroevo.algorithms.comparator import COMPARATORS, DEFAULT_COMPARATORS, Comparator, Taught
 from neuroevo.algorithms.contract import Algorithm
+from neuroevo.algorithms.imitation.dagger import LABELS
 from neuroevo.algorithms.traits import traits_of
 from neuroevo.config.choices import AlgorithmChoice
 from neuroevo.config.experiment import Experiment
@@ -55,6 +56,8 @@ def comparator_entries(experiment: Experiment) -> dict[str, dict[str, Any]]:
     entries: dict[str, dict[str, Any]] = {name: {"use": name} for name in DEFAULT_COMPARATORS}
     # The config's population was not chosen with this rival in mind, so it follows its own rule.
     entries["cmaes"]["population"] = None
+    if all(LABELS in problem.scenario.datasets for problem in experiment.problems):
+        entries["trees"] = {"use": "trees"}
     entries.pop(main_method(experiment), None)
     return entries
 

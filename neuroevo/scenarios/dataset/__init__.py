@@ -160,8 +160,8 @@ class Dataset(OneStepScenario):
         """The training rows for rivals that fit labels. With `balance`, rare classes are repeated here too."""
         training = self._of[Split.TRAIN]
         if self.params.balance:
-            largest = max(map(len, self._training_by_class))
-            training = np.concatenate([np.resize(rows, largest) for rows in self._training_by_class])
+            each = min(max(map(len, self._training_by_class)), 3 * len(training) // len(self._training_by_class))
+            training = np.concatenate([np.resize(rows, each) for rows in self._training_by_class])
         targets = self.rows.targets[training, None]
         if self._classes:
             targets = np.where(targets == np.arange(self._classes), CONFIDENT, -CONFIDENT)[:, -len(self.actions) :]

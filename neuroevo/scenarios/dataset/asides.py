@@ -10,6 +10,7 @@ from neuroevo.scenarios.dataset.table import Cells, Table, name_key
 
 ROWS_AT_THE_END = 6
 ROWS_TO_COMPARE = 20
+STANDING_OUT = 1.5
 FEWEST_TERMS = 5
 """A sum of fewer numbers may equal the next one by chance."""
 _SUMMARY = re.compile(
@@ -113,11 +114,13 @@ def _is_summary(table: Table, row: int, texts: list[str]) -> bool:
 
 
 def _adds_up(cells: Cells, row: int) -> bool:
+    if not _holds_numbers(cells):
+        return False
     for decimal in ".,":
         total = _number(cells.values[row], decimal)
         first = [_number(cell, decimal) for cell in cells.values[: min(row, ROWS_TO_COMPARE)]]
-        # This spares nearly every table the reading of a whole column.
-        if not total or total <= max(0, min(sum(first), 3 * max(first)) * (1 - 1e-9) - 1e-9):
+        # A total stands out from its terms. Asking that first spares nearly every table the reading of whole columns.
+        if abs(total) <= STANDING_OUT * max(map(abs, first)):
             continue
         terms = np.array([_number(text, decimal) for text in cells.texts])[cells.codes[:row]]
         if np.count_nonzero(terms) >= FEWEST_TERMS and math.isclose(terms.sum(), total, rel_tol=1e-4):

@@ -62,11 +62,13 @@ _CLOCK = re.compile(
 )
 _PLAIN_NUMBER = re.compile(r"\d{4,}([.,]\d+)?")
 _YEAR_AND_MONTH = re.compile(r"\d{4}[.,]\d+")
-_DOTTED_CLOCK = re.compile(r"\d\d?\.\d\d\.\d\d")
+_DOTTED_CLOCK = re.compile(r"\d\d?(\.\d\d\.|h)\d\d")
+_CLOCK_AFTER_A_DATE = re.compile(r"(?<=\d\d )\d\d?[.h]\d\d(\.\d\d)?$")
 _DATE_FILLER = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\bof\b")
 _MONTH_ENDING = re.compile(r"(?<=[a-z]{3})(?:uary|ruary|ch|il|e|y|ust|tember|t|ober|ember)\b")
 _DATE_PART = re.compile(r"\d+|[a-z]+")
 _UNAMBIGUOUS_DATES = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+_COMPACT_DATES = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _MONTHS = ("%Y %m", "%m %Y", "%b %Y", "%Y %b")
 
 
@@ -134,7 +136,9 @@ def amount_of(text: str) -> Amount | None:
     """Reads such as -1,234.5, $12, (300.00), 45- and 12.5 kg. Returns None for what is no number."""
     if len(text) > _LONGEST_VALUE:
         return None
-    plain = text.translate(_TYPOGRAPHY).lower().removeprefix("'")
+    plain = text.translate(_TYPOGRAPHY).lower()
+    # Spreadsheets write '007 and ="007" for digits that are to stay text.
+    plain = plain[2:-1] if plain.startswith('="') else plain.removeprefix("'")
     bracketed = re.fullmatch(r"([^\d(]*)\((.*\d.*)\)(\D*)", plain)
     parts = _NUMBER.fullmatch("".join(bracketed.groups()).strip() if bracketed else plain)
     if not parts:
@@ -170,7 +174,7 @@ def seconds_of(text: str, order: str) -> float | None:
     with suppress(ValueError):
         return _since_epoch(datetime.fromisoformat(text))
 
-    lower = text.lower()
+    lower = _CLOCK_AFTER_A_DATE.sub(lambda clock: re.sub("[.h]", ":", clock[0]), text.lower())
     clock = _CLOCK.search(lower)
     day = _day(lower[: clock.start()] if clock else lower, order)
     seconds = _clock_seconds(clock) if clock else 0.0
@@ -194,8 +198,9 @@ def counted_seconds(number: float) -> float | None:
         return _since_epoch(datetime(int(number), 1, 1))
     if 0 < number < 100_000:
         return _since_epoch(_SPREADSHEET_EPOCH + timedelta(seconds=round(number * DAY)))
-    if 1e7 <= number < 1e8:
-        return seconds_of(text_of(number), "%Y%m%d")
+    digits = text_of(number)
+    if len(digits) in _COMPACT_DATES and digits[:2] in ("19", "20", "21"):
+        return seconds_of(digits, _COMPACT_DATES[len(digits)])
     if 1e8 <= number < 1e14:
         return number if number < 1e11 else number / 1000
     return None
@@ -206,7 +211,7 @@ def _since_epoch(moment: datetime) -> float | None:
 
 
 def _time_of_day(text: str) -> float | None:
-    clock = _CLOCK.match(text.replace(".", ":") if _DOTTED_CLOCK.fullmatch(text) else text)
+    clock = _CLOCK.match(re.sub("[.h]", ":", text) if _DOTTED_CLOCK.fullmatch(text) else text)
     return _clock_seconds(clock) if clock else None
 
 

@@ -17,11 +17,12 @@ from neuroevo.scenarios.dataset.cells import (
     moment_of,
     seconds_of,
 )
-from neuroevo.scenarios.dataset.numbers import Missing
+from neuroevo.scenarios.dataset.numbers import Missing, words_for_a_gap
 from neuroevo.scenarios.dataset.table import Cells, name_key, quoted
 
 SAMPLE = 50
 _NAME_OF_A_DATE = re.compile(r"(.*[ _])?(date|datum|datetime|timestamp)|date[ _].*|day")
+_DIGIT = re.compile(r"\d")
 _SPREADSHEET_DAYS = (25_000, 60_000)
 _UNIX_SECONDS = (6e8, 2.2e9)
 
@@ -29,10 +30,15 @@ _UNIX_SECONDS = (6e8, 2.2e9)
 class Dates:
     """A column's distinct values, as seconds under each order of day, month and year."""
 
-    def __init__(self, cells: Cells, missing: Missing) -> None:
+    def __init__(self, cells: Cells, missing: Missing, takes_words: bool = False) -> None:
+        """With `takes_words`, a few words that recur are gaps too."""
         self.cells = cells
         self._given = [index for index, text in enumerate(cells.texts) if not (_is_gap(text) or missing.has(text))]
         self._read: dict[str, Floats] = {}
+        without_digits = [index for index in self._given if not _DIGIT.search(cells.texts[index])]
+        self.words = words_for_a_gap(cells, without_digits) if takes_words else []
+        if self.words:
+            self._given = sorted(set(self._given) - set(without_digits))
 
     def _seconds(self, order: str) -> Floats:
         """Returns the seconds of each value that is no gap, or NaN where it is no date."""
@@ -49,6 +55,8 @@ class Dates:
         """The orders that read the most cells. It is empty if most are no dates."""
         sample = [self.cells.texts[index] for index in self._given[:: len(self._given) // SAMPLE + 1]]
         read = {order: sum(seconds_of(text, order) is not None for text in sample) for order in (*ORDERS, TIME)}
+        if all(read[order] == len(sample) > 0 for order in ORDERS) and self.reads_all(ANY_ORDER):
+            return [ANY_ORDER]
         shares = {order: self._share(order) for order, count in read.items() if 2 * count > len(sample)}
         best = [order for order, share in shares.items() if share == max(shares.values())]
         if TIME in best and len(best) > 1:
@@ -68,7 +76,7 @@ class Dates:
     @property
     def proven(self) -> str | None:
         """The order, if the cells allow only one."""
-        return self.orders[0] if len(self.orders) == 1 and self.orders != [TIME] else None
+        return self.orders[0] if len(self.orders) == 1 and self.orders[0] in ORDERS else None
 
     def _differ(self, first: str, second: str) -> list[int]:
         ours = self._seconds(first)
@@ -124,13 +132,13 @@ def orders_in(columns: Iterable[Dates]) -> set[str]:
 
 
 def are_counted_dates(name: str, numbers: Floats) -> bool:
-    """Whether numbers stand for dates: all like 20240103 or, under a date's name, a spreadsheet's days or Unix time."""
+    """Whether numbers are dates: all like 20240103 or, under a date's name, a spreadsheet's days or Unix time."""
     known = numbers[np.isfinite(numbers)]
     if len(known) == 0:
         return False
     low = known.min()
     high = known.max()
-    if 19_000_101 <= low < high <= 21_001_231:
+    if any(19_000_101 * scale <= low < high < 21_010_101 * scale for scale in (1, 10**4, 10**6)):
         return all(number % 1 == 0 and counted_seconds(number) is not None for number in np.unique(known).tolist())
     ranges = (_SPREADSHEET_DAYS, _UNIX_SECONDS, np.multiply(_UNIX_SECONDS, 1000))
     return bool(_NAME_OF_A_DATE.fullmatch(name_key(name))) and any(start < low <= high < end for start, end in ranges)

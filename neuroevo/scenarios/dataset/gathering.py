@@ -9,6 +9,7 @@ import numpy as np
 from neuroevo.errors import InputError
 from neuroevo.numerics.arrays import Bools, Floats, Ints
 from neuroevo.numerics.seeds import Split
+from neuroevo.scenarios.dataset.columns import Column
 from neuroevo.scenarios.dataset.kinds import (
     CATEGORY,
     NUMBER,
@@ -87,6 +88,8 @@ def gather(params: DatasetParams, given: Table | None) -> Gathered:
     labels = [one[name] for one in tables.values()]
     task = _task(table, name, params)
     found = target_of(target, lambda row: _text_at(labels, row), task, table.source)
+    if table.classes:
+        found = replace(found, column=Column(name=name, categories=list(table.classes)))
     if params.balance and found.column.categories is None:
         raise InputError(f"`balance` is for classes, and '{name}' holds numbers. Leave it out, or see `task`.")
 

@@ -11,15 +11,14 @@ from neuroevo.numerics.arrays import Floats
 from neuroevo.scenarios.dataset.cells import ANY_ORDER, TIME, category_of, text_of
 from neuroevo.scenarios.dataset.columns import Column
 from neuroevo.scenarios.dataset.dates import Dates, are_counted_dates, orders_in
-from neuroevo.scenarios.dataset.numbers import Missing, Numbers, marks_in
+from neuroevo.scenarios.dataset.numbers import Missing, Numbers, marks_in, words_for_a_gap
 from neuroevo.scenarios.dataset.params import DatasetParams
 from neuroevo.scenarios.dataset.table import Cells, Table, quoted, some_of
 
 NUMBER, DATE, CATEGORY, UNUSED = "number", "date", "category", "unused"
 FEW_VALUES = 12
-"""A column with words and no more than so many different numbers, such as 1, 2 and 3+, holds categories."""
+"""A column with words and no more than so many recurring numbers, such as 1, 2 and 3+, holds categories."""
 NEARLY_ALL = 0.9
-MOST_WORDS_FOR_A_GAP = 3
 MOST_UNITS = 3
 """With more different endings than this, as in seats 12A to 12F, the cells are no amounts."""
 _IDENTIFIER = re.compile(r"(.*[\W_])?(?i:id|index|idx|key|uuid)|.*[a-z]I[Dd]|(?i:id[\W_].*|row([\W_]?n.*)?|n[or]\.?|#)")
@@ -48,7 +47,7 @@ class Reader:
         self._kinds = {table[name].name: kind for name, kind in params.columns.items()}
         self._numbers = {name: Numbers(table[name], missing_in(table, name, params)) for name in names}
         self._dates = {
-            name: Dates(table[name], missing_in(table, name, params))
+            name: Dates(table[name], missing_in(table, name, params), takes_words=True)
             for name, numbers in self._numbers.items()
             if not numbers.is_plain and self._kinds.get(name) not in (NUMBER, CATEGORY)
         }
@@ -69,8 +68,8 @@ class Reader:
     def holds_numbers(self, name: str) -> bool:
         """Whether a column holds numbers, perhaps with a few faulty cells."""
         numbers = self._numbers[name]
-        has_few = numbers.distinct <= FEW_VALUES
-        if not numbers.distinct or len(numbers.units) > MOST_UNITS:
+        has_few = numbers.distinct <= min(FEW_VALUES, numbers.count / 2)
+        if numbers.distinct < 1 + bool(numbers.words) or len(numbers.units) > MOST_UNITS:
             return False
         if not numbers.words:
             are_labels = len(numbers.units) > 1 or (numbers.unit and numbers.bare and not numbers.is_money)
@@ -127,7 +126,9 @@ class Reader:
         dates = self._dates.get(name) or Dates(self._table[name], missing)
         if order == ANY_ORDER and dates.orders:
             order = dates.order(self._orders)
-        return Reading(DATE, Column(name=name, date=order, missing=list(missing.codes)), dates.values(order))
+        column = Column(name=name, date=order, missing=[*missing.codes, *dates.words])
+        remarks = [f"{some_of(dates.words)} counts as missing"] if dates.words else []
+        return Reading(DATE, column, dates.values(order), remarks, is_doubtful=bool(remarks))
 
     def _as_categories(self, name: str) -> Reading:
         cells = self._table[name]
@@ -156,7 +157,9 @@ def missing_in(table: Table, name: str, params: DatasetParams) -> Missing:
     """Returns the codes that the user has given for this column."""
     if not isinstance(params.missing, dict):
         return Missing(params.missing)
-    return Missing([code for key, codes in params.missing.items() if table[key].name == name for code in codes])
+    return Missing(
+        [code for key, codes in params.missing.items() if codes and table[key].name == name for code in codes]
+    )
 
 
 def categories_of(cells: Cells, missing: Missing) -> Any:
@@ -177,15 +180,7 @@ def refuse_unknown_columns(table: Table, params: DatasetParams) -> None:
 
 
 def _words_for_a_gap(numbers: Numbers) -> list[str]:
-    """A few words that recur among numbers, such as "not measured", stand for a gap. A single one may be a slip."""
-    texts = [numbers.cells.texts[index] for index in numbers.words[: 4 * MOST_WORDS_FOR_A_GAP]]
-    keys = set(map(category_of, texts))
-    has_digits = any(character.isdecimal() for text in texts for character in text)
-    is_infinite = bool(keys & {"inf", "-inf"})
-    recur = numbers.cells.counts[numbers.words].sum() >= 2 * len(keys)
-    is_short = len(texts) == len(numbers.words) and len(keys) <= MOST_WORDS_FOR_A_GAP
-    are_gaps = numbers.distinct and is_short and recur and not has_digits and not is_infinite
-    return sorted(keys) if are_gaps else []
+    return words_for_a_gap(numbers.cells, numbers.words) if numbers.distinct else []
 
 
 def _are_serial_numbers(values: Floats) -> bool:

@@ -15,6 +15,8 @@ from neuroevo.scenarios.dataset.cells import Amount, amount_of, category_of, is_
 from neuroevo.scenarios.dataset.table import Cells, quoted
 
 LARGEST = 1e100
+MANY_OPEN_VALUES = 20
+MOST_WORDS_FOR_A_GAP = 3
 _OPEN_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _CHANGE_THE_VALUE = ("%", "\u2030", "m", "mn", "mio", "mio.", "b", "bn", "k", "cr", "dr")
 """Units that cannot be taken as left out where a cell of the same column has none."""
@@ -69,10 +71,14 @@ class Numbers:
         return int(self._is_number.sum())
 
     @property
+    def count(self) -> int:
+        """How many cells are numbers."""
+        return int(self.cells.counts[self._is_number].sum())
+
+    @property
     def share(self) -> float:
         """The share of numbers among the cells that are no gaps."""
-        numbers = self.cells.counts[self._is_number].sum()
-        return float(numbers / max(numbers + self.cells.counts[self.words].sum(), 1))
+        return float(self.count / max(self.count + self.cells.counts[self.words].sum(), 1))
 
     @property
     def is_plain(self) -> bool:
@@ -139,25 +145,29 @@ class Numbers:
         if len(self.marks) == 1:
             return min(self.marks)
         index = self._first_open()
-        if not self.marks and len(elsewhere) == 1:
-            return min(elsewhere)
+        if not self.marks and elsewhere == {","}:
+            return ","
         if index is None:
             return "."
-        if not self.marks and self._has_point_by_custom(self.cells.texts[index], separator, elsewhere):
+        if not self.marks and "," not in elsewhere and self._has_points(index, separator, is_proven=bool(elsewhere)):
             return "."
         raise self.cells.fault(
             index, 'may have a decimal mark or a thousands separator. Set `decimal: "."` or `decimal: ","`.'
         )
 
-    def _has_point_by_custom(self, example: str, separator: str, elsewhere: set[str]) -> bool:
-        """Where the decimal mark is a comma, files are parted by semicolons. Money seldom has three decimals."""
-        if separator == ";" or "," in elsewhere:
+    def _has_points(self, example: int, separator: str, is_proven: bool) -> bool:
+        """Whether the decimal mark can be taken as a point. Another column may have proven it for the file.
+
+        Where the mark is a comma, files are mostly parted by semicolons. But money seldom has three decimals, and
+        neither have all the other numbers of a column in which many are whole.
+        """
+        whole_numbers = sum(abs(self._plain[index]) >= 10 and self._plain[index] % 1 == 0 for index in self.bare)
+        has_bare_whole_numbers = whole_numbers > 0 and not all("." in self.cells.texts[one] for one in self.bare)
+        if "," in self.cells.texts[example]:
+            return is_proven or (separator in (",", "") and (self.is_money or has_bare_whole_numbers))
+        if has_bare_whole_numbers and self.distinct - whole_numbers >= MANY_OPEN_VALUES:
             return False
-        has_whole_numbers = any(abs(self._plain[index]) >= 10 and self._plain[index] % 1 == 0 for index in self.bare)
-        is_padded = all("." in self.cells.texts[index] for index in self.bare)
-        if "," in example:
-            return separator in (",", "") and (self.is_money or has_whole_numbers)
-        return not self.is_money and (is_padded or not has_whole_numbers or self.distinct < 30)
+        return is_proven or not (separator == ";" or self.is_money)
 
     def values(self, decimal: str) -> Floats:
         """Returns each row's number, or NaN for a gap or a word."""
@@ -179,6 +189,16 @@ def _plain(text: str) -> float:
         return math.nan if "_" in text else float(text)
     except ValueError:
         return math.nan
+
+
+def words_for_a_gap(cells: Cells, words: list[int]) -> list[str]:
+    """A few words that recur among numbers or dates, such as "not measured", stand for a gap. One may be a slip."""
+    texts = [cells.texts[index] for index in words[: 4 * MOST_WORDS_FOR_A_GAP]]
+    keys = set(map(category_of, texts))
+    are_few = len(texts) == len(words) and len(keys) <= MOST_WORDS_FOR_A_GAP
+    recur = cells.counts[words].sum() >= 2 * len(keys)
+    are_words = not any(map(str.isdecimal, "".join(texts))) and not keys & {"inf", "-inf"}
+    return sorted(keys) if are_few and recur and are_words else []
 
 
 def marks_in(columns: Iterable[Numbers]) -> set[str]:

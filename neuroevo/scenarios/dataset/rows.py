@@ -23,6 +23,8 @@ from neuroevo.scenarios.dataset.params import DatasetParams
 from neuroevo.scenarios.dataset.table import Table, counted, quoted
 
 MOST_INPUTS = 4096
+FEWEST_TO_VALIDATE = 5
+"""An estimator that cannot spare so many rows validates on its training rows."""
 RARE_CLASS = 0.2
 """A class is rare if it has less than this share of the rows that each would have if all were equally common."""
 _BYTES_PER_INPUT = 24.0
@@ -61,6 +63,8 @@ def load_rows(params: DatasetParams, given: Table | None = None) -> Rows:
         splits = splits[splits >= 0]
     if not given:
         _refuse_too_few(splits, params)
+    elif min(np.sum(splits == Split.TRAIN), np.sum(splits == Split.VALIDATION)) < FEWEST_TO_VALIDATE:
+        splits[:] = Split.TRAIN
 
     training = splits == Split.TRAIN
     features = _fitted_features(gathered, training)

@@ -92,6 +92,8 @@ class Table:
     """Empty unless it comes from a file."""
     notes: list[str] = field(default_factory=list)
     """What was skipped or mended on the way."""
+    classes: Sequence[str] = ()
+    """The classes' names, where the predicted column holds their indices."""
 
     @property
     def names(self) -> list[str]:

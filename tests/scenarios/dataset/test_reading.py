@@ -58,6 +58,8 @@ SAME = {
     "month names": dated("%A, %B %d, %Y"),
     "spreadsheet months": dated("%d-%b-%y"),
     "compact dates": dated("%Y%m%d"),
+    "compact times": dated("%Y%m%d%H%M"),
+    "dotted times": dated("%d.%m.%Y %H.%M"),
     "midnights": dated("%m/%d/%Y 12:00 AM"),
     "serial dates": spelt("day", lambda day: (day - pd.Timestamp("1899-12-30")).days),
     "a title": "Sales, by day\n\n" + CLEAN,
@@ -180,6 +182,12 @@ def test_day_and_month_that_cannot_be_told_apart_need_a_word_or_another_column()
     assert values(dataset(with_proof), "day").tolist() == expected.tolist()
 
 
+def test_a_word_that_recurs_among_dates_is_a_missing_value():
+    scenario = dataset(with_cell("day", "TBD", range(0, 60, 3)))
+    assert np.isnan(values(scenario, "day")).sum() == 20
+    assert "'tbd' counts as missing" in said(scenario)
+
+
 def test_a_short_year_that_may_come_first_needs_a_word():
     refused(dated("%y-%m-%d"), "`columns: {day: year-first}`")
     assert dataset(dated("%y-%m-%d"), columns={"day": "year-first"}).rows.digest == dataset(CLEAN).rows.digest
@@ -248,6 +256,7 @@ def test_a_stray_quotation_mark_costs_no_row_and_a_quoted_line_break_is_kept():
         (with_cell("day", "2024-02-31"), {}, "row 9: '2024-02-31' in column 'day' is no date like '2024-"),
         (spelt("amount", lambda x: f"{x} kg" if x > 900 else f"{x} g"), {}, "has another unit"),
         (spelt("amount", lambda x: f"{x}%" if x > 900 else x / 100), {}, "has another unit"),
+        (spelt("units", continental), {}, "may have a decimal mark or a thousands separator"),
         (CLEAN.replace(".", ","), {}, "decimal commas"),
         (CLEAN.replace("churn", "churned"), {}, "Did you mean 'churned'?"),
         (CLEAN.replace("units", "amount"), {}, "2 columns called 'amount'"),

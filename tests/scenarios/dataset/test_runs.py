@@ -140,7 +140,8 @@ def test_version_1_keeps_its_reading():
 
 
 def test_evolution_and_its_rivals_meet_the_same_rows():
-    rivals = {"comparators": ["backprop", "lookup", "scripted"], "seeds": 1, "generations": 60, "budget": None}
+    comparators = ["backprop", "lookup", "scripted", {"trees": {"leaves": [4], "rounds": 9}}]
+    rivals = {"comparators": comparators, "seeds": 1, "generations": 60, "budget": None}
     comparison = neuroevo.compare(ROOT / "configs/wine.yaml", settings=rivals)
-    assert [one.score.mean > 0.7 for one in comparison.results] == [True] * 3
+    assert [one.score.mean > 0.7 for one in comparison.results] == [True] * 4
     assert comparison.untaught == {"wine": ["scripted"]}
