@@ -34,6 +34,7 @@ SCENARIOS = Registry(
         "maze": "neuroevo.scenarios.maze:Maze",
         "slime": "neuroevo.scenarios.slime:Slime",
         "pong-duel": "neuroevo.scenarios.pong.duel:PongDuel",
+        "association": "neuroevo.scenarios.association:Association",
         "boxes": "neuroevo.scenarios.boxes:Boxes",
         "dataset": "neuroevo.scenarios.dataset:Dataset",
     },

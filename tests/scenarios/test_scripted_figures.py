@@ -15,6 +15,7 @@ EPISODES = {
     "gunner": (500, 200),
     "herding": (320, 200),
     "patrol": (3000, 2500),
+    "association": (1000, 1000),
 }
 WINDS = {
     ("idle", 17): (0.035, 0.028, 0.023, 0.021),
@@ -24,6 +25,8 @@ WINDS = {
 }
 LINEAR_PATROL = layered([7, 2], np.array([[0] * 8 + [-2.5, 0, 0, -8, 0, 0, 0.7, 0]]))
 FIGURES = [
+    ("association", "idle", {}, {"right": 0.5}),
+    ("association", "remember", {}, {"right": 0.96}),
     ("pong", "idle", {}, {"won": 0, "returns": 0.28, "lost": 1, "steps": 163}),
     ("pong", "follow", {}, {"won": 0.84, "returns": 8.2, "lost": 0.67, "steps": 2440}),
     *(
