@@ -2,11 +2,15 @@
 
 import sys
 
-from benchmarks import dense, gym_twins, own_problems, release, scale, speed, starting, tables
+from benchmarks import dense, gym_twins, kinds, own_problems, release, scale, speed, starting, tables
 
 BENCHMARKS = (
     dense.jax,
     dense.avx2,
+    kinds.recurrent_layers,
+    kinds.plastic,
+    kinds.association,
+    kinds.solving,
     release.release,
     speed.evaluation,
     speed.generations,

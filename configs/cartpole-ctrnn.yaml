@@ -1,4 +1,4 @@
 # A continuous-time recurrent network, whose nodes' time constants evolve. One action lasts 0.02 seconds.
 target: {steps: 500}
 scenarios: [cartpole]
-neat: {time_step: 0.02}
+network: {use: ctrnn, time_step: 0.02}

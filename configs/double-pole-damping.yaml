@@ -5,6 +5,6 @@ population: 60   # Here this only sets how many networks are trained between two
 candidates: 1
 generations: 3000
 target: {solved: 1}
-neat: {feed_forward: false}
+network: recurrent
 scenarios:
   double-pole: {params: {velocities: false, fitness: damping, start_angle: 4.0107}}

@@ -10,6 +10,7 @@ from neuroevo.algorithms.neat.settings import NUMBER_DEFAULTS, NUMBER_KEYS, Neat
 from neuroevo.config.schema import CheckpointSettings, Config
 from neuroevo.config.substrate_settings import HyperNeatSettings
 from neuroevo.engine.settings import EngineSettings
+from neuroevo.networks.kinds.registry import KINDS
 from neuroevo.scenarios.registry import SCENARIOS
 from neuroevo.search.parts.curriculum import Stage
 from neuroevo.search.scenario_settings import ScenarioSettings
@@ -19,6 +20,10 @@ from reports.scripts.pages import filled, markdown
 DOCS = Path(__file__).parent
 
 
+def _changed_keys(section: Settings) -> dict[str, object]:
+    return section.model_dump(exclude_defaults=True)
+
+
 def _table(model: type[Settings], leave_out: tuple[str, ...] = ()) -> str:
     meaning = meanings(model)
     rows = [
@@ -26,7 +31,7 @@ def _table(model: type[Settings], leave_out: tuple[str, ...] = ()) -> str:
             f"`{key}`",
             ""
             if field.is_required() or field.default_factory or field.default in (None, {}, [])
-            else f"`{json.dumps(field.default).replace(chr(34), '')}`",
+            else f"`{json.dumps(field.default, default=_changed_keys).replace(chr(34), '')}`",
             " ".join(meaning[key].split()),
         ]
         for key, field in model.model_fields.items()
@@ -58,12 +63,13 @@ def tables() -> dict[str, dict[str, str]]:
     shared, table = tuple(rivals["random"].model_fields), games.pop("dataset")
     searches = {name: _table(rivals[name]) for name in ("neat-cma", "random", "novelty", "map-elites", "nsga2")}
     more = _table(rivals["cmaes"], shared) + "\n" + _table(rivals["mutation"], shared).split("\n", 2)[2]
+    kinds = {name: _table(KINDS[name], ("use",)) for name in ("plastic", "spiking")}
     return {
         "config.md": {name: _table(model) for name, model in sections.items()}
         | {"neat": _table(NeatSettings, numbers), "numbers": _number_table()},
         "scenarios.md": {name: _table(model) for name, model in games.items() if model.model_fields},
         "tables.md": {"dataset": _table(table)},
-        "algorithms.md": searches | {"more": more, "hyperneat": _table(HyperNeatSettings)},
+        "algorithms.md": searches | kinds | {"more": more, "hyperneat": _table(HyperNeatSettings)},
         "comparing.md": {
             "lookup": _table(rivals["lookup"]),
             "trees": _table(rivals["trees"]),

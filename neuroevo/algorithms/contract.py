@@ -7,17 +7,21 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.errors import InputError, suggest
 from neuroevo.networks.encodings import Direct, Encoding, in_layers
 from neuroevo.networks.formula import Formula
 from neuroevo.networks.genes import Genes
+from neuroevo.networks.kinds.kind import Kind
+from neuroevo.networks.kinds.registry import spelled_in_neat
+from neuroevo.networks.names import Activation
 from neuroevo.networks.spec import NetworkSpec
 from neuroevo.numerics.arrays import Bools, Floats, Ints
 from neuroevo.numerics.seeds import derive_seed
-from neuroevo.settings.model import Settings
+from neuroevo.settings.markers import Fixed, marked
+from neuroevo.settings.model import Settings, added
 from neuroevo.settings.plugins import Registry
 from neuroevo.stopwatch import Stopwatch
 
@@ -41,6 +45,21 @@ GIVEN_ATTRIBUTES = ("params", "setup", "population", "rng", "encoding")
 
 Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=256)], ...], Field(max_length=8)]
 """The sizes of hidden layers, as a setting."""
+_SHAPES_LAYERS = Fixed("the weights were evolved for other layers")
+
+
+def _known_activation(name: str) -> str:
+    if name.lower() not in Activation.__members__:
+        advice = suggest(name, Activation.__members__, "One of your own goes in `neat.activation_default`.")
+        raise ValueError(f"unknown activation '{name}'. {advice}")
+    return name.lower()
+
+
+def layer_options(params: Settings) -> dict[str, Any]:
+    """The settings of `Algorithm.Params` that shape the layers. A subclass's own of those names do not."""
+    return {
+        key: getattr(params, key) for key, marker in marked(type(params), Fixed).items() if marker is _SHAPES_LAYERS
+    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +98,8 @@ class Setup:
     """The names in `Scores.metrics` with their bounds, or None where the caller gives the metrics to `tell`."""
     single: bool = False
     """Whether the networks' arithmetic is in single precision."""
+    kind: Kind | None = None
+    """The kind of network, unless `neat` tells it. `outputs` counts its own outputs too."""
 
     @cached_property
     def network(self) -> NetworkSpec:
@@ -91,8 +112,8 @@ class Setup:
         return NetworkSpec(
             inputs=self.inputs,
             outputs=self.outputs,
+            kind=self.kind or spelled_in_neat(not self.neat.feed_forward, self.neat.time_step),
             recurrent=not self.neat.feed_forward,
-            time_step=self.neat.time_step or 0,
             time_constant=numbers["time_constant_init_mean"],
             activation="tanh" if activation == "random" else activation,
             output_activation=output_activation,
@@ -164,6 +185,10 @@ class Algorithm(ABC):
     class Params(Settings):
         layers: Layers = ()
         """The hidden layers' sizes."""
+        activation: Annotated[Annotated[str, AfterValidator(_known_activation)] | None, _SHAPES_LAYERS] = added()
+        """The hidden layers' activation, such as `relu`. By default `neat.activation_default`, which is `tanh`."""
+        gated: Annotated[bool, _SHAPES_LAYERS] = added(False)
+        """With `network: recurrent`, makes each recurrent layer a gated recurrent unit (GRU)."""
 
     def __init__(self, params: Settings, setup: Setup) -> None:
         self.params: Any = params
@@ -171,7 +196,7 @@ class Algorithm(ABC):
         self.population = setup.population
         # Do not rename "comparator": it is hashed into the seed, so stored results depend on it.
         self.rng = np.random.default_rng(derive_seed("comparator", setup.name, setup.seed))
-        self.encoding: Encoding = in_layers(setup.network, getattr(params, "layers", ()))
+        self.encoding: Encoding = in_layers(setup.network, getattr(params, "layers", ()), **layer_options(params))
 
     @property
     def dimensions(self) -> int:

@@ -1,6 +1,7 @@
 """What the searches over the weights of a fixed network share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -8,8 +9,9 @@ from pydantic import Field
 
 from neuroevo.algorithms.contract import Algorithm, Setup
 from neuroevo.errors import InputError
-from neuroevo.networks.encodings import FixedTopology, Layered
-from neuroevo.networks.genes import Genes
+from neuroevo.networks.encodings import FixedTopology, Layered, Stacked
+from neuroevo.networks.genes import Genes, own_names
+from neuroevo.networks.kinds.recurrent_layers import RecurrentLayers
 from neuroevo.numerics.arrays import Floats
 from neuroevo.settings.model import Settings
 
@@ -24,7 +26,7 @@ class WeightSearch(Algorithm):
         spread: Spread = 1.0
         """The standard deviation of the first weights."""
 
-    encoding: Layered | FixedTopology
+    encoding: Layered | Stacked | FixedTopology
 
     def __init__(self, params: Settings, setup: Setup) -> None:
         super().__init__(params, setup)
@@ -49,7 +51,11 @@ class WeightSearch(Algorithm):
 
     def _keep_topology(self, template: list[Any]) -> None:
         self.template = template
-        self.encoding = FixedTopology(Genes(*template), self.setup.direct)
+        genes = Genes(*template)
+        direct = self.setup.direct
+        if "delayed" in own_names(genes.links):
+            direct = replace(direct, kind=RecurrentLayers())
+        self.encoding = FixedTopology(genes, direct)
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)

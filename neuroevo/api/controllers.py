@@ -189,6 +189,8 @@ def _neat_python_json(controller: str | Path, saved: SavedController, network: S
     """Returns a network in neat-python's JSON format, with the scenario that it plays as metadata."""
     from neuroevo.algorithms.neat_python.conversion import neat_json
 
+    if network.kind:
+        raise InputError(f"neat-python's JSON cannot hold a {network.kind['use']} network. Export a .py file.")
     if saved.substrate or network.time_step:
         raise InputError("neat-python's JSON would lose this network's substrate or time step. Export a .py file.")
     binding = saved.scenarios[label]

@@ -39,7 +39,7 @@ from neuroevo.storage.files import write_atomically
 log = logging.getLogger(__name__)
 LABEL = "search"
 WARM_START = "warm_start"
-OTHER_SETTINGS = ("neat", "precision", "warm_start", "keep_best")
+OTHER_SETTINGS = ("network", "neat", "precision", "warm_start", "keep_best")
 
 
 class Search:
@@ -51,7 +51,7 @@ class Search:
         algorithm: As in a config: a name, a dict such as {"use": "cmaes", "layers": [8]}, or an `Algorithm` class.
         population: Genomes per generation. By default 150, or an algorithm's own rule.
         seed: The root of all randomness.
-        **settings: Other keys of a config: `neat`, `precision`, `warm_start` and `keep_best`.
+        **settings: Other keys of a config: `network`, `neat`, `precision`, `warm_start` and `keep_best`.
     """
 
     def __init__(
@@ -104,7 +104,7 @@ class Search:
             with self._threads.limit(limits=1):
                 networks: Any = self._trainer.ask().networks
             raw = replace(networks, wiring=replace(networks.wiring, raw=True))
-            self._asked = NetworkBatch(raw, len(self._spec.inputs), len(self._spec.outputs), networks.recurrent)
+            self._asked = NetworkBatch(raw, len(self._spec.inputs), len(self._spec.outputs), networks.remembers)
         return self._asked
 
     def tell(self, fitness: ArrayLike, metrics: Mapping[str, ArrayLike] | None = None) -> None:
@@ -139,7 +139,8 @@ class Search:
         """What the caller has measured counts as one episode of each network."""
         networks: Any = self._trainer.ask().networks
         metrics = {name: _checked(name, values, len(networks))[:, None] for name, values in given.items()}
-        built_as = "recurrent" if networks.recurrent else None
+        is_recurrent = networks.remembers and self._spec.kind.is_spelled_in_neat
+        built_as = "recurrent" if is_recurrent else None
         overflowed = np.zeros((len(networks), 1), bool)
         played = Played(metrics, metrics["fitness"], overflowed, built_as=[built_as] * len(networks))
         return scores_of(self._trainer.task.objective, networks, [played], [networks.wiring])

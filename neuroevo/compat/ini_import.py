@@ -11,6 +11,8 @@ from neuroevo.algorithms.neat.settings import CHOICES, OPERATORS, NeatSettings
 from neuroevo.compat.ini_file import BOOLEAN_KEYS, bare, read_ini
 from neuroevo.config.raw_config import read_config
 from neuroevo.errors import InputError, suggest
+from neuroevo.networks.kinds.kind import Gene
+from neuroevo.networks.kinds.spiking import NEURON, Spiking
 from neuroevo.settings.model import validate
 from neuroevo.settings.yaml_file import dump_yaml
 
@@ -30,7 +32,19 @@ ADVICE = "Add `fitness: script.py:eval_genome` beside `params` to name your func
 RENAMED = {"target_num_species": "target_species"}
 """Keys of neat-python 2.1, and ours for the same thing."""
 OPTIONAL_IN_NEAT_PYTHON = ("_init_type", "_add", "structural_mutation_surer", "single_structural_mutation")
-STANDARD_SECTIONS = ("neat", "defaultgenome", "defaultspeciesset", "defaultstagnation", "defaultreproduction")
+SPIKING_SECTION = "izgenome"
+SPIKING = "[IZGenome]"
+"""Among a file's values, it marks one for spiking networks. No key of a file can have this name."""
+AS_IN_IZNN = {"time_step": 0.05, "steps": 200, "gain": 1, "base_current": 0, "spike_size": 1, "most_spikes": 1}
+"""neat-python's time step and its plain currents, for 10 milliseconds per action."""
+STANDARD_SECTIONS = (
+    "neat",
+    "defaultgenome",
+    SPIKING_SECTION,
+    "defaultspeciesset",
+    "defaultstagnation",
+    "defaultreproduction",
+)
 CRITERIA = ("max", "min", "mean", "median")
 
 
@@ -68,11 +82,30 @@ def import_ini(path: Path, scenario: str | None) -> Imported:
         notes.append(
             "reset_on_extinction = False is not carried over: extinction always restarts, and keeps the champion."
         )
-    config["neat"] = _neat_section(values, path, notes)
+    idle: tuple[str, ...] = ()
+    if values.pop(SPIKING, False):
+        kind = _spiking(values, path, scenario, notes)
+        config["network"] = kind.model_dump(mode="json")
+        idle = tuple(beginning for beginning, _ in kind.idle_neat_keys())
+    config["neat"] = _neat_section(values, path, notes, idle)
 
     # A config that cannot run is reported now, under the INI file's name.
     replace(read_config(config), source=str(path)).validated()
     return Imported(config, notes)
+
+
+def _spiking(values: dict[str, Any], path: Path, scenario: str | None, notes: list[str]) -> Spiking:
+    """Returns the kind of network for an [IZGenome] section, whose keys for a, b, c and d it takes."""
+    settings: dict[str, Any] = dict(AS_IN_IZNN)
+    for gene in NEURON:
+        keys = [key for key in Gene.model_fields if f"{gene}_{key}" in values]
+        settings[gene] = {key: values.pop(f"{gene}_{key}") for key in keys}
+    if scenario:
+        notes.append(
+            "The file does not say how spiking networks play a game. Here they advance 10 ms for each action, "
+            "and an output gives 1 if it has fired, or else -1. The keys under `network` change that."
+        )
+    return validate(Spiking, settings, str(path))
 
 
 def _scenarios(values: dict[str, Any], path: Path, scenario: str | None, notes: list[str]) -> Any:
@@ -93,12 +126,9 @@ def _read(path: Path, notes: list[str]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for name in parser.sections():
         is_standard = name.strip().lower() in STANDARD_SECTIONS
-        if name.strip().lower() == "izgenome":
-            notes.append(
-                f"[{name}] is neat-python's genome for spiking networks, which is not supported. "
-                "With this config, ordinary networks would be evolved instead."
-            )
-        elif not is_standard:
+        if name.strip().lower() == SPIKING_SECTION:
+            values[SPIKING] = True
+        if not is_standard:
             notes.append(f"[{name}] configures a class of your own, which is not carried over. Its standard keys are.")
 
         for key, value in _section_values(parser[name], notes).items():
@@ -172,8 +202,8 @@ def _is_probability_out_of_range(key: str, value: Any) -> bool:
     return is_probability and isinstance(value, int | float) and not 0 <= value <= 1
 
 
-def _neat_section(values: dict[str, Any], path: Path, notes: list[str]) -> dict[str, Any]:
-    """Returns the `neat` section, with values beyond our limits brought within them."""
+def _neat_section(values: dict[str, Any], path: Path, notes: list[str], idle: tuple[str, ...]) -> dict[str, Any]:
+    """Returns the `neat` section, with its values within our limits. Keys that begin as in `idle` may be missing."""
     section: dict[str, Any] = dict(NEAT_PYTHON_DEFAULTS)
     for key, value in values.items():
         if key not in NeatSettings.model_fields:
@@ -195,7 +225,7 @@ def _neat_section(values: dict[str, Any], path: Path, notes: list[str]) -> dict[
         if section[key] == 0:
             section[key] = 1
             notes.append(f"{key} = 0 is below the least that works here, so it becomes 1.")
-    if missing := [key for key in _needed_keys() if key not in given]:
+    if missing := [key for key in _needed_keys() if key not in given and not key.startswith(idle)]:
         notes.append(f"These are left out, so they get our defaults: {', '.join(missing)}.")
 
     settings = validate(NeatSettings, section, str(path)).model_dump(mode="json")

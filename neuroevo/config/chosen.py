@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from neuroevo.algorithms.neat.settings import NeatSettings
+from neuroevo.config.dotted import flattened
 from neuroevo.config.neat_section import CPPN_DEFAULTS
 from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.raw_config import RawConfig
@@ -28,6 +29,8 @@ def chosen_keys(raw: RawConfig, populations: Sequence[PopulationSpec]) -> frozen
         keys.update(_differing(entry, place, resolved if is_stored else {}))
         keys.update(f"{place}neat.{key}" for key in entry.neat)
     for spec in populations:
+        defaults = dict(flattened(type(spec.kind).model_validate({}).model_dump(), "network."))
+        keys.update(key for key, value in flattened(spec.kind.model_dump(), "network.") if value != defaults[key])
         has_own = spec.problems[0].settings.algorithm
         place = f"scenarios.{spec.name}.algorithm." if has_own else "algorithm."
         keys.update(_differing(spec.algorithm.params, place))

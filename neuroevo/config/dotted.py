@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-_SHOWN_WITHOUT_KEY = ("controller", "algorithm", "algorithm.use")
+_SHOWN_WITHOUT_KEY = ("controller", "algorithm", "algorithm.use", "network")
 
 
 def flattened(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

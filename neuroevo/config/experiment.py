@@ -13,6 +13,7 @@ from neuroevo.algorithms.neat_python.conversion import to_genomes
 from neuroevo.config.choices import AlgorithmChoice, choose_algorithm
 from neuroevo.config.chosen import chosen_keys
 from neuroevo.config.neat_section import load_own_functions, located, scenario_section, shared_section
+from neuroevo.config.network_key import kind_of, with_network_resolved
 from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.problem_setup import Functions, set_up_problem
 from neuroevo.config.raw_config import GIVEN_GENOMES, RawConfig
@@ -61,6 +62,7 @@ class Experiment:
 def prepare(raw: RawConfig, functions: Functions | None = None) -> Experiment:
     functions = functions or Functions()
     raw = with_table_defaults(raw)
+    raw = with_network_resolved(raw)
     config = raw.validated()
     _refuse_missing_extras(config)
     config = config.model_copy(update={"neat": shared_section(raw, config)})
@@ -168,7 +170,12 @@ def _specialist(
         inputs=list(problem.scenario.observations),
         outputs=list(problem.scenario.actions),
         single=config.precision == "single",
+        kind=kind_of(raw, config, neat, label),
     )
+    if spec.kind.own_outputs and not (problem.is_game or functions.is_told):
+        raise raw.error(
+            "network", f"a fitness function builds neat-python's networks, which cannot be {spec.kind.use}."
+        )
     if not config.encoding:
         return spec
     with raw.reporting_at("encoding"):
@@ -193,7 +200,7 @@ def _substrate(config: Config, spec: PopulationSpec) -> Substrate:
     settings = config.encoding
     assert settings
     scenario = spec.problems[0].scenario
-    if config.mode == GENERALIST or not spec.neat.feed_forward:
+    if config.mode == GENERALIST or spec.kind.remembers:
         raise InputError("hyperneat needs `mode: specialists` and feed-forward genomes.")
     layers = settings.coordinates(scenario)
     substrate = Substrate(layers, settings.threshold, settings.most_weight, scenario.linear_outputs)

@@ -49,7 +49,7 @@ def refuse_oversized(raw: RawConfig, spec: PopulationSpec, algorithm: Algorithm)
     """Refuses a first generation of NEAT's genomes that is too large, or that leaves no room to breed."""
     if not isinstance(algorithm, TopologySearch):
         return
-    if spec.size * spec.neat.first_links(len(spec.inputs), len(spec.outputs)) > MAX_FIRST_LINKS:
+    if spec.size * spec.neat.first_links(len(spec.inputs), spec.output_nodes) > MAX_FIRST_LINKS:
         raise InputError(
             f"{raw.source}: population x links is over the limit of {MAX_FIRST_LINKS:,}. "
             "See neat.initial_connection and neat.num_hidden."

@@ -11,6 +11,7 @@ from neuroevo.config.neat_section import OwnFunctions
 from neuroevo.errors import USER_FAULTS, InputError
 from neuroevo.networks.formula import Formula
 from neuroevo.networks.hyperneat import Substrate
+from neuroevo.networks.kinds.kind import Kind
 from neuroevo.networks.wiring import Wiring
 from neuroevo.search.game_scorer import SIZES
 from neuroevo.search.problem import Problem
@@ -32,6 +33,7 @@ class PopulationSpec:
     outputs: list[str]
     single: bool
     """Whether the networks' arithmetic is in single precision."""
+    kind: Kind
     wirings: list[Wiring] = field(default_factory=list)
     """For a generalist: how it connects to each of its games."""
     substrate: Substrate | None = None
@@ -41,12 +43,17 @@ class PopulationSpec:
     def formulas(self) -> Mapping[str, Formula]:
         return self.own.formulas
 
+    @property
+    def output_nodes(self) -> int:
+        """How many outputs a genome has, with its kind's own."""
+        return len(self.outputs) + len(self.kind.own_outputs)
+
     def build(self, seed: int, watch: Stopwatch | None = None) -> Algorithm:
         """A new algorithm for this population, which has not been started."""
         setup = Setup(
             name=self.name,
             inputs=len(self.inputs),
-            outputs=len(self.outputs),
+            outputs=self.output_nodes,
             population=self.size,
             seed=seed,
             neat=self.neat,
@@ -56,6 +63,7 @@ class PopulationSpec:
             linear_outputs=not self.substrate and all(problem.scenario.linear_outputs for problem in self.problems),
             metrics=self._metrics(),
             single=self.single,
+            kind=self.kind,
         )
         try:
             return self.algorithm.kind(self.algorithm.params, setup)

@@ -209,7 +209,9 @@ def _function_problem(
     if use != EVAL_GENOME:
         _refuse_episode_settings(settings)
     if config.neat.time_step and not functions.is_told:
-        raise InputError(f"an {argument} builds and plays its own networks, so it takes no `neat.time_step`.")
+        raise InputError(
+            f"an {argument} builds and plays its own networks, so it takes no `neat.time_step` or `network: ctrnn`."
+        )
     if config.precision != "double" and function:
         raise InputError(f"an {argument} builds its own networks, so `precision` must be double.")
     if use == EVAL_GENOMES and settings.episodes not in (None, 1):

@@ -211,14 +211,14 @@ def _find(path: Path) -> Path:
 def _in_long_form(data: dict[str, Any], source: str) -> dict[str, Any]:
     """Expands a config's short forms, in place.
 
-    Scenarios and comparators become {label: {use: ...}}, and algorithms and encodings become {use: ...}.
+    Scenarios and comparators become {label: {use: ...}}, and algorithms, encodings and networks become {use: ...}.
     """
     for section in ("scenarios", "comparators"):
         if data.get(section) or data.get(section) == []:
             data[section] = _by_label(data[section], section, source)
 
     for owner in (data, *(data.get("scenarios") or {}).values()):
-        for key in ("algorithm", "encoding"):
+        for key in ("algorithm", "encoding", "network"):
             if isinstance(owner.get(key), str):
                 owner[key] = {"use": owner[key]}
         _respell(owner)

@@ -53,6 +53,8 @@ class Config(Settings):
     """The most episodes that a population plays, validation included."""
     algorithm: dict[str, Any] = {"use": "neat"}
     """The search: a name, `file.py:Object`, or `{use: NAME}` with its settings."""
+    network: Annotated[dict[str, Any] | None, IN_DYNAMICS] = added()
+    """`feed-forward` (the default), `recurrent`, `ctrnn`, `plastic` or `spiking`, or `{use: NAME}` with settings."""
     encoding: Annotated[HyperNeatSettings | None, IN_DYNAMICS] = added()
     """`hyperneat`, alone or as `{use: hyperneat}` with its settings, makes each genome a pattern of weights."""
     precision: Annotated[Literal["double", "single"], IN_SCORES] = added("double")

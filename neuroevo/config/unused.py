@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Iterator, Sequence
 
+from neuroevo.algorithms.contract import layer_options
 from neuroevo.algorithms.neat.idle import idle_keys
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.config.experiment import Experiment
 from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.schema import GENERALIST, Config
+from neuroevo.networks.kinds.kind import Gene
 from neuroevo.search.parts.episode_count import AUTO
 from neuroevo.search.problem import Problem
 from neuroevo.settings.model import Settings
@@ -80,6 +82,7 @@ def _of_population(spec: PopulationSpec, config: Config) -> Reasons:
     for key in NeatSettings.model_fields:
         if key not in algorithm.traits.neat_keys:
             yield f"neat.{key}", f"the algorithm is {algorithm.name}. For NEAT, set `algorithm: neat`"
+    yield from _of_network(spec)
     if spec.neat.activation_default == "random" and "activation_options" not in algorithm.traits.neat_keys:
         yield "neat.activation_default", f"{algorithm.name} cannot draw activations at random, and uses tanh"
 
@@ -90,9 +93,30 @@ def _of_population(spec: PopulationSpec, config: Config) -> Reasons:
         yield "candidates", f"with `episodes: auto`, only the mean of {algorithm.name} is validated"
 
 
+def _of_network(spec: PopulationSpec) -> Reasons:
+    kind = spec.kind
+    for beginning, reason in kind.idle_neat_keys():
+        for key in NeatSettings.model_fields:
+            if key.startswith(beginning):
+                yield f"neat.{key}", reason
+    breeds = "weight_mutate_power" in spec.algorithm.traits.neat_keys
+    for key, value in kind:
+        if isinstance(value, Gene) and not breeds:
+            # Such a search moves a link's genes within their bounds, and leaves a node's at their mean.
+            in_use = ("min_value", "max_value") if value in kind.link_genes().values() else ("init_mean",)
+            for setting in Gene.model_fields:
+                if setting not in in_use:
+                    yield f"network.{key}.{setting}", f"{spec.algorithm.name} does not mutate genes as NEAT does"
+
+
 def _of_algorithm(spec: PopulationSpec, config: Config) -> Reasons:
     """An algorithm's `Params` can name its own idle keys, with a method like that of the `neat` section."""
     params: Settings = spec.algorithm.params
+    if "activation" in layer_options(params):
+        if spec.kind.output_activation:
+            yield "algorithm.activation", f"a {spec.kind.use} network has no activations"
+        elif not getattr(params, "layers", ()):
+            yield "algorithm.activation", "there are no hidden layers. The outputs' is `neat.output_activation`"
     if hasattr(params, "idle_keys"):
         for key, reason in params.idle_keys(is_warm=bool(config.warm_start)):
             yield f"algorithm.{key}", reason

@@ -12,6 +12,7 @@ from neuroevo.numerics.arrays import LANES, Floats, blocks_for
 from neuroevo.numerics.compiler import compiled, kernel
 
 BLOCKS_AT_ONCE = 4
+MOST_LANES_WITH_MEMORY = 4096
 FEWEST_SHARED_ROWS = 3
 """With fewer rows than this, networks share blocks instead of taking turns."""
 
@@ -82,8 +83,16 @@ class NetworkBatch:
 def outputs_for(controller: Controller, rows: Floats, outputs: int) -> Floats:
     """Returns [controller, row, output], with each row seen on its own, from a blank memory."""
     mean, deviation = controller.normalisation(rows.shape[1])
-    batch = NetworkBatch(controller, rows.shape[1], outputs, getattr(controller, "recurrent", False))
-    return batch.activate((rows - mean) / deviation)
+    seen = (rows - mean) / deviation
+    if not controller.remembers:
+        return NetworkBatch(controller, rows.shape[1], outputs, recurrent=False).activate(seen)
+    # Each row of each such network takes a lane with a memory of its own, so only so many are run at once.
+    together = max(MOST_LANES_WITH_MEMORY // max(len(rows), 1), 1)
+    parts = [
+        controller.between(first, min(first + together, len(controller)))
+        for first in range(0, len(controller), together)
+    ]
+    return np.concatenate([NetworkBatch(part, rows.shape[1], outputs, recurrent=True).activate(seen) for part in parts])
 
 
 @compiled

@@ -135,6 +135,11 @@ class Controller(ABC):
     def __len__(self) -> int:
         return 1
 
+    @property
+    def remembers(self) -> bool:
+        """Whether it keeps a state from one step to the next."""
+        return False
+
     def take(self, indices: Sequence[int] | Ints) -> Self:
         """Returns the controllers at these indices."""
         return self

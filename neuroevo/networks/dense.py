@@ -49,22 +49,29 @@ class Shape(NamedTuple):
 
 @cache
 def order_of_use(sizes: tuple[int, ...], linear_output: bool) -> tuple[Ints, Floats]:
+    """Returns `order_of_matrices` for tanh layers of these sizes."""
+    responses = [RESPONSE] * (len(sizes) - 2) + [1.0 if linear_output else RESPONSE]
+    return order_of_matrices(tuple(zip(sizes[:-1], sizes[1:], responses, strict=True)))
+
+
+@cache
+def order_of_matrices(matrices: tuple[tuple[int, int, float], ...]) -> tuple[Ints, Floats]:
     """Returns the parameters' indices in the order that the forward pass reads them, and a factor for each.
 
-    It goes layer by layer and block by block: first the block's weights, input after input, and then its biases.
+    A matrix is its numbers of inputs and of nodes, and its nodes' response. The order goes matrix by matrix and block
+    by block: first the block's weights, input after input, and then its biases.
     """
     order = []
     scales = []
     first_weight = 0
-    first_bias = sum(before * after for before, after in pairwise(sizes))
-    for layer, (before, after) in enumerate(pairwise(sizes), start=2):
+    first_bias = sum(before * after for before, after, _ in matrices)
+    for before, after, response in matrices:
         weights = first_weight + np.arange(before * after).reshape(before, after)
         whole = after - after % BLOCK
         # The nodes that do not fill a block are taken one at a time.
         bounds = [*range(0, whole, BLOCK), *range(whole, after + 1)]
         for start, stop in pairwise(bounds):
             order += [weights[:, start:stop].ravel(), first_bias + np.arange(start, stop)]
-            response = 1.0 if linear_output and layer == len(sizes) else RESPONSE
             scales += [np.ones(before * (stop - start)), np.full(stop - start, response)]
         first_weight += before * after
         first_bias += after
@@ -90,7 +97,7 @@ class SharedLayers(NamedTuple):
     def decide(self, lanes: Lanes, blocks: int) -> None:
         if self.loaded[0] != lanes.owners[0]:
             self.loaded[0] = lanes.owners[0]
-            _load(self, lanes.owners[0], as_numbers(self.weights))
+            load(self, lanes.owners[0], as_numbers(self.weights))
         _forward(self.shape, as_numbers(self.weights), 0, self.memory, lanes, blocks)
 
     def admit(self, _position: int, _network: int) -> None:
@@ -115,24 +122,24 @@ class MixedLayers(NamedTuple):
         _forward(self.shape, as_rows(self.weights), self.weights.shape[1], self.memory, lanes, blocks)
 
     def admit(self, position: int, network: int) -> None:
-        _hold(self, position, network)
+        hold(self, position, network)
 
     def relocate(self, origin: int, position: int) -> None:
-        _hold(self, position, self.loaded[origin])
+        hold(self, position, self.loaded[origin])
 
 
 @kernel
-def _hold(policy: MixedLayers, position: int, network: int) -> None:
+def hold(policy: Any, position: int, network: int) -> None:
     """Loads a network's weights into one lane, unless they are there already."""
     if policy.loaded[position] != network:
         policy.loaded[position] = network
         rows = as_rows(policy.weights)
         group = skip(rows, position // width(rows) * policy.weights.shape[1])
-        _load(policy, network, lane(group, position % width(rows)))
+        load(policy, network, lane(group, position % width(rows)))
 
 
 @kernel
-def _load(policy: Any, network: int, weights: Any) -> None:
+def load(policy: Any, network: int, weights: Any) -> None:
     """Copies a network's parameters into `weights`, scaled and in the order of their use."""
     parameters = skip(as_numbers(policy.parameters), network * policy.parameters.shape[1])
     for index in range(len(policy.shape.order)):
@@ -160,9 +167,11 @@ def _forward(shape: Shape, weights: Any, stride: int, memory: Any, lanes: Lanes,
             response = 1.0 if linear else RESPONSE
             for group in range(groups):
                 own_weights = skip(weights, weights_used + group * stride)
-                _sums(skip(inputs, group * before), before, own_weights, response, skip(results, group * after), after)
+                layer_sums(
+                    skip(inputs, group * before), before, own_weights, response, skip(results, group * after), after
+                )
             if not linear:
-                _activate(results, groups * after)
+                apply_tanh(results, groups * after)
             weights_used += (before + 1) * after
             inputs, results = results, inputs
 
@@ -185,7 +194,7 @@ def _read_inputs(shape: Shape, lanes: Lanes, agent: int, groups: int, inputs: Ro
 
 
 @kernel
-def _sums(inputs: Rows, before: int, weights: Any, response: float, results: Rows, after: int) -> None:
+def layer_sums(inputs: Rows, before: int, weights: Any, response: float, results: Rows, after: int) -> None:
     """Computes what goes into the activations of a layer of `after` nodes, from `before` inputs."""
     whole = after - after % BLOCK
     for node in range(0, whole, BLOCK):
@@ -195,7 +204,7 @@ def _sums(inputs: Rows, before: int, weights: Any, response: float, results: Row
 
 
 @kernel
-def _activate(values: Rows, count: int) -> None:
+def apply_tanh(values: Rows, count: int) -> None:
     """Applies tanh to `count` rows."""
     bundles = as_bundles(values)
     for index in range(count // BUNDLE):

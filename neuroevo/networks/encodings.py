@@ -1,19 +1,23 @@
 """How genomes become networks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
 
+from neuroevo.errors import InputError
 from neuroevo.networks.controller import Controller
 from neuroevo.networks.dense import RESPONSE
 from neuroevo.networks.formula import Formula
-from neuroevo.networks.genes import LINK, Genes, single, starts
+from neuroevo.networks.genes import LINK, Genes, own_names, repeated, single, with_own_genes
+from neuroevo.networks.kinds.feed_forward import FeedForward
+from neuroevo.networks.kinds.kind import Kind
+from neuroevo.networks.kinds.recurrent import Recurrent
 from neuroevo.networks.layered import layered, parameter_count
-from neuroevo.networks.names import Activation, code_of
 from neuroevo.networks.network import Networks
 from neuroevo.networks.spec import NetworkSpec
+from neuroevo.networks.stack import Cell, Stack, StackedNetworks
 from neuroevo.networks.wiring import Wiring
 from neuroevo.numerics.arrays import Floats, Ints, Structs
 
@@ -27,16 +31,17 @@ class Direct:
     """Each genome's genes are its network's nodes and links."""
 
     wiring: Wiring
-    recurrent: bool
+    kind: Kind
     formulas: Mapping[str, Formula] = field(default_factory=dict)
-    time_step: float = 0
+    own_outputs: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, network: NetworkSpec) -> "Direct":
-        return cls(network.wiring, network.recurrent, network.formulas, network.time_step)
+        return cls(network.wiring, network.kind, network.formulas, tuple(range(network.actions, network.outputs)))
 
     def decode(self, genomes: Genes) -> Networks:
-        return Networks(genomes, self.wiring, self.recurrent, formulas=self.formulas, time_step=self.time_step)
+        genes = with_own_genes(genomes, self.kind.own_genes())
+        return Networks(genes, self.wiring, self.kind, formulas=self.formulas, own_outputs=self.own_outputs)
 
 
 @dataclass(frozen=True)
@@ -66,57 +71,112 @@ class Layered:
         if len(genes.nodes) != sum(self.sizes[1:]) or len(genes.nodes) + len(genes.links) != self.dimensions:
             return None
         shape = layered(self.sizes, np.zeros((1, self.dimensions)), self.linear_output).genes
-        return _weights_if_alike(genes, shape, genes.nodes["bias"] / shape.nodes["response"])
+        if not _are_alike(genes, shape):
+            return None
+        return np.append(genes.links["weight"], genes.nodes["bias"] / shape.nodes["response"])
+
+
+@dataclass(frozen=True)
+class Stacked:
+    """Each genome is a row of weights and biases, for layers that have another activation than tanh, or a memory."""
+
+    stack: Stack
+    wiring: Wiring
+
+    @property
+    def dimensions(self) -> int:
+        return self.stack.weight_count + len(self.stack.responses)
+
+    def bounds(self, network: NetworkSpec) -> Floats:
+        """Returns the lowest and the highest value of each dimension."""
+        return _bounds(network, self.stack.weight_count, self.stack.responses)
+
+    def decode(self, genomes: Floats) -> Controller:
+        return StackedNetworks(self.stack, np.array(genomes, np.float64, order="C"), self.wiring)
+
+    def encode(self, genes: Genes) -> Floats | None:
+        """Returns the weights of one genome, or None unless it has this shape."""
+        if not _are_alike(genes, self.stack.template):
+            return None
+        parameters = self.stack.parameters_of(genes)
+        # A gated layer also has links whose weights are fixed.
+        is_same = np.array_equal(self.stack.genes(parameters[None]).links["weight"], genes.links["weight"])
+        return parameters if is_same else None
 
 
 @dataclass(frozen=True)
 class FixedTopology:
-    """Each genome is a row of weights and biases, for the enabled links and the nodes of one given genome."""
+    """Each genome is a row of numbers for one given genome: its enabled links' weights, its biases, and then each
+    gene that its kind adds to those links."""
 
     template: Genes
     direct: Direct
 
     @property
+    def _links(self) -> int:
+        return int(self.template.links["enabled"].sum())
+
+    @property
     def dimensions(self) -> int:
-        return int(self.template.links["enabled"].sum()) + len(self.template.nodes)
+        return self._links * (1 + len(self.direct.kind.link_genes())) + len(self.template.nodes)
 
     def bounds(self, network: NetworkSpec) -> Floats:
         """Returns the lowest and the highest value of each dimension."""
-        biases = len(self.template.nodes)
-        return _bounds(network, self.dimensions - biases, np.ones(biases))
+        parts = [_bounds(network, self._links, np.ones(len(self.template.nodes)))]
+        for gene in self.direct.kind.link_genes().values():
+            parts.append(np.outer([gene.min_value, gene.max_value], np.ones(self._links)))
+        return np.hstack(parts)
 
     def decode(self, genomes: Floats) -> Controller:
-        count = len(genomes)
+        kind = self.direct.kind
+        genes = repeated(with_own_genes(self.template, kind.own_genes()), len(genomes))
+        nodes = genes.nodes.reshape(len(genomes), len(self.template.nodes))
+        links = genes.links.reshape(len(genomes), len(self.template.links))
         enabled = self.template.links["enabled"] != 0
-        nodes = np.tile(self.template.nodes, (count, 1))
-        links = np.tile(self.template.links, (count, 1))
-        weights, biases = np.split(genomes, [enabled.sum()], axis=1)
+        weights, biases, own = np.split(genomes, [self._links, self._links + nodes.shape[1]], axis=1)
         links["weight"][:, enabled] = weights
         nodes["bias"] = biases
-        node_starts = starts([nodes.shape[1]] * count)
-        link_starts = starts([links.shape[1]] * count)
-        return self.direct.decode(Genes(nodes.ravel(), links.ravel(), node_starts, link_starts))
+        for index, name in enumerate(kind.link_genes()):
+            links[name][:, enabled] = own[:, index * self._links : (index + 1) * self._links]
+        return self.direct.decode(genes)
 
     def encode(self, genes: Genes) -> Floats | None:
-        """Returns the weights of one genome, or None unless it has the template's topology."""
-        return _weights_if_alike(genes, self.template, genes.nodes["bias"])
+        """Returns the numbers of one genome, or None unless it has the template's topology."""
+        kind = self.direct.kind
+        genes = with_own_genes(genes, kind.own_genes())
+        template = with_own_genes(self.template, kind.own_genes())
+        if not _are_alike(genes, template, searched=kind.link_genes()):
+            return None
+        links = genes.links[genes.links["enabled"] != 0]
+        return np.concatenate([links["weight"], genes.nodes["bias"], *(links[name] for name in kind.link_genes())])
 
 
-def in_layers(network: NetworkSpec, hidden: Sequence[int]) -> Layered | FixedTopology:
-    """Returns the encoding of fully connected networks of the given kind, with hidden layers of these sizes."""
+def in_layers(
+    network: NetworkSpec, hidden: Sequence[int], activation: str | None = None, gated: bool = False
+) -> Layered | Stacked | FixedTopology:
+    """Returns the encoding of fully connected networks of the given kind, with hidden layers of these sizes.
+
+    `activation` is the hidden layers', in place of the network's.
+    """
     sizes = (network.inputs, *hidden, network.outputs)
-    if network.is_dense:
-        return Layered(sizes, network.wiring, linear_output=network.output_activation == "identity")
-
-    genes = layered(sizes, np.zeros((1, parameter_count(sizes)))).genes
-    nodes = genes.nodes
-    is_output = nodes["key"] < network.outputs
     output_activation = network.output_activation or network.activation
-    nodes["activation"] = np.where(is_output, code_of(output_activation), code_of(network.activation))
-    # As in a dense network, the response undoes the gain of neat-python's tanh.
-    nodes["response"] = np.where(nodes["activation"] == Activation.tanh, RESPONSE, 1)
+    activation = activation if activation and hidden else network.activation
+    if isinstance(network.kind, Recurrent):
+        cell: Cell = "gated" if gated else "recurrent"
+        return Stacked(Stack(sizes, activation, output_activation, cell, network.formulas), network.wiring)
+    if gated:
+        raise InputError(f"`gated` needs `network: recurrent`, and this network is {network.kind.use}.")
+    if isinstance(network.kind, FeedForward) and activation == "tanh" and output_activation in ("tanh", "identity"):
+        return Layered(sizes, network.wiring, linear_output=output_activation == "identity")
+
+    stack = Stack(sizes, activation, output_activation, "plain", network.formulas)
+    if isinstance(network.kind, FeedForward):
+        return Stacked(stack, network.wiring)
+
+    # The other kinds have no form as matrices, so they run as graphs.
+    nodes = stack.template.nodes
     nodes["time_constant"] = network.time_constant
-    links = genes.links
+    links = stack.template.links
     if network.recurrent:
         links = np.concatenate([links, *_recurrent_links(nodes["key"], sizes)])
         links["innovation"] = 1 + np.arange(len(links))
@@ -151,13 +211,11 @@ def _bounds(network: NetworkSpec, weights: int, bias_factors: Floats) -> Floats:
     return np.hstack([for_weights, for_biases])
 
 
-def _weights_if_alike(genes: Genes, shape: Genes, biases: Floats) -> Floats | None:
-    """Returns the enabled links' weights and then the biases, or None if the genes differ from `shape` otherwise."""
-    for key in ("source", "target", "enabled"):
-        if not np.array_equal(genes.links[key], shape.links[key]):
-            return None
-    for key in ("key", "response", "activation", "aggregation"):
-        if not np.array_equal(genes.nodes[key], shape.nodes[key]):
-            return None
-    enabled = genes.links["enabled"] != 0
-    return np.concatenate([genes.links["weight"][enabled], biases])
+def _are_alike(genes: Genes, shape: Genes, searched: Collection[str] = ()) -> bool:
+    """Whether two genomes differ only in their weights, their biases, and the links' genes that are `searched`."""
+    if genes.nodes.dtype != shape.nodes.dtype or genes.links.dtype != shape.links.dtype:
+        return False
+    link_keys = ["source", "target", "enabled", *(name for name in own_names(shape.links) if name not in searched)]
+    node_keys = ["key", "response", "activation", "aggregation", *own_names(shape.nodes)]
+    same_links = all(np.array_equal(genes.links[key], shape.links[key]) for key in link_keys)
+    return same_links and all(np.array_equal(genes.nodes[key], shape.nodes[key]) for key in node_keys)

@@ -12,14 +12,26 @@ import numpy as np
 from numba import types
 
 from neuroevo.networks.activations import COMMON, activate, rare_activations_address
-from neuroevo.networks.controller import Lanes
+from neuroevo.networks.controller import Lanes, Layout, Policy
 from neuroevo.networks.names import Aggregation
 from neuroevo.networks.packing import FIRST_OBSERVATION, ONE_SLOT, TERM, VARIOUS, ZERO_SLOT, Programs
 from neuroevo.networks.transfer import groups_in, read_observation, write_action
-from neuroevo.numerics.arrays import Ints, Structs
+from neuroevo.numerics.arrays import Ints, Structs, blocks_to_groups, zero_rows
 from neuroevo.numerics.compiler import address_of, call_for, kernel, subroutine
 from neuroevo.numerics.records import ROWS, SINGLE_ROWS, Rows, as_numbers, as_rows, skip, width
 from neuroevo.numerics.rows import Mask, Row, accumulate, like, maximum, minimum, where
+
+
+def policy_for(programs: Programs, layout: Layout, single: bool) -> Policy:
+    programs = ready_to_run(programs, single)
+    groups = blocks_to_groups(layout.blocks, single)
+    memory = zero_rows(groups, layout.agents, programs.slots, single=single)
+    memory[:, :, ONE_SLOT] = 1
+    if not layout.mixed:
+        return SharedGenes(programs, memory, layout.first_agent)
+    owners = zero_rows(groups, single=single)
+    present = np.zeros((groups, owners.shape[1] + 1), np.int64)
+    return MixedGenes(programs, memory, layout.first_agent, owners, present)
 
 
 def ready_to_run(programs: Programs, single: bool) -> Programs:
@@ -56,25 +68,25 @@ class SharedGenes(NamedTuple):
         agents = self.memory.shape[1]
         first = programs.spans[network].first
         stop = programs.spans[network].stop
-        _read_observations(self, lanes, groups)
+        read_observations(self, lanes, groups)
 
         for position in range(stop - first):
             node = programs.instructions[first + position]
             for seat in range(groups * agents):
-                values = _values(self, seat)
+                values = seat_values(self, seat)
                 z = _weighted_input(node, programs, values)
                 values[programs.first_result + position] = activate(node.activation, z, programs.rare)
 
         if programs.first_older > 0:  # Only a CTRNN keeps older values.
             for seat in range(groups * agents):
-                _integrate(programs, network, _values(self, seat), True)
+                _integrate(programs, network, seat_values(self, seat), True)
         _remember(self, groups, stop - first)
 
         for action in range(programs.outputs.shape[1]):
             output = programs.outputs[network, action]
             for group in range(groups):
                 for agent in range(agents):
-                    value = _values(self, group * agents + agent)[output.slot]
+                    value = seat_values(self, group * agents + agent)[output.slot]
                     row = (self.first_agent + agent) * programs.outputs.shape[1] + action
                     write_action(2 * value - 1 if output.rescaled else value, lanes, group, row)
 
@@ -106,37 +118,37 @@ class MixedGenes(NamedTuple):
         groups = groups_in(as_rows(self.owners), blocks)
         agents = self.memory.shape[1]
         longest = _longest_program(self, groups)
-        _read_observations(self, lanes, groups)
+        read_observations(self, lanes, groups)
 
         for position in range(longest):
             slot = programs.first_result + position
             for group in range(groups):
                 for agent in range(agents):
-                    values = _values(self, group * agents + agent)
+                    values = seat_values(self, group * agents + agent)
                     values[slot] = _mixed_node(self, group, position, values)
             if programs.activation != VARIOUS:
                 for seat in range(groups * agents):
-                    values = _values(self, seat)
+                    values = seat_values(self, seat)
                     values[slot] = activate(programs.activation, values[slot], programs.rare)
 
         if programs.first_older > 0:  # Only a CTRNN keeps older values.
             for seat in range(groups * agents):
-                _integrate_each(self, seat // agents, _values(self, seat))
+                _integrate_each(self, seat // agents, seat_values(self, seat))
         _remember(self, groups, longest)
 
         for action in range(programs.outputs.shape[1]):
             for group in range(groups):
                 for agent in range(agents):
                     row = (self.first_agent + agent) * programs.outputs.shape[1] + action
-                    output = _mixed_output(self, group, action, _values(self, group * agents + agent))
+                    output = _mixed_output(self, group, action, seat_values(self, group * agents + agent))
                     write_action(output, lanes, group, row)
 
     def admit(self, position: int, network: int) -> None:
-        _assign(self, position, network)
+        assign(self, position, network)
         _forget(self, position)
 
     def relocate(self, origin: int, position: int) -> None:
-        _assign(self, position, int(as_numbers(self.owners)[origin]))
+        assign(self, position, int(as_numbers(self.owners)[origin]))
         _move(self, origin, position)
 
 
@@ -146,7 +158,7 @@ def _longest_program(policy: MixedGenes, groups: int) -> int:
     longest = 0
     for group in range(groups):
         if not policy.present[group, 0]:
-            _list_networks(policy, group)
+            list_networks(policy, group)
         for index in range(1, policy.present[group, 0] + 1):
             span = policy.programs.spans[policy.present[group, index]]
             longest = max(longest, span.stop - span.first)
@@ -163,14 +175,14 @@ def _integrate_each(policy: MixedGenes, group: int, values: Rows) -> None:
 
 
 @kernel
-def _assign(policy: MixedGenes, position: int, network: int) -> None:
+def assign(policy: Any, position: int, network: int) -> None:
     """Gives a lane to a network, and marks its group's list of networks as stale."""
     as_numbers(policy.owners)[position] = network
     policy.present[position // width(as_rows(policy.owners)), 0] = 0
 
 
 @subroutine
-def _list_networks(policy: MixedGenes, group: int) -> None:
+def list_networks(policy: Any, group: int) -> None:
     """Writes a group's different networks, and their number, into `present`."""
     count = 0
     for position in range(policy.owners.shape[1]):
@@ -227,18 +239,18 @@ def _integrate(programs: Programs, network: int, values: Rows, its_lanes: Mask) 
 
 
 @kernel
-def _values(policy: Any, seat: int) -> Rows:
+def seat_values(policy: Any, seat: int) -> Rows:
     """Returns the slots of one agent in one group."""
     return skip(as_rows(policy.memory), seat * policy.memory.shape[2])
 
 
 @kernel
-def _read_observations(policy: Any, lanes: Lanes, groups: int) -> None:
+def read_observations(policy: Any, lanes: Lanes, groups: int) -> None:
     count = policy.programs.observations
     agents = policy.memory.shape[1]
     for group in range(groups):
         for agent in range(agents):
-            values = _values(policy, group * agents + agent)
+            values = seat_values(policy, group * agents + agent)
             first = (policy.first_agent + agent) * count
             for index in range(count):
                 values[FIRST_OBSERVATION + index] = read_observation(values, lanes, group, first + index)
@@ -251,7 +263,7 @@ def _remember(policy: Any, groups: int, nodes: int) -> None:
         return
     first_node = FIRST_OBSERVATION + policy.programs.observations
     for seat in range(groups * policy.memory.shape[1]):
-        values = _values(policy, seat)
+        values = seat_values(policy, seat)
         if policy.programs.first_older > 0:
             for position in range(nodes):
                 values[policy.programs.first_older + position] = values[first_node + position]

@@ -1,6 +1,6 @@
 """Genomes as arrays: the form that is packed, speciated, sent to workers and stored."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,14 @@ NODE = np.dtype(
     ]
 )
 LINK = np.dtype([("source", "<i8"), ("target", "<i8"), ("weight", "<f8"), ("enabled", "<i8"), ("innovation", "<i8")])
+_USUAL_FIELDS = {*(NODE.names or ()), *(LINK.names or ())}
+
+
+class OwnGenes(NamedTuple):
+    """The numbers that a kind of network adds to each node and link, as further fields, with their usual values."""
+
+    nodes: Mapping[str, float] = {}
+    links: Mapping[str, float] = {}
 
 
 class Genes(NamedTuple):
@@ -80,7 +88,47 @@ def single(nodes: Structs, links: Structs) -> Genes:
     return Genes(nodes, links, starts([len(nodes)]), starts([len(links)]))
 
 
+def repeated(genes: Genes, count: int) -> Genes:
+    """Returns so many copies of one genome. numpy copies bytes faster than it does records."""
+    nodes, links = (np.tile(part.view(np.uint8), count).view(part.dtype) for part in (genes.nodes, genes.links))
+    return Genes(nodes, links, starts([len(genes.nodes)] * count), starts([len(genes.links)] * count))
+
+
+def own_names(records: Structs) -> list[str]:
+    """Returns the names of the fields that a kind of network has added to these nodes or links."""
+    return [name for name in records.dtype.names or () if name not in _USUAL_FIELDS]
+
+
+def with_own_genes(genes: Genes, own: OwnGenes) -> Genes:
+    """Returns the genes with a kind's further fields. Any that they lacked have their usual values."""
+    return genes._replace(nodes=_widened(genes.nodes, own.nodes), links=_widened(genes.links, own.links))
+
+
+def _widened(records: Structs, usual: Mapping[str, float]) -> Structs:
+    names = list(records.dtype.names or ())
+    missing = [name for name in usual if name not in names]
+    if not missing:
+        return records
+    wide = np.empty(len(records), records.dtype.descr + [(name, "<f8") for name in missing])
+    wide[names] = records
+    for name in missing:
+        wide[name] = usual[name]
+    return wide
+
+
+def without_own_genes(genes: Genes) -> Genes:
+    """Returns the genes with only the fields that all kinds have, which is what compiled code takes."""
+    if genes.nodes.dtype == NODE and genes.links.dtype == LINK:
+        return genes
+    nodes = genes.nodes[list(NODE.names or ())].astype(NODE)
+    links = genes.links[list(LINK.names or ())].astype(LINK)
+    return genes._replace(nodes=nodes, links=links)
+
+
 def concatenate(parts: Sequence[Genes]) -> Genes:
+    """Joins genomes of one kind of network."""
+    parts = [part for part in parts if part.size]
+
     def joined(arrays: list[Structs], dtype: np.dtype) -> Structs:
         # They are joined as bytes, because numpy's own concatenate compares structured dtypes slowly, part by part.
         return np.concatenate([np.zeros(0, np.uint8), *(array.view(np.uint8) for array in arrays)]).view(dtype)
@@ -89,8 +137,8 @@ def concatenate(parts: Sequence[Genes]) -> Genes:
         return starts(np.concatenate([np.zeros(0, np.int64), *map(np.diff, arrays)]))
 
     return Genes(
-        joined([part.nodes for part in parts], NODE),
-        joined([part.links for part in parts], LINK),
+        joined([part.nodes for part in parts], parts[0].nodes.dtype if parts else NODE),
+        joined([part.links for part in parts], parts[0].links.dtype if parts else LINK),
         offsets([part.node_starts for part in parts]),
         offsets([part.link_starts for part in parts]),
     )

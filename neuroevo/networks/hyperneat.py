@@ -14,7 +14,6 @@ import numpy as np
 from neuroevo.networks.batch import outputs_for
 from neuroevo.networks.controller import Controller
 from neuroevo.networks.layered import LayeredNetworks, parameter_count
-from neuroevo.networks.network import Networks
 from neuroevo.networks.wiring import Wiring
 from neuroevo.numerics.arrays import Floats, Ints
 

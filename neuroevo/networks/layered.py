@@ -14,6 +14,7 @@ from neuroevo.errors import InputError
 from neuroevo.networks.controller import USUAL_BLOCKS, Controller, Layout, Policy
 from neuroevo.networks.dense import RESPONSE, MixedLayers, Shape, SharedLayers, layer_memory, order_of_use
 from neuroevo.networks.genes import LINK, NODE, Genes, starts
+from neuroevo.networks.kinds.registry import spelled_in_neat
 from neuroevo.networks.names import Activation, Aggregation
 from neuroevo.networks.network import Networks
 from neuroevo.networks.wiring import Wiring
@@ -33,6 +34,16 @@ MOST_MIXED_BLOCKS = 6
 def parameter_count(sizes: Sequence[int]) -> int:
     """Returns the number of weights and biases in fully connected layers of these sizes."""
     return sum((before + 1) * after for before, after in pairwise(sizes))
+
+
+def dense_layout(weights: int, episodes: int, single: bool) -> tuple[bool, int]:
+    """Mixes lanes for few episodes or few weights. Mixed lanes are always full, but load a row for each weight."""
+    lanes = 2 * LANES if single else LANES
+    mixed = 2 * episodes < lanes or (weights < FEW_WEIGHTS and episodes < FEW_EPISODES)
+    if not mixed:
+        return False, USUAL_BLOCKS
+    cached_groups = max(CACHED_BYTES // (weights * ROW_BYTES), 1)
+    return True, min(cached_groups * lanes // LANES, MOST_MIXED_BLOCKS)
 
 
 def layered(sizes: Sequence[int], parameters: Floats, linear_output: bool = False) -> LayeredNetworks:
@@ -68,6 +79,10 @@ class LayeredNetworks(Controller):
         return len(self.weights)
 
     @property
+    def remembers(self) -> bool:
+        return self.recurrent
+
+    @property
     def _as_genes(self) -> bool:
         """Whether these networks must be run from their genes, and not straight from the weights."""
         return "genes" in vars(self) or self.recurrent
@@ -91,7 +106,7 @@ class LayeredNetworks(Controller):
 
     def networks(self) -> Networks:
         genes = self.genes if "genes" in vars(self) else self._expanded()
-        return Networks(genes, self.wiring, self.recurrent, self.single)
+        return Networks(genes, self.wiring, spelled_in_neat(self.recurrent), self.single)
 
     def in_precision(self, single: bool) -> Any:
         return replace(self.networks() if self._as_genes else self, single=single)
@@ -100,16 +115,9 @@ class LayeredNetworks(Controller):
         return self.between(0, 1).networks().data(inputs, outputs)
 
     def layout(self, episodes: int) -> tuple[bool, int]:
-        """Mixes lanes for few episodes or few weights. Mixed lanes are always full, but load a row for each weight."""
         if self._as_genes:
             return self.networks().layout(episodes)
-        lanes = 2 * LANES if self.single else LANES
-        weights = self.weights.shape[1]
-        mixed = 2 * episodes < lanes or (weights < FEW_WEIGHTS and episodes < FEW_EPISODES)
-        if not mixed:
-            return False, USUAL_BLOCKS
-        cached_groups = max(CACHED_BYTES // (weights * ROW_BYTES), 1)
-        return True, min(cached_groups * lanes // LANES, MOST_MIXED_BLOCKS)
+        return dense_layout(self.weights.shape[1], episodes, self.single)
 
     def policy(self, layout: Layout, scenario: Scenario | None = None) -> Policy:
         if self._as_genes:

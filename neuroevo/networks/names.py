@@ -40,6 +40,8 @@ UNIT_RANGE = (Activation.sigmoid, Activation.gauss, Activation.hat)
 
 TANH_GAIN = 2.5
 """neat-python's tanh node computes tanh(2.5 z)."""
+SIGMOID_GAIN = 5
+"""Its sigmoid node computes 1 / (1 + exp(-5 z))."""
 
 
 _FIRST_OWN_CODE = 2**32

@@ -10,7 +10,7 @@ import numpy as np
 
 from neuroevo.networks.activations import RareActivations
 from neuroevo.networks.formula import Formula, packed
-from neuroevo.networks.genes import Genes
+from neuroevo.networks.genes import Genes, without_own_genes
 from neuroevo.networks.names import UNIT_RANGE, code_of
 from neuroevo.networks.wiring import ZERO, Wiring
 from neuroevo.numerics.arrays import Ints, Structs
@@ -67,7 +67,7 @@ def pack(
     programs = Programs(
         spans=np.empty(genes.size, SPAN),
         instructions=np.zeros(len(genes.nodes), INSTRUCTION),
-        terms=np.empty(len(genes.links), TERM),
+        terms=np.zeros(len(genes.links), TERM),
         outputs=np.empty((genes.size, len(wiring.outputs)), OUTPUT),
         observations=wiring.observations,
         recurrent=recurrent,
@@ -82,8 +82,29 @@ def pack(
 
     if wiring.raw:
         programs.outputs["rescaled"] = 0
-    _point_at_formulas(programs.instructions["activation"], formulas)
+    point_at_formulas(programs.instructions["activation"], formulas)
     return _with_slots(programs, time_step)
+
+
+class Origins(NamedTuple):
+    """Where in the genes each instruction and each term of some programs comes from."""
+
+    nodes: Ints
+    links: Ints
+
+
+def pack_traced(genes: Genes, wiring: Wiring, formulas: Mapping[str, Formula]) -> tuple[Programs, Origins]:
+    """Packs genes as feed-forward ones, for a kind that must find its own genes for each instruction and term."""
+    # Each gene goes through the packing with its index in place of its bias or weight.
+    plain = without_own_genes(genes)
+    numbered = plain._replace(nodes=plain.nodes.copy(), links=plain.links.copy())
+    numbered.nodes["bias"] = np.arange(len(genes.nodes))
+    numbered.links["weight"] = np.arange(len(genes.links))
+    programs = pack(numbered, wiring, recurrent=False, formulas=formulas)
+    origins = Origins(programs.instructions["bias"].astype(np.int64), programs.terms["weight"].astype(np.int64))
+    programs.instructions["bias"] = genes.nodes["bias"][origins.nodes]
+    programs.terms["weight"] = genes.links["weight"][origins.links]
+    return programs, origins
 
 
 def packing_is_awaited() -> bool:
@@ -98,7 +119,7 @@ def _common_activation(genes: Genes) -> int:
     return VARIOUS
 
 
-def _point_at_formulas(activations: Ints, formulas: Mapping[str, Formula]) -> None:
+def point_at_formulas(activations: Ints, formulas: Mapping[str, Formula]) -> None:
     """Replaces the code of each user's activation with -1 - the first step of its packed formula."""
     first_step = 0
     for name, formula in formulas.items():

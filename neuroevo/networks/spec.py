@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from neuroevo.networks.formula import Formula
+from neuroevo.networks.kinds.feed_forward import FeedForward
+from neuroevo.networks.kinds.kind import Kind
 from neuroevo.networks.wiring import Wiring
 
 Bounds = tuple[float, float]
@@ -15,9 +17,10 @@ UNBOUNDED: Bounds = (-math.inf, math.inf)
 class NetworkSpec:
     inputs: int
     outputs: int
+    """The number of output nodes: one for each action, and then the kind's own."""
+    kind: Kind = field(default_factory=FeedForward)
     recurrent: bool = False
-    time_step: float = 0
-    """Above 0, the networks are CTRNNs, and this much time passes with each action."""
+    """Whether links may form loops."""
     time_constant: float = 1
     """That of a CTRNN's nodes, where it does not evolve."""
     activation: str = "tanh"
@@ -32,10 +35,9 @@ class NetworkSpec:
     """Whether their arithmetic is in single precision."""
 
     @property
-    def wiring(self) -> Wiring:
-        return Wiring.direct(self.inputs, self.outputs)
+    def actions(self) -> int:
+        return self.outputs - len(self.kind.own_outputs)
 
     @property
-    def is_dense(self) -> bool:
-        """Whether layers of this kind can be run as matrices, which is faster: feed-forward, with tanh nodes."""
-        return not self.recurrent and self.activation == "tanh" and self.output_activation in (None, "tanh", "identity")
+    def wiring(self) -> Wiring:
+        return Wiring.direct(self.inputs, self.actions)

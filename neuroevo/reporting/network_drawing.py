@@ -40,22 +40,37 @@ class NetworkDrawing:
         self._nodes = dict(enumerate(instructions, start=FIRST_OBSERVATION + len(observations)))
         self._activations = {key: name_of(code) for key, code in network.genes.nodes[["key", "activation"]].tolist()}
 
+        self._has_activations = network.kind.output_activation is None
+        self._weight_rows = network.kind.changing_weights(network)
+
+        # Some kinds keep a node's values of several steps, in further runs of slots. All stand for the one node.
+        first_node = FIRST_OBSERVATION + len(observations)
+        longest = max(int((programs.spans["stop"] - programs.spans["first"]).max()), 1)
+
+        def drawn_slot(slot: int) -> int:
+            return slot if slot < first_node else first_node + (slot - first_node) % longest
+
         self._weights: dict[tuple[int, int], float] = {}
+        self._terms: dict[tuple[int, int], list[int]] = {}
         for slot, node in self._nodes.items():
-            for source, weight in programs.terms[node["first_term"] : node["stop_term"]].tolist():
-                if source != ZERO_SLOT and weight:
-                    self._weights[source, slot] = self._weights.get((source, slot), 0) + weight
+            for term in range(node["first_term"], node["stop_term"]):
+                source, weight = programs.terms[term].tolist()
+                if source != ZERO_SLOT and (weight or self._weight_rows):
+                    link = (drawn_slot(source), slot)
+                    self._weights[link] = self._weights.get(link, 0) + weight
+                    self._terms.setdefault(link, []).append(term)
 
         self._inputs = dict(enumerate(observations, start=FIRST_OBSERVATION))
         if any(source == ONE_SLOT for source, _ in self._weights):
             self._inputs[ONE_SLOT] = "1"
 
         self._outputs: dict[int, str] = {}
-        for index, slot in enumerate(programs.outputs["slot"][0].tolist()):
+        names = [*actions, *network.kind.own_outputs]
+        for index, slot in enumerate(map(drawn_slot, programs.outputs["slot"][0].tolist())):
             if slot == ZERO_SLOT:
                 # An output that never gets a value has no slot of its own, so it is drawn under a spare number.
                 slot = -1 - index
-            self._outputs[slot] = actions[index]
+            self._outputs[slot] = names[index]
 
         hidden = [slot for slot in self._nodes if slot not in self._outputs]
         self.layout = lay_out(list(self._inputs), hidden, list(self._outputs), list(self._weights))
@@ -107,7 +122,7 @@ class NetworkDrawing:
         aggregation = Aggregation(node["aggregation"]).name
         # Most networks are all tanh and sum, which would only crowd the picture.
         activations_vary = len(set(self._activations.values())) > 1
-        if activations_vary or activation != "tanh" or aggregation != "sum":
+        if self._has_activations and (activations_vary or activation != "tanh" or aggregation != "sum"):
             text = activation if aggregation == "sum" else f"{activation} {aggregation}"
             self._write(axes, slot, text, (0, gap), fontsize=min(font, 6), ha="center", color="#555555")
         bias = node["bias"]
@@ -120,8 +135,8 @@ class NetworkDrawing:
     def _draw_links(self, axes: Axes, with_weights: bool) -> None:
         """Draws the links, with the strong ones wider and on top. Among many links, the weak ones fade."""
         magnitudes = np.abs(list(self._weights.values()) or [1])
-        strongest = np.quantile(magnitudes, 0.98)
-        sparseness = min(MOST_LINKS_IN_FULL_COLOUR / len(magnitudes), 1)
+        self._strongest = float(np.quantile(magnitudes, 0.98)) or 1.0
+        self._drawn_links = []
         curves = []
         colours = []
         widths = []
@@ -132,23 +147,41 @@ class NetworkDrawing:
                 self._write(axes, source, "↺", offset, color=_colour(weight))
                 continue
 
-            strength = min(abs(weight) / strongest, 1)
-            opacity = 0.75 * (sparseness + (1 - sparseness) * (0.08 + 0.92 * strength**2))
-            shade = to_rgba(_colour(weight), opacity)
+            shade, width = self._link_style(weight)
             curve = _curve(self.layout.routes[source, target], bulge=0.3 / (self.layout.columns - 1))
             curves.append(curve)
             colours.append(shade)
-            widths.append((0.4 + 2.2 * strength) * sparseness**0.3)
+            widths.append(width)
+            self._drawn_links.append((source, target))
 
             runs_forward = curve[-1, 0] > curve[0, 0]
             if not runs_forward:
                 _draw_arrowhead(axes, curve, shade)
             if with_weights:
                 _write_weight(axes, curve, weight, written)
-        axes.add_collection(LineCollection(curves, colors=colours, linewidths=widths))
+        self._lines = LineCollection(curves, colors=colours, linewidths=widths)
+        axes.add_collection(self._lines)
+
+    def _link_style(self, weight: float) -> tuple[tuple[float, float, float, float], float]:
+        """Returns a link's colour and width."""
+        sparseness = min(MOST_LINKS_IN_FULL_COLOUR / len(self._weights), 1)
+        strength = min(abs(weight) / self._strongest, 1)
+        opacity = 0.75 * (sparseness + (1 - sparseness) * (0.08 + 0.92 * strength**2))
+        return to_rgba(_colour(weight), opacity), (0.4 + 2.2 * strength) * sparseness**0.3
+
+    def scale_for(self, memories: Sequence[Floats]) -> None:
+        """Where weights change, the widest link stands for the largest weight that an episode reaches."""
+        if self._weight_rows:
+            weights = np.nan_to_num([memory[self._weight_rows] for memory in memories])
+            self._strongest = float(np.abs(weights).max(initial=0)) or 1.0
 
     def show(self, memory: Floats) -> None:
-        """Colours each node by its value, from red at -1 to blue at 1."""
+        """Colours each node by its value, from red at -1 to blue at 1. Weights that change are drawn anew."""
+        if self._weight_rows and self._drawn_links:
+            weights = np.nan_to_num(memory[self._weight_rows])
+            styles = [self._link_style(weights[self._terms[link]].sum()) for link in self._drawn_links]
+            self._lines.set_color([shade for shade, _ in styles])
+            self._lines.set_linewidth([width for _, width in styles])
         values = np.nan_to_num([memory[max(slot, ZERO_SLOT)] for slot in self.layout.places])
         self._dots.set_facecolor(colormaps["RdBu"]((np.clip(values, -1, 1) + 1) / 2).tolist())
 

@@ -261,7 +261,7 @@ class _NetworkCode:
         return lines
 
     def node_lines(self) -> list[str]:
-        if self._network.recurrent:
+        if self._network.remembers:
             sources = self._expressions_by_slot([f"self.{name}" for name in self._results])
         else:
             sources = self._expressions_by_slot(self._results)
@@ -275,23 +275,23 @@ class _NetworkCode:
                 total = f"{float(node['response'])!r} * {total}"
             activation = self._activations[node["key"]]
             lines.append(f"{result} = {activation}_node({float(node['bias'])!r} + {total})")
-            if self._network.time_step:
-                rate = float(self._network.time_step / self._time_constants[node["key"]])
+            if self._network.kind.neat_keys()["time_step"]:
+                rate = float(self._network.kind.neat_keys()["time_step"] / self._time_constants[node["key"]])
                 lines.append(f"{result} = self.older_{result} + {rate!r} * ({result} - self.older_{result})")
         return lines
 
     def memory_lines(self) -> list[str]:
         """Returns the statements that keep values for the next step."""
         lines = []
-        if self._network.time_step:
+        if self._network.kind.neat_keys()["time_step"]:
             lines += [f"self.older_{name} = self.{name}" for name in self._results]
-        if self._network.recurrent:
+        if self._network.remembers:
             lines += [f"self.{name} = {name}" for name in self._results]
         return lines
 
     def return_line(self) -> str:
         values = self._expressions_by_slot(self._results)
-        if self._network.time_step:
+        if self._network.kind.neat_keys()["time_step"]:
             for slot, name in enumerate(self._results, start=self._programs.first_older):
                 values[slot] = f"self.older_{name}"
         actions = []
@@ -302,9 +302,9 @@ class _NetworkCode:
 
     def reset_lines(self) -> list[str]:
         lines = []
-        if self._network.recurrent:
+        if self._network.remembers:
             lines += [f"self.{name} = 0.0" for name in self._results]
-        if self._network.time_step:
+        if self._network.kind.neat_keys()["time_step"]:
             lines += [f"self.older_{name} = 0.0" for name in self._results]
         return lines or ["pass"]
 

@@ -119,6 +119,7 @@ class _Stage:
             return
         drawing = NetworkDrawing(network, self._scenario.observations, self._scenario.actions)
         drawing.draw(axes, (PANEL_INCHES, PANEL_INCHES), with_numbers=False)
+        drawing.scale_for([frame._memory for frame in recording.frames])
         self._networks.append((drawing, recording.frames))
 
     def fix_layout(self) -> None:

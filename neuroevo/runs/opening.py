@@ -42,7 +42,8 @@ Checkpoint = dict[str, Any]
 def started(experiment: Experiment, folder: RunFolder, warm: dict[str, WarmStart]) -> Iterator[Run]:
     with folder.writing(new=True):
         if experiment.genomes:
-            write_atomically(folder.path / GIVEN_GENOMES, stored_form(to_genes(experiment.genomes)))
+            genes = to_genes(experiment.genomes, experiment.populations[0].kind.own_genes())
+            write_atomically(folder.path / GIVEN_GENOMES, stored_form(genes))
         _set_up(folder, experiment, None, folder)
         yield Run(experiment, folder, None, warm)
 

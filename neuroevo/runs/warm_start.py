@@ -12,11 +12,14 @@ import numpy as np
 from neuroevo.algorithms.neat.topologies import genes_in
 from neuroevo.algorithms.neat_python.conversion import checked_genes
 from neuroevo.algorithms.neat_python.neat_config import neat_config
+from neuroevo.algorithms.weight_search import WeightSearch
 from neuroevo.config.experiment import Experiment
 from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.raw_config import GIVEN_GENOMES
 from neuroevo.errors import InputError
 from neuroevo.networks.genes import Genes, concatenate
+from neuroevo.networks.kinds.recurrent import Recurrent
+from neuroevo.networks.kinds.recurrent_layers import RecurrentLayers
 from neuroevo.networks.names import Activation, Aggregation, code_of
 from neuroevo.runs.best import best_in
 from neuroevo.runs.migration import upgraded
@@ -71,9 +74,9 @@ def _given(experiment: Experiment) -> Iterator[_Offer]:
     """Genomes that were passed as objects name no game, so they must suit every population."""
     best_first = sorted(experiment.genomes, key=_fitness_or_worst, reverse=True)
     for spec in experiment.populations:
-        config = neat_config(spec.neat, len(spec.inputs), len(spec.outputs), spec.size, spec.formulas)
+        config = neat_config(spec.neat, len(spec.inputs), spec.output_nodes, spec.size, spec.formulas)
         try:
-            yield _Offer(spec, checked_genes(best_first, config), {})
+            yield _Offer(spec, checked_genes(best_first, config, spec.kind.own_genes()), {})
         except (ValueError, AttributeError) as error:
             raise InputError(f"warm_start: the genomes do not suit {spec.name}: {error}.") from None
 
@@ -128,15 +131,32 @@ def _read(path: Path) -> list[tuple[SavedController, Genes]]:
     return stored
 
 
+def _refuse_other_kind(network: SavedNetwork, spec: PopulationSpec, source: str) -> None:
+    kind = network.resolved_kind
+    if isinstance(kind, RecurrentLayers):
+        if not issubclass(spec.algorithm.kind, WeightSearch):
+            raise InputError(
+                f"warm_start: {source} has recurrent layers, which need a search over weights, such as cmaes."
+            )
+        kind = Recurrent()
+    if network.kind is None and spec.kind.is_spelled_in_neat:
+        if network.recurrent == spec.neat.feed_forward:
+            raise InputError(f"warm_start: {source} needs neat.feed_forward: {str(not network.recurrent).lower()}.")
+        if network.time_step != spec.neat.time_step:
+            raise InputError(f"warm_start: {source} needs neat.time_step: {network.time_step or 'null'}.")
+    elif kind.dynamics() != spec.kind.dynamics():
+        settings = ", ".join(f"{key}: {value}" for key, value in kind.dynamics().items())
+        raise InputError(f"warm_start: {source} needs network: {{{settings}}}.")
+    elif spec.neat.feed_forward and network.has_loops:
+        raise InputError(f"warm_start: {source} needs neat.feed_forward: false.")
+
+
 def _fitted(genes: Genes, network: SavedNetwork, spec: PopulationSpec, source: str) -> Genes:
     """The genes with the new run's input keys. Inputs are matched by name, so the new run may have more of them."""
-    if network.recurrent == spec.neat.feed_forward:
-        raise InputError(f"warm_start: {source} needs neat.feed_forward: {str(not network.recurrent).lower()}.")
-    if network.time_step != spec.neat.time_step:
-        raise InputError(f"warm_start: {source} needs neat.time_step: {network.time_step or 'null'}.")
-    if network.outputs != spec.outputs or not set(network.inputs) <= set(spec.inputs):
+    _refuse_other_kind(network, spec, source)
+    if network.action_outputs != spec.outputs or not set(network.inputs) <= set(spec.inputs):
         raise InputError(
-            f"warm_start: {source} maps {', '.join(network.inputs)} to {', '.join(network.outputs)}, "
+            f"warm_start: {source} maps {', '.join(network.inputs)} to {', '.join(network.action_outputs)}, "
             f"but {spec.name} maps {', '.join(spec.inputs)} to {', '.join(spec.outputs)}."
         )
     # Input i has the key -1 - i.

@@ -32,7 +32,7 @@ class Decoder:
         setup = self._algorithm.setup
         if isinstance(genomes, list) and genomes and hasattr(genomes[0], "connections"):
             config = neat_config(setup.neat, setup.inputs, setup.outputs, setup.population, setup.formulas)
-            return setup.direct.decode(checked_genes(genomes, config))
+            return setup.direct.decode(checked_genes(genomes, config, setup.network.kind.own_genes()))
         if isinstance(genomes, Genes):
             return self._algorithm.encoding.decode(genomes)
         return self._algorithm.encoding.decode(self._checked(np.asarray(genomes, float)))

@@ -125,8 +125,9 @@ class _Calls(Request):
         with networks_built(self.watched) as built:
             returned = self.function(genome, config)
         fitness = checked_fitness(genome.fitness if returned is None else returned)
+        own = _networks(self.controllers).kind.own_genes()
         kind = built_as(built, genome, config) if self.watched else None
-        return _Call(fitness, edited_genes([genome], genes, config), kind)
+        return _Call(fitness, edited_genes([genome], genes, config, own), kind)
 
 
 class GenomeScorer(Scorer):
@@ -191,7 +192,7 @@ class GenerationScorer(Scorer):
 
         try:
             fitness = [_fitness_of(genome) for genome in genomes]
-            edited = edited_genes(genomes, networks.genes, config)
+            edited = edited_genes(genomes, networks.genes, config, networks.kind.own_genes())
         except ValueError as error:
             raise ScenarioError(f"eval_genomes, generation {generation}: {error}") from None
         self.last_fitness = {genome.key: value for genome, value in zip(genomes, fitness, strict=True)}

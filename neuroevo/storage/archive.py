@@ -12,7 +12,8 @@ from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.storage.checkpoint import DamagedCheckpoint, encode, read_packed
 
 FORMAT = "neuroevo-archive"
-VERSION = 1
+VERSION = 2
+"""An archive is written as version 1 unless its networks name their kind."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,9 @@ class ArchiveFile:
     """Gathers the archive's fields. It is called only if the file is really written."""
 
     def content(self) -> bytes:
-        return encode({"format": FORMAT, "version": VERSION, **self.fields()})
+        fields = self.fields()
+        version = VERSION if "kind" in fields["template"]["network"] else 1
+        return encode({"format": FORMAT, "version": version, **fields})
 
 
 def read_archive(path: Path) -> StoredArchive:

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -16,8 +17,10 @@ from neuroevo.engine.table import Table
 from neuroevo.errors import InputError
 from neuroevo.networks.controller import Controller
 from neuroevo.networks.formula import Formula, check
-from neuroevo.networks.genes import LINK, NODE, Genes, single
+from neuroevo.networks.genes import LINK, NODE, Genes, single, with_own_genes
 from neuroevo.networks.hyperneat import MOST_WEIGHTS, Substrate, SubstrateNetworks
+from neuroevo.networks.kinds.kind import Kind
+from neuroevo.networks.kinds.registry import STORED_KINDS, spelled_in_neat
 from neuroevo.networks.layered import parameter_count
 from neuroevo.networks.names import UNIT_RANGE, Activation, Aggregation, code_of
 from neuroevo.networks.network import Networks, genes_data
@@ -51,6 +54,8 @@ class SavedNode(Settings):
     time_constant: float
     activation: str
     aggregation: str
+    own: dict[str, float] = added({})
+    """The genes that the network's kind adds."""
 
 
 class SavedLink(Settings):
@@ -59,6 +64,7 @@ class SavedLink(Settings):
     weight: float
     enabled: bool
     innovation: int = Field(ge=0, lt=2**63)
+    own: dict[str, float] = added({})
 
 
 class SavedNetwork(Settings):
@@ -73,6 +79,32 @@ class SavedNetwork(Settings):
     """The time step, if the network is a CTRNN."""
     built_as: BuiltAs | None = added()
     """The kind of network that the user's fitness function built, where `recurrent` alone would not settle it."""
+    kind: dict[str, Any] | None = added()
+    """Its kind as `{use: NAME}` with that kind's settings, unless `recurrent` and `time_step` tell it."""
+
+    @cached_property
+    def resolved_kind(self) -> Kind:
+        if self.kind is None:
+            return spelled_in_neat(self.recurrent or self.built_as == "recurrent", self.time_step)
+        return STORED_KINDS[self.kind["use"]].model_validate(self.kind)
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if self.kind is not None and str(self.kind.get("use")) not in STORED_KINDS:
+            raise ValueError(f"unknown kind of network: {self.kind.get('use')}")
+        kind = self.resolved_kind
+        own = kind.own_genes()
+        nodes_fit = all(node.own.keys() == own.nodes.keys() for node in self.nodes)
+        links_fit = all(link.own.keys() == own.links.keys() for link in self.links)
+        last_outputs = self.outputs[len(self.outputs) - len(kind.own_outputs) :]
+        if not (nodes_fit and links_fit and last_outputs == list(kind.own_outputs)):
+            raise ValueError(f"the nodes, links or outputs are not those of a {kind.use} network")
+        return self
+
+    @property
+    def action_outputs(self) -> list[str]:
+        """The outputs that can give actions. The kind's own follow them."""
+        return self.outputs[: len(self.outputs) - len(self.resolved_kind.own_outputs)]
 
     @model_validator(mode="after")
     def _functions_are_known(self) -> Self:
@@ -95,18 +127,24 @@ class SavedNetwork(Settings):
         if len({(link.source, link.target) for link in self.links}) < len(self.links):
             raise ValueError("a link appears twice")
 
-        order: TopologicalSorter[int] = TopologicalSorter()
         for link in self.links:
             source_is_input = -len(self.inputs) <= link.source < 0
             if link.target not in keys or not (link.source in keys or source_is_input):
                 raise ValueError(f"the link from {link.source} to {link.target} names a node that does not exist")
-            if not self.recurrent:
-                order.add(link.target, link.source)
+        if not self.recurrent and self.has_loops:
+            raise ValueError("the network has a loop, but is not marked recurrent")
+        return self
+
+    @property
+    def has_loops(self) -> bool:
+        order: TopologicalSorter[int] = TopologicalSorter()
+        for link in self.links:
+            order.add(link.target, link.source)
         try:
             order.prepare()
         except CycleError:
-            raise ValueError("the network has a loop, but is not marked recurrent") from None
-        return self
+            return True
+        return False
 
     def genes(self) -> Genes:
         nodes = [
@@ -121,12 +159,18 @@ class SavedNetwork(Settings):
             for node in self.nodes
         ]
         links = [(link.source, link.target, link.weight, link.enabled, link.innovation) for link in self.links]
-        return single(np.array(nodes, NODE), np.array(links, LINK))
+        own = self.resolved_kind.own_genes()
+        genes = with_own_genes(single(np.array(nodes, NODE), np.array(links, LINK)), own)
+        for name in own.nodes:
+            genes.nodes[name] = [node.own[name] for node in self.nodes]
+        for name in own.links:
+            genes.links[name] = [link.own[name] for link in self.links]
+        return genes
 
     def networks(self, wiring: Wiring) -> Networks:
-        recurrent = self.recurrent or self.built_as == "recurrent"
+        own_outputs = tuple(range(len(self.action_outputs), len(self.outputs)))
         single_precision = self.precision == "single"
-        return Networks(self.genes(), wiring, recurrent, single_precision, self.activations or {}, self.time_step or 0)
+        return Networks(self.genes(), wiring, self.resolved_kind, single_precision, self.activations or {}, own_outputs)
 
 
 def mapping_of(activations: Iterable[str], clipped: bool = True) -> list[str]:
@@ -147,6 +191,9 @@ def output_activations(data: dict[str, Any], outputs: Sequence[int]) -> list[str
     """Returns each output's activation, from a saved controller's data. An output that does not exist gets ""."""
     if substrate := data.get("substrate"):
         return ["identity" if substrate["linear_output"] else "tanh"] * len(outputs)
+    kind = data["network"].get("kind")
+    if kind and (activation := STORED_KINDS[kind["use"]].output_activation):
+        return [activation] * len(outputs)
     by_key = {node["key"]: node["activation"] for node in data["network"]["nodes"]}
     return [by_key.get(output, "") for output in outputs]
 
@@ -282,7 +329,7 @@ class SavedController(Settings):
 
     def _wiring_fits(self, network: SavedNetwork, binding: Binding) -> bool:
         input_count = len(network.inputs)
-        output_count = len(network.outputs)
+        output_count = len(network.action_outputs)
         if self.substrate:
             substrate = self.substrate.substrate()
             if network.inputs != substrate.inputs or network.outputs != substrate.outputs:
@@ -297,7 +344,7 @@ class SavedController(Settings):
 
     def _mapping_fits(self, network: SavedNetwork, binding: Binding) -> bool:
         nodes = [{"key": node.key, "activation": node.activation} for node in network.nodes]
-        data: dict[str, Any] = {"network": {"nodes": nodes}}
+        data: dict[str, Any] = {"network": {"nodes": nodes, "kind": network.kind}}
         if self.substrate:
             data["substrate"] = dict(self.substrate)
         activations = output_activations(data, binding.outputs)
@@ -306,6 +353,8 @@ class SavedController(Settings):
     def refuse_irreproducible(self, source: object) -> None:
         """Raises if the user's fitness function built this network in a way that our engine would not."""
         network = self.network
+        if network and network.kind and not network.built_as:
+            return
         if not (network and any(binding.is_function for binding in self.scenarios.values())):
             return
         kind_is_unknown = network.recurrent and not network.built_as
@@ -332,7 +381,8 @@ class SavedController(Settings):
     def content(self) -> str:
         data = self.data()
         data["version"] = 2 if self._needs_version_2(data) else 1
-        if any(binding.needs_version_3 for binding in self.scenarios.values()):
+        has_new_kind = self.network is not None and self.network.kind is not None
+        if has_new_kind or any(binding.needs_version_3 for binding in self.scenarios.values()):
             data["version"] = 3
         return json_text(data)
 

@@ -30,10 +30,39 @@ def test_the_kind_and_the_activations_are_those_of_the_config(algorithm):
     assert {(1, 1), (1, 2), (2, 1), (-1, 0)} <= {(link.source, link.target) for link in network.links}
 
 
+@every_layered
+def test_an_activation_is_the_hidden_layers(algorithm):
+    network = best_network(algorithm | {"activation": "ReLU"})
+    assert {node.key: node.activation for node in network.nodes} == {0: "tanh", 1: "relu", 2: "relu"}
+
+
+def test_layer_options_that_cannot_work_are_named(caplog):
+    with pytest.raises(neuroevo.InputError, match="`gated` needs `network: recurrent`"):
+        best_network({"use": "cmaes", "layers": [2], "gated": True})
+    with pytest.raises(neuroevo.InputError, match=r"algorithm\.activation: .* Did you mean 'relu'"):
+        best_network({"use": "cmaes", "layers": [2], "activation": "reluu"})
+    best_network({"use": "cmaes", "activation": "relu"})
+    assert "algorithm.activation has no effect: there are no hidden layers" in caplog.text
+
+
+def test_recurrent_layers_start_only_a_search_over_weights():
+    best_network({"use": "cmaes", "layers": [2], "gated": True}, feed_forward=False)
+    with pytest.raises(neuroevo.InputError, match="need a search over weights"):
+        neuroevo.Search(2, 1, "neat", network="recurrent", warm_start="best.json")
+    with pytest.raises(neuroevo.InputError, match=r"does not have the layers \[2\]"):
+        neuroevo.Search(2, 1, {"use": "cmaes", "layers": [2]}, network="recurrent", warm_start="best.json")
+
+    networks = neuroevo.Search(2, 1, "cmaes", network="recurrent", warm_start="best.json").ask()
+    source = neuroevo.load("best.json")
+    for row in ([1, 0], [0, 1], [0, 0]):
+        assert networks.activate([row])[0, 0] == pytest.approx(source(row))
+
+
+@pytest.mark.parametrize("gated", [False, True])
 @pytest.mark.parametrize("layers", [[], [3]])
-def test_cmaes_learns_to_remember_with_a_recurrent_network(layers):
+def test_cmaes_learns_to_remember_with_a_recurrent_network(layers, gated):
     cues = np.array([[1.0], [-1.0]])
-    search = neuroevo.Search(1, 1, {"use": "cmaes", "layers": layers}, neat={"feed_forward": False})
+    search = neuroevo.Search(1, 1, {"use": "cmaes", "layers": layers, "gated": gated}, network="recurrent")
     for _ in range(60):
         networks = search.ask()
         networks.activate(cues)

@@ -73,8 +73,35 @@ def test_every_value_arrives_or_gets_a_true_warning(caplog):
         "[DefaultSpeciesSet]", "[DefaultSpeciesSet]\ntarget_num_species = 12", "sigmoid  tanh", "sigmoid mine"
     )
     assert (result.config["neat"]["target_species"], "'mine' is not carried over" in caplog.text) == (12, True)
-    notes = " ".join(imported("[DefaultGenome]", "[IZGenome]").notes)
-    assert ("spiking" in notes, "class of your own" in notes) == (True, False)
+
+
+def test_a_spiking_file_runs_with_its_own_fitness_function():
+    import neat
+
+    keys = "a_init_mean = 0.03\na_mutate_rate = 0\nd_init_mean = 6\nd_init_stdev = 1\nd_max_value = 7"
+    result = imported("[DefaultGenome]", f"[IZGenome]\n{keys}")
+    assert not any("class of your own" in note or "init_mean is not" in note for note in result.notes)
+    neurons = []
+
+    def spikes(genomes, config):
+        for _, genome in genomes:
+            network = neat.iznn.IZNN.create(genome, config)
+            neurons.append(network.neurons[0])
+            network.set_inputs([10, 20])
+            genome.fitness = sum(network.advance(0.05)[0] for _ in range(100)) / 10
+
+    run = neuroevo.run(result.config | {"generations": 2, "population": 20}, eval_genomes=spikes)
+    assert {neuron.a for neuron in neurons} == {0.03}
+    assert min(neuron.d for neuron in neurons) < max(neuron.d for neuron in neurons) == 7
+
+    # The champion that our engine plays is the one that the function built.
+    (champion,) = run.champions.values()
+    network = neat.iznn.IZNN.create(*neuroevo.load_genome(champion))
+    ours = neuroevo.load(champion)
+    for inputs in ([0, 0], [10, 20], [-30, -30], [30, 30]):
+        network.set_inputs(inputs)
+        has_fired = sum(network.advance(0.05)[0] for _ in range(200)) > 0
+        assert ours(inputs) == [1 if has_fired else -1]
 
 
 @pytest.mark.parametrize(

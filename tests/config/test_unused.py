@@ -44,6 +44,7 @@ SECTIONS = {"algorithm", "scenarios", "neat"}
 VALUES = {
     "budget": [300],
     "encoding": ["hyperneat"],
+    "network": ["plastic"],
     "target": [-1e9],
     "warm_start": [str(ROOT / "populations/intercept.json")],
     SCENARIO + "use": ["cartpole"],
@@ -66,6 +67,7 @@ VALUES = {
     "neat.mutation": [f"{__name__}:halve"],
     "neat.selection": [f"{__name__}:first"],
     "algorithm.layers": [[2]],
+    "algorithm.activation": ["relu"],
     "algorithm.objectives": [["fitness", "-nodes"]],
     "algorithm.reference": [[-100, 50]],
     "algorithm.behaviour": [["nodes"], {"links": [0, 8]}],
@@ -137,7 +139,8 @@ def works_or_is_named(raw, key, value, usual, engine):
     except neuroevo.InputError as refusal:
         assert key.rpartition(".")[2] in str(refusal)
         # A refusal shows nothing about the other values that an algorithm's own setting takes.
-        return None if key.startswith("algorithm.") else True
+        has_other_values = key.startswith("algorithm.") and not isinstance(value, bool)
+        return None if has_other_values else True
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS.built_in)

@@ -10,6 +10,7 @@ from neuroevo.engine import batch as rollouts
 from neuroevo.engine.agent import Agent
 from neuroevo.networks.batch import NetworkBatch
 from neuroevo.networks.controller import Layout
+from neuroevo.networks.kinds.registry import spelled_in_neat
 from neuroevo.networks.layered import layered, parameter_count
 from neuroevo.networks.names import Activation
 from neuroevo.networks.network import Networks
@@ -20,7 +21,7 @@ from tests.support import game, mutated_genome, seeds_of
 
 def packed_outputs(genome, recurrent, inputs, single=False):
     """[step, output, lane] before any mapping to actions, for inputs of [step, input, lane]."""
-    networks = Networks(to_genes([genome]), Wiring((0, 1, 2), (0, 1), raw=True), recurrent, single)
+    networks = Networks(to_genes([genome]), Wiring((0, 1, 2), (0, 1), raw=True), spelled_in_neat(recurrent), single)
     batch = NetworkBatch(networks, 3, 2, recurrent)
     return np.array([batch.activate(observations.T)[0].T for observations in inputs])
 
@@ -114,7 +115,7 @@ def test_no_layout_of_the_lanes_changes_a_result(monkeypatch, name, episodes, si
     shape = len(scenario.observations), len(scenario.actions)
     for recurrent in (False, True):
         genes = to_genes([mutated_genome(seed, recurrent, *shape, mutations=seed)[0] for seed in range(21)])
-        networks = Networks(genes, Wiring.direct(*shape), recurrent, single)
+        networks = Networks(genes, Wiring.direct(*shape), spelled_in_neat(recurrent), single)
         assert len(set(in_every_layout(monkeypatch, scenario, networks, episodes))) == 1
     sizes = [shape[0], 11, 3, shape[1]]
     dense = layered(sizes, np.random.default_rng(0).normal(size=(21, parameter_count(sizes)))).in_precision(single)

@@ -10,6 +10,7 @@ from neat.export import validate_json
 import neuroevo
 from neuroevo.algorithms.imitation.lookup import fill_table
 from neuroevo.algorithms.neat_python.conversion import to_genes
+from neuroevo.networks.kinds.registry import spelled_in_neat
 from neuroevo.networks.network import Networks
 from neuroevo.networks.wiring import Wiring
 from neuroevo.storage.saved_controller import Binding, SavedController, SavedNetwork, SavedTable, mapping_of
@@ -43,7 +44,7 @@ def assert_exports_agree(files, observations, **options):
 
 def save_network(seed, recurrent, genome=None, names=NAMES):
     wiring = Wiring.direct(*map(len, names.values()))
-    networks = Networks(to_genes([genome or mutated_genome(seed, recurrent)[0]]), wiring, recurrent)
+    networks = Networks(to_genes([genome or mutated_genome(seed, recurrent)[0]]), wiring, spelled_in_neat(recurrent))
     network = SavedNetwork(**networks.data(*names.values())["network"])
     mapping = mapping_of(node.activation for node in network.nodes[: len(wiring.outputs)])
     binding = Binding(**BINDING | names, inputs=wiring.inputs, outputs=wiring.outputs, mapping=mapping)

@@ -14,6 +14,7 @@ from neuroevo.engine.agent import Agent
 from neuroevo.engine.batch import Batch
 from neuroevo.engine.recording import record
 from neuroevo.engine.scripts import Script
+from neuroevo.networks.kinds.registry import spelled_in_neat
 from neuroevo.networks.layered import layered, parameter_count
 from neuroevo.networks.network import Networks
 from neuroevo.networks.wiring import Wiring
@@ -73,7 +74,9 @@ def test_a_change_that_moves_a_trajectory_needs_a_new_version(name):
 
 def test_refilled_and_moved_lanes_keep_each_agents_memory():
     scenario = game("patrol", blue=3)
-    network = Networks(to_genes([mutated_genome(5, True, 7, 2)[0]]), Wiring.direct(7, 2), recurrent=True)
+    network = Networks(
+        to_genes([mutated_genome(5, True, 7, 2)[0]]), Wiring.direct(7, 2), spelled_in_neat(recurrent=True)
+    )
     batch = Batch(scenario, seeds_of(scenario, 75), network)
     while batch.live.any():
         batch.observe(), batch.decide(), batch.step()

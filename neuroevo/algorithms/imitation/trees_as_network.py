@@ -82,4 +82,4 @@ def network_of(model: Any, rounds: int, outputs: int) -> Networks:
     ]
     links = [(*ends, weight / RESPONSE, True, number) for number, (ends, weight) in enumerate(builder.links.items(), 1)]
     genes = single(np.array(nodes, NODE), np.array(links, LINK))
-    return Networks(genes, Wiring.direct(model.n_features_in_, outputs), False)
+    return Networks(genes, Wiring.direct(model.n_features_in_, outputs))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuroevo.networks.genes import Genes
+from neuroevo.networks.genes import Genes, without_own_genes
 from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.numerics.compiler import compiled, kernel
 from neuroevo.numerics.pairs import EMPTY, pair_table, place_of
@@ -34,7 +34,7 @@ def index_genes(genes: Genes, disjoint_coefficient: float, weight_coefficient: f
     distinct_nodes = _number_pairs(genes.nodes["key"], genes.nodes["key"], node_ids)
     distinct_links = _number_pairs(genes.links["source"], genes.links["target"], link_ids)
     return GeneIndex(
-        genes,
+        without_own_genes(genes),
         node_ids,
         link_ids,
         node_lookup=np.full(distinct_nodes, ABSENT),

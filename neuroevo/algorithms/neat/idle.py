@@ -14,7 +14,7 @@ def idle_keys(neat: NeatSettings, is_warm: bool) -> Iterator[tuple[str, str]]:
         yield from _of_choice(neat, attribute)
     if not neat.time_step:
         for key in NUMBER_KEYS:
-            yield f"time_constant_{key}", "only a CTRNN has time constants, so set neat.time_step"
+            yield f"time_constant_{key}", "only a CTRNN has time constants, so set `network: ctrnn`"
     if not neat.speciation:
         for key in DISTANCE_KEYS:
             yield key, "neat.speciation is false"

@@ -35,7 +35,7 @@ def mutated_by_user(
                 returned = mutation(genomes[index], config, rng)
                 if returned:
                     genomes[index] = returned
-        return markings.marked(checked_genes(genomes, config), genes)
+        return markings.marked(checked_genes(genomes, config, setup.network.kind.own_genes()), genes)
     except USER_FAULTS as error:
         raise ScenarioError(f"neat.mutation failed with {describe(error)}") from error
 

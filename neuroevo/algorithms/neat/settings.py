@@ -73,9 +73,9 @@ def short_name(reference: str) -> str:
 
 class NeatSettings(_NumberSettings):
     feed_forward: Annotated[bool, IN_DYNAMICS] = True
-    """`false` allows loops, and makes networks recurrent."""
+    """`false` allows loops. Without a `network`, it means `network: recurrent`."""
     time_step: Annotated[float | None, IN_DYNAMICS] = added(gt=0, le=1e6)
-    """Makes networks CTRNNs, in which this much time passes with each action. Their time constants then evolve."""
+    """Another spelling of `network: {use: ctrnn, time_step: ...}`: the time that passes with each action."""
     adapt_steps: bool | None = added()
     """Whether `neat` scales its mutations of weights and biases by what has been working. By default it does,
     unless the config sets `weight_mutate_power` or `bias_mutate_power`."""

@@ -10,8 +10,9 @@ from neuroevo.algorithms.neat.breeder import ArrayBreeder, Breeder, Plan
 from neuroevo.algorithms.neat.keys import VARIATION_KEYS
 from neuroevo.algorithms.neat.markings import Markings
 from neuroevo.algorithms.neat.operators import mutated_by_user
+from neuroevo.algorithms.neat.own_genes import with_inherited_genes
 from neuroevo.algorithms.neat.variation import NO_MATE
-from neuroevo.networks.genes import Genes, concatenate
+from neuroevo.networks.genes import Genes, concatenate, without_own_genes
 from neuroevo.networks.names import code_of
 from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.settings.model import Settings
@@ -105,7 +106,8 @@ class TopologySearch(Algorithm):
 
     def breed(self, parents: Genomes, plan: Plan, steps: Floats | None = None) -> None:
         """Makes the next generation: the elites, then the children, and then any fresh genomes."""
-        genes, pairs = self.breeder.breed(parents.genes, parents.fitness, plan, steps)
+        genes, pairs = self.breeder.breed(without_own_genes(parents.genes), parents.fitness, plan, steps)
+        genes = with_inherited_genes(genes, parents.genes, plan.elites, pairs, steps, self.setup.network.kind, self.rng)
         elites = len(plan.elites)
         children = range(elites, elites + len(pairs))
         mutation = self.setup.operators.get("mutation")

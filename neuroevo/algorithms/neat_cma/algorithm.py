@@ -14,7 +14,16 @@ from pydantic import Field
 from neuroevo.algorithms.contract import Algorithm, Scores, Setup
 from neuroevo.algorithms.neat_cma.starts import Starts
 from neuroevo.algorithms.neat_cma.strategy import MOST_CORRELATED, Strategy
-from neuroevo.algorithms.neat_cma.topology import BIAS, Topology, between, new_nodes, topology_of, without_terms
+from neuroevo.algorithms.neat_cma.topology import (
+    BIAS,
+    Topology,
+    between,
+    new_nodes,
+    own_terms,
+    restored_topology,
+    topology_of,
+    without_terms,
+)
 from neuroevo.networks.genes import Genes
 from neuroevo.networks.names import Aggregation
 from neuroevo.numerics.arrays import Floats, Ints
@@ -45,7 +54,7 @@ WIDER = 3.0
 
 class NeatCma(Algorithm):
     class Params(Settings):
-        other_keys = "It finds its own layers. For loops, set `neat.feed_forward: false`."
+        other_keys = "It finds its own layers. For loops, set `network: recurrent`."
         scenario_defaults: ClassVar[Mapping[str, Any]] = {"episodes": "auto"}
 
         population: Annotated[int | None, FromConfig()] = Field(None, ge=4, le=100_000)
@@ -86,9 +95,11 @@ class NeatCma(Algorithm):
         if self.params.biases:
             self._inputs = np.append(self._inputs, BIAS)
         self._given: Genes | None = None
+        self._kind = setup.network.kind
 
     def memory(self) -> float:
         weights = (self.setup.inputs + 1) * (self.setup.outputs + self.params.hidden)
+        weights *= 1 + len(self._kind.link_genes())
         return float(200 * self.population * weights + 100 * min(weights, MOST_CORRELATED) ** 2)
 
     def start_from(self, sources: Sequence[Genes]) -> None:
@@ -100,10 +111,10 @@ class NeatCma(Algorithm):
 
     def _begin(self) -> None:
         if self._given:
-            self.topology, weights = topology_of(self._given)
+            self.topology, weights = topology_of(self._given, self._kind)
         else:
             nodes = new_nodes(self._outputs, self.setup.network.output_activation or "tanh", self.setup)
-            self.topology = Topology(nodes, between(self._sources(self._outputs), self._outputs))
+            self.topology = Topology(nodes, self._with_own_terms(between(self._sources(self._outputs), self._outputs)))
             weights = np.zeros(len(self.topology.terms))
         self.age = 0
         self.last_change = 0
@@ -121,6 +132,9 @@ class NeatCma(Algorithm):
         """What a node can be linked from: the inputs and, in a recurrent network, the `remembered` nodes."""
         return np.append(self._inputs, remembered) if self.setup.network.recurrent else self._inputs
 
+    def _with_own_terms(self, weight_terms: Ints) -> Ints:
+        return np.vstack([weight_terms, own_terms(weight_terms, self._kind)])
+
     def ask(self) -> Genes:
         if self.starts.has_stalled(self.params.patience):
             best = self.starts.end(self._search(), self.params.patience)
@@ -137,11 +151,13 @@ class NeatCma(Algorithm):
         if self._given:  # So that a warm start begins no lower than its source.
             weights[0] = self.strategy.mean
             self._z[0] = 1e-9  # The update divides by its length.
-        return self.topology.genes(self._within_bounds(weights))
+        return self.topology.genes(self._within_bounds(weights), self._kind)
 
     def _within_bounds(self, weights: Floats) -> Floats:
         network = self.setup.network
-        lowest, highest = np.where(self.topology.is_bias[:, None], network.bias_bounds, network.weight_bounds).T
+        own_bounds = [(gene.min_value, gene.max_value) for gene in self._kind.link_genes().values()]
+        link_bounds = np.array([network.weight_bounds, *own_bounds])[self.topology.terms[:, 2]]
+        lowest, highest = np.where(self.topology.is_bias[:, None], network.bias_bounds, link_bounds).T
         return np.clip(weights, lowest, highest)
 
     def tell(self, scores: Scores) -> None:
@@ -183,7 +199,8 @@ class NeatCma(Algorithm):
         new_keys = nodes["key"].max() + 1 + np.arange(count)
         sources = self._sources(np.append(self._outputs, new_keys))
         incoming = between(sources, new_keys)
-        at_zero = np.vstack([between(new_keys, self._outputs), self._returning(hidden)])
+        outgoing = self._with_own_terms(between(new_keys, self._outputs))
+        at_zero = np.vstack([outgoing, own_terms(incoming, self._kind), self._returning(hidden)])
 
         weights = np.append(self.rng.normal(0, 1 / math.sqrt(len(sources)), len(incoming)), np.zeros(len(at_zero)))
         self.strategy = self.strategy.extended(weights, np.full(len(weights), np.median(self.strategy.scales)))
@@ -197,13 +214,13 @@ class NeatCma(Algorithm):
         outputs_feed_nodes = np.isin(terms[:, 0], self._outputs).any()
         if self.setup.network.recurrent or not outputs_feed_nodes:
             candidates.append(between(hidden, self._outputs))
-        possible = np.vstack(candidates)
+        possible = self._with_own_terms(np.vstack(candidates))
         sums = nodes["key"][nodes["aggregation"] == Aggregation.sum]
         missing = without_terms(possible[np.isin(possible[:, 1], sums)], terms)
         return self.rng.permutation(missing)[: math.ceil(RETURNING_SHARE * len(missing))]
 
     def favourite(self) -> Genes:
-        return self.topology.genes(self.strategy.mean[None])
+        return self.topology.genes(self.strategy.mean[None], self._kind)
 
     def statistics(self) -> Mapping[str, float]:
         return {
@@ -226,7 +243,7 @@ class NeatCma(Algorithm):
         }
 
     def _go_on_with(self, search: dict[str, Any]) -> None:
-        self.topology = Topology(*search["topology"])
+        self.topology = restored_topology(*search["topology"])
         self.strategy = Strategy(**search["strategy"])
         self.age = search["age"]
         self.last_change = search["last_change"]

@@ -13,9 +13,11 @@ from neat.export import export_network_json
 from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.algorithms.neat_python.neat_config import neat_config
 from neuroevo.networks.formula import Formula
-from neuroevo.networks.genes import LINK, NODE, Genes, starts
+from neuroevo.networks.genes import LINK, NODE, Genes, OwnGenes, own_names, starts, with_own_genes, without_own_genes
 from neuroevo.networks.names import Aggregation, code_of, name_of
+from neuroevo.numerics.arrays import Structs
 
+NO_OWN_GENES = OwnGenes()
 NEAT_TYPES = (neat.DefaultGenome, neat.DefaultNodeGene, neat.DefaultConnectionGene)
 _activation_code = cache(code_of)
 _aggregation_code = cache(partial(code_of, kind=Aggregation))
@@ -23,7 +25,8 @@ _activation_name = cache(name_of)
 _aggregation_name = cache(partial(name_of, kind=Aggregation))
 
 
-def to_genes(genomes: Sequence[Any]) -> Genes:
+def to_genes(genomes: Sequence[Any], own: OwnGenes = NO_OWN_GENES) -> Genes:
+    """A kind's `own` genes are further attributes of the nodes and links. A missing one has its usual value."""
     node_starts = starts([len(genome.nodes) for genome in genomes])
     link_starts = starts([len(genome.connections) for genome in genomes])
     nodes = (
@@ -43,15 +46,21 @@ def to_genes(genomes: Sequence[Any]) -> Genes:
         for genome in genomes
         for (source, target), link in genome.connections.items()
     )
-    return Genes(
+    genes = Genes(
         np.fromiter(nodes, NODE, node_starts[-1]),
         np.fromiter(links, LINK, link_starts[-1]),
         node_starts,
         link_starts,
     )
+    genes = with_own_genes(genes, own)
+    for name, usual in own.nodes.items():
+        genes.nodes[name] = [getattr(node, name, usual) for genome in genomes for node in genome.nodes.values()]
+    for name, usual in own.links.items():
+        genes.links[name] = [getattr(link, name, usual) for genome in genomes for link in genome.connections.values()]
+    return genes
 
 
-def checked_genes(genomes: Sequence[Any], config: Any) -> Genes:
+def checked_genes(genomes: Sequence[Any], config: Any, own: OwnGenes = NO_OWN_GENES) -> Genes:
     """`to_genes` for genomes that users' code has made or changed.
 
     Kernels check no bounds, so this raises ValueError for any genome that they could not run.
@@ -62,8 +71,9 @@ def checked_genes(genomes: Sequence[Any], config: Any) -> Genes:
         _check_nodes(genome, config.genome_config)
         _check_links(genome, config.genome_config)
 
-    genes = to_genes(genomes)
+    genes = to_genes(genomes, own)
     numbers = [genes.links["weight"], genes.nodes["bias"], genes.nodes["response"], genes.nodes["time_constant"]]
+    numbers += [genes.nodes[name] for name in own.nodes] + [genes.links[name] for name in own.links]
     if not all(np.isfinite(values).all() for values in numbers):
         raise ValueError("a genome holds a number that is not finite")
     return genes
@@ -93,20 +103,21 @@ def _check_links(genome: Any, section: Any) -> None:
         raise ValueError("a genome has a loop, which needs `feed_forward: false`") from None
 
 
-def edited_genes(genomes: Sequence[Any], original: Genes, config: Any) -> Genes | None:
+def edited_genes(genomes: Sequence[Any], original: Genes, config: Any, own: OwnGenes) -> Genes | None:
     """The genomes' checked genes, or None if they are still the original ones."""
-    arrays = zip(to_genes(genomes), original, strict=True)
+    arrays = zip(to_genes(genomes, own), original, strict=True)
     if all(now.tobytes() == before.tobytes() for now, before in arrays):
         return None
-    return checked_genes(genomes, config)
+    return checked_genes(genomes, config, own)
 
 
 def to_genomes(genes: Genes, keys: Sequence[int], types: tuple[Any, Any, Any] = NEAT_TYPES) -> list[Any]:
     """Builds neat-python's genomes, with these keys. `types` are the classes of genome, node and link."""
     genome_type, node_type, link_type = types
     genomes = [genome_type(key) for key in keys]
+    plain = without_own_genes(genes)
     for index, genome in enumerate(genomes):
-        own = genes.between(index, index + 1)
+        own = plain.between(index, index + 1)
         for key, bias, response, time_constant, activation, aggregation in own.nodes.tolist():
             node = node_type(key)
             node.bias = bias
@@ -120,7 +131,16 @@ def to_genomes(genes: Genes, keys: Sequence[int], types: tuple[Any, Any, Any] = 
             link.weight = weight
             link.enabled = bool(enabled)
             genome.connections[source, target] = link
+    if plain is not genes:
+        _set_own_genes([node for genome in genomes for node in genome.nodes.values()], genes.nodes)
+        _set_own_genes([link for genome in genomes for link in genome.connections.values()], genes.links)
     return genomes
+
+
+def _set_own_genes(objects: Sequence[Any], records: Structs) -> None:
+    for name in own_names(records):
+        for gene, value in zip(objects, records[name].tolist(), strict=False):
+            setattr(gene, name, value)
 
 
 def to_neat(
