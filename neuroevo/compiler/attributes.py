@@ -12,6 +12,7 @@ from neuroevo.compiler import heap
 from neuroevo.compiler.classes import MISSING, class_member, class_of, is_translated, name_of, python_classes
 from neuroevo.compiler.digest import ENGINES_OWN, attributes_of
 from neuroevo.compiler.flow import dispatch
+from neuroevo.compiler.library import dicts
 from neuroevo.compiler.library.primitives import Model, Unboxed
 from neuroevo.compiler.outside import Method, lift
 from neuroevo.compiler.translation import Translation
@@ -106,6 +107,10 @@ def _of_outside(tr: Translation, holder: Value, thing: Any, name: str) -> Value:
     namespace = vars(thing) if isinstance(thing, ModuleType) else thing
     if is_assigned(tr, namespace, name):
         return read_assigned(tr, namespace, name)
+    if (
+        thing is dict and name == "fromkeys"
+    ):  # Each reading gives a new object, so it has no place among the replacements.
+        return static(dicts.from_keys)
     tr.constant_names.add(name)
     if name in ENGINES_OWN and hasattr(thing, "compiled_play"):
         tr.refuse(f"`{name}` of the scenario is the engine's own, and compiled code cannot read it.")

@@ -17,18 +17,19 @@ from neuroevo.compiler.attributes import field_names, note_unset_fields
 from neuroevo.compiler.classes import MISSING, class_member, class_of, is_translated, name_of
 from neuroevo.compiler.digest import is_users
 from neuroevo.compiler.flow import Join, dispatch_all
-from neuroevo.compiler.library import builtin_functions
+from neuroevo.compiler.library import builtin_functions, dicts
 from neuroevo.compiler.library.catalogue import advice_on
 from neuroevo.compiler.library.primitives import REPLACEMENTS, Model, SharedMethod, Unboxed
 from neuroevo.compiler.outside import Method, lift
+from neuroevo.compiler.port import Refused, Severity
 from neuroevo.compiler.source import syntax_of, syntax_of_node
 from neuroevo.compiler.translation import LIBRARY, Definition, Frame, Translation
 from neuroevo.compiler.types import FAMILIES, Fixed, Scalar, Static, Type
-from neuroevo.compiler.values import NONE, TRUE, UNBOUND, Value, fixed, static
+from neuroevo.compiler.values import TRUE, UNBOUND, Value, fixed, static
 
 Keywords = dict[str, Value]
 DEEPEST_RECURSION = 8
-LARGEST_PROGRAM = 1_500_000
+LARGEST_PROGRAM = 400_000
 """The most registers and blocks that a pass may make."""
 _PURE = (abs, round, int, float, bool, str, ord, chr, pow, divmod, len)
 
@@ -164,16 +165,16 @@ def _bind(
     """Returns a value for each parameter."""
     syntax = definition.syntax
     parameters = syntax.parameters
-    if parameters.kwarg and not definition.is_library:
-        tr.refuse(f"`**{parameters.kwarg.arg}` of `{syntax.name}` is not compiled. Name the parameters.")
     positional = [one.arg for one in (*parameters.posonlyargs, *parameters.args)]
     named = [one.arg for one in (*parameters.args, *parameters.kwonlyargs)]
     given = dict(zip(positional, arguments, strict=False))
     fits = bool(parameters.vararg) or len(arguments) <= len(positional)
     if parameters.vararg:
         given[parameters.vararg.arg] = fixed(arguments[len(positional) :])
-    if parameters.kwarg:  # In the library, further keywords are ignored.
-        given[parameters.kwarg.arg] = NONE
+    if parameters.kwarg:
+        further = {name: value for name, value in keywords.items() if name not in named}
+        stays_empty = not further and tr.here not in tr.decisions.general_dicts
+        given[parameters.kwarg.arg] = tr.call(static(dicts.NoKeywords if stays_empty else dict), [], further)
         keywords = {name: value for name, value in keywords.items() if name in named}
 
     unknown = [name for name in keywords if name not in named or name in given]
@@ -240,7 +241,8 @@ def _enter(
         _refuse_endless(tr, definition)
         tr.decisions.frames[key] = Frame(definition, caller)
     if tr.code.size > LARGEST_PROGRAM:
-        tr.refuse("The game is too large once every call is written out. Call long functions from fewer places.")
+        text = "The game is too large once every call is written out. Call long functions from fewer places."
+        raise Refused([tr.obstacle_here(text, Severity.REFUSED)])
     frame = tr.decisions.frames[key]
     frame.returns = returns = Join(tr)
     frame.on_yield = on_yield

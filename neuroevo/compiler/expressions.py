@@ -8,16 +8,17 @@ from typing import Any
 from neuroevo.compiler import calls, numbers, operators
 from neuroevo.compiler.attributes import get_attribute
 from neuroevo.compiler.classes import class_member, class_of
-from neuroevo.compiler.flow import branch
+from neuroevo.compiler.flow import branch, dispatch, dispatch_all
 from neuroevo.compiler.intrinsics import new_dict
-from neuroevo.compiler.library import builtin_functions, sequences, sets
+from neuroevo.compiler.library import builtin_functions, ranges, sequences, sets
 from neuroevo.compiler.library.primitives import REPLACEMENTS, Display
 from neuroevo.compiler.outside import Method, lift
 from neuroevo.compiler.translation import Translation
 from neuroevo.compiler.types import Static
-from neuroevo.compiler.values import FALSE, NONE, OPAQUE, TRUE, UNKNOWN, Value, fixed, scalar, static
+from neuroevo.compiler.values import FALSE, NONE, OPAQUE, TRUE, UNKNOWN, Value, fixed, number, scalar, static
 from neuroevo.compiler.variables import assign_name, read_name
 
+MOST_SPREAD = 8
 OPERATORS: dict[type, Any] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -184,7 +185,7 @@ def _comprehension(tr: Translation, node: Any) -> Value:
 
 def _slice(tr: Translation, node: ast.Slice) -> Value:
     bounds = [tr.evaluate(bound) if bound else NONE for bound in (node.lower, node.upper, node.step)]
-    return fixed(bounds, sequences.Slice)
+    return fixed(bounds, ranges.Slice)
 
 
 def _subscript(tr: Translation, node: ast.Subscript) -> Value:
@@ -204,22 +205,25 @@ def _formatted(tr: Translation, node: ast.JoinedStr) -> Value:
 
 def _call(tr: Translation, node: ast.Call) -> Value:
     callee = tr.evaluate(node.func)
-    arguments: list[Value] = []
-    if callee.is_static(zip) and not node.keywords and len(node.args) == 1 and isinstance(node.args[0], ast.Starred):
-        return tr.call(static(builtin_functions.transposed), [tr.evaluate(node.args[0].value)])
+    groups = []  # Tuples of arguments.
     for argument in node.args:
-        display = _display_taken_by(callee) if not arguments else None
         if isinstance(argument, ast.Starred):
-            arguments += _spread(tr, only_read(tr, argument.value))
+            spread = only_read(tr, argument.value)
+            if callee.is_static(zip) and len(node.args) == 1 and not (node.keywords or operators.is_tuple(spread)):
+                return tr.call(static(builtin_functions.transposed), [spread])
+            groups.append(dispatch(tr, spread, lambda case: _as_arguments(tr, case)))
         else:
-            arguments.append(only_read(tr, argument, display) if display else tr.evaluate(argument))
+            display = None if groups else _display_taken_by(callee)
+            groups.append(fixed([only_read(tr, argument, display) if display else tr.evaluate(argument)]))
     keywords = {}
     for keyword in node.keywords:
         if keyword.arg:
             keywords[keyword.arg] = tr.evaluate(keyword.value)
         else:
             keywords |= {key.constant: value for key, value in _named_items(tr, tr.evaluate(keyword.value))}
-    return tr.call(callee, arguments, keywords)
+    return dispatch_all(
+        tr, groups, lambda cases: tr.call(callee, [one for case in cases for one in case.items], keywords)
+    )
 
 
 def _display_taken_by(callee: Value) -> Display | None:
@@ -237,14 +241,22 @@ def _display_taken_by(callee: Value) -> Display | None:
     return display if isinstance(display, Display) else None
 
 
-def _spread(tr: Translation, value: Value) -> list[Value]:
-    """Returns what `*value` stands for among arguments."""
+def _as_arguments(tr: Translation, value: Value) -> Value:
+    """Returns the tuple that `*value` stands for. If its length is not known, that is a union of short tuples."""
     if operators.is_tuple(value):
-        return value.items
-    count: Any = UNKNOWN if class_of(value.cases[0]) is calls.Generator else operators.length(tr, value).constant
-    if count is UNKNOWN:
-        tr.refuse("`*` in a call is compiled only for a tuple. Unpack it first, as in `x, y = point`.")
-    return operators.unpack(tr, value, count)
+        return value
+    items = tr.call(static(builtin_functions.indexable), [value])
+    length = operators.length(tr, items)
+    if length.constant is not UNKNOWN:
+        return fixed(operators.unpack(tr, items, length.constant))
+
+    def from_count(count: int) -> Value:
+        if count > MOST_SPREAD:
+            tr.stop(f"Compiled code spreads at most {MOST_SPREAD} items of a list over a call's arguments.")
+        has_count = operators.binary(tr, operator.eq, length, number(count)).leaf
+        return branch(tr, has_count, lambda: fixed(operators.unpack(tr, items, count)), lambda: from_count(count + 1))
+
+    return from_count(0)
 
 
 def _yield(tr: Translation, node: ast.Yield | ast.YieldFrom) -> Value:

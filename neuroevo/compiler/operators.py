@@ -14,7 +14,7 @@ from neuroevo.compiler.classes import MISSING, class_member, class_of, name_of, 
 from neuroevo.compiler.code import Literal, literal
 from neuroevo.compiler.digest import is_users
 from neuroevo.compiler.flow import dispatch, dispatch_all, select
-from neuroevo.compiler.library import builtin_functions, sequences
+from neuroevo.compiler.library import builtin_functions, ranges, sequences
 from neuroevo.compiler.library.primitives import Buffer, Model, Unboxed
 from neuroevo.compiler.numbers import COMPARISONS, Operator, is_number
 from neuroevo.compiler.outside import lift
@@ -247,7 +247,7 @@ def get_item(tr: Translation, container: Value, index: Value) -> Value:
 
 
 def _constant_index(index: Value) -> Any:
-    if isinstance(index.type, Fixed) and index.type.cls is sequences.Slice:
+    if isinstance(index.type, Fixed) and index.type.cls is ranges.Slice:
         bounds = fixed(index.items).constant
         return UNKNOWN if bounds is UNKNOWN else slice(*bounds)
     return index.constant
@@ -255,7 +255,7 @@ def _constant_index(index: Value) -> Any:
 
 def _of_tuple(tr: Translation, container: Value, index: Value) -> Value:
     items = container.items
-    if class_of(index) is sequences.Slice:
+    if class_of(index) is ranges.Slice:
         if _constant_index(index) is UNKNOWN:
             return get_item(tr, tr.call(static(sequences.long_tuple), [container]), index)
         return fixed(items[_constant_index(index)])
@@ -263,7 +263,7 @@ def _of_tuple(tr: Translation, container: Value, index: Value) -> Value:
     if isinstance(position, Literal) or not items:
         tr.need(literal(bool(items) and -len(items) <= position.value < len(items), "i1"), OUT_OF_RANGE)  # type: ignore[attr-defined]
         return items[position.value]  # type: ignore[attr-defined]
-    checked = tr.call(static(sequences.position_in), [scalar(int, position), number(len(items))])
+    checked = tr.call(static(ranges.position_in), [scalar(int, position), number(len(items))])
     return select(tr, checked.leaf, items)
 
 

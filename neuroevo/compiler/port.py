@@ -22,7 +22,6 @@ class Rules:
     scenario: Any
     observations: int
     actions: int
-    agents: int
     sides: int
     measures: tuple[str, ...]
     largest_action: float

@@ -18,7 +18,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from neuroevo.compiler.digest import digest_of
 from neuroevo.compiler.machine_code import Loaded, assemble, processor
-from neuroevo.compiler.port import Obstacle, Rules, Severity
+from neuroevo.compiler.port import Obstacle, Refused, Rules, Severity
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +67,11 @@ def program_of(rules: Rules) -> Program:
     log.info("Compiling %s", type(rules.scenario).__name__)
     with global_compiler_lock:
         module = translate(rules)
-        program = Program(assemble(module.text), module.obstacles, module.assigned)
+        try:
+            program = Program(assemble(module.text), module.obstacles, module.assigned)
+        except RuntimeError as error:
+            text = f"LLVM refuses what the compiler made of it: {str(error).splitlines()[0]}"
+            raise Refused([Obstacle(Severity.REFUSED, "", 0, text)]) from error
     if file:
         with suppress(OSError):  # A full disk costs only the next process's time.
             _write(file, program)

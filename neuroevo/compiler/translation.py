@@ -151,13 +151,13 @@ class Translation(ABC):
                 self.stop(text, severity)
             return
         onward = self.code.new_block()
-        stop = self._label(self._obstacle(text, severity))
+        stop = self._label(self.obstacle_here(text, severity))
         self.code.do(f"br i1 {condition}, label %{onward.name}, label %{stop}, !prof !0")
         self.code.block = onward
 
     def stop(self, text: str, severity: Severity = Severity.HAND_OVER) -> NoReturn:
         """Stops every episode that gets here."""
-        obstacle = self._obstacle(text, severity)
+        obstacle = self.obstacle_here(text, severity)
         self.dead_ends.append(obstacle)
         if severity is Severity.REFUSED:
             self.refusals.append((self.users_frame, obstacle))
@@ -168,7 +168,7 @@ class Translation(ABC):
         """Marks this as something that is not compiled. The text says what to write instead."""
         self.stop(text, Severity.REFUSED)
 
-    def _obstacle(self, text: str, severity: Severity) -> Obstacle:
+    def obstacle_here(self, text: str, severity: Severity) -> Obstacle:
         frame = self.users_frame
         if frame is None:
             return Obstacle(severity, "", 0, text)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from neuroevo.compiler import calls, expressions, heap, statements
+from neuroevo.compiler import calls, expressions, heap, primitives, statements  # noqa: F401 (It registers itself.)
 from neuroevo.compiler.code import literal
 from neuroevo.compiler.flow import dispatch
 from neuroevo.compiler.intrinsics import INTRINSICS
@@ -54,6 +54,11 @@ class Translator(Translation):
         try:
             for frame.node in body:
                 statements.execute(self, frame.node)
+        except (PathEnds, Refused):
+            raise
+        except Exception as error:  # A gap in the compiler must not end a run that only asked whether it would work.
+            text = f"The compiler cannot follow this ({type(error).__name__}: {error}). Write it in simpler steps."
+            raise Refused([self.obstacle_here(text, Severity.REFUSED)]) from error
         finally:
             frame.node = outer
 

@@ -121,6 +121,7 @@ def lists(rng):
 MAZE = ["#.#", ".S."]
 MOVES = {"up": (0, -1), "down": (0, 1), "left": (-1, 0)}
 PRICES = {(0, 1): 2.5, (1, 1): 4}
+BOARD = {(x, y) for x in range(6) for y in range(6)}
 CORNERS = {(0, 0), (4, 0), (0, 4), (4, 4)}
 
 
@@ -148,7 +149,10 @@ def dicts_sets_and_strings(rng):
         yield 10 * x + y
     for (x, _), count in counts.items():
         yield x * count
-    yield from [len(seen & CORNERS), *(x - y for x, y in CORNERS)]
+    yield from [len(seen & CORNERS), *(x - y for x, y in CORNERS), name.endswith("wn"), "ef" in name]
+    free = BOARD - seen
+    for x, y in free:
+        yield 10 * x + y
 
 
 class Colour(Enum):
@@ -266,6 +270,10 @@ class Cell:
     y: int
 
 
+def with_bonus(x, y, **options):
+    return x + y + options.get("bonus", 0)
+
+
 @program
 def helpers(rng):
     cells = Counter(Cell(int(rng.integers(2)), int(rng.integers(2))) for _ in range(6))
@@ -274,4 +282,11 @@ def helpers(rng):
     twin = copy.deepcopy(grid)
     twin[0][0] = 9
     first, second = zip(*grid)  # noqa: B905
-    yield from [first[0], second[1], twin[0][0]]
+    yield from [
+        first[0],
+        second[1],
+        twin[0][0],
+        math.hypot(*grid[1]),
+        sum(map(sum, grid)),
+        with_bonus(*grid[1], bonus=2),
+    ]

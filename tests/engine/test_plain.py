@@ -40,7 +40,7 @@ class Relay(neuroevo.PythonScenario):
     def play(self, act, rng):
         self.place = 0
         for _ in range(rng.integers(1, self.params.turns)):
-            agent = rng.integers(self.agents)
+            agent = rng.integers(3)
             if rng.random() < 0.6:
                 self.place += act([self.place, 50 + rng.normal()], agent)[0]
             else:
@@ -73,6 +73,17 @@ def test_each_agent_of_each_side_has_its_own_memory(count, episode_count, single
     networks = replace(networks_for(scenario, count), recurrent=True).in_precision(single)
     scenario.opponent = replace(networks_for(scenario, 1, seed=1), recurrent=True).networks()
     assert_same_as_python(scenario, networks, episode_count, monkeypatch)
+
+
+@pytest.mark.parametrize("recurrent", [False, True])
+def test_agents_that_are_not_declared_get_pythons_scores(recurrent):
+    scenario = Relay()
+    scenario.agents = 1
+    request = Request(scenario, replace(networks_for(scenario, 9), recurrent=recurrent).networks(), np.arange(2.0))
+    request = replace(request, names=list(range(9)))
+    expected = request()
+    compile_scenario(scenario)
+    np.testing.assert_allclose(replace(request, may_use_compiled_play=True)(), expected)
 
 
 @pytest.mark.parametrize("opponent", ["peek", "idle"])

@@ -19,7 +19,7 @@ from neuroevo.compiler.library.arrays import (
     stretched_steps,
 )
 from neuroevo.compiler.library.primitives import cast, each, is_same_object, is_short_tuple, need, refuse, replaces
-from neuroevo.compiler.library.sequences import position_in
+from neuroevo.compiler.library.ranges import position_in
 
 INTEGERS_WRAP = True
 
@@ -110,7 +110,17 @@ def _get(array: Array, index: Any) -> Any:
     return _get_by(array, *_as_indices(array, index))
 
 
+def _picks_columns(array: Array, given: Any) -> bool:
+    return array.ndim == len(given) == 2 and isinstance(given[0], slice) and _is_vector(given[1])
+
+
+def _is_vector(index: Any) -> bool:
+    return isinstance(index, np.ndarray) and index.ndim == 1
+
+
 def _get_by(array: Array, *given: Any) -> Any:
+    if _picks_columns(array, given):
+        return _get_by(array.T, *given[::-1]).T
     if not _leading(given):
         view = _view(array, *given)
         return part(view, view.start, view.shape, view.steps)

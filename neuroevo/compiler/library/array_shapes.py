@@ -29,6 +29,7 @@ from neuroevo.compiler.library.primitives import (
     replaces,
     result_type,
 )
+from neuroevo.compiler.library.ranges import Slice
 from neuroevo.compiler.library.reductions import known_axis
 
 
@@ -255,12 +256,54 @@ def _delete(arr: Any, obj: Any, axis: Any = None) -> Any:
     return array[is_kept]
 
 
+def _swapped(array: Any, axis: int) -> Any:
+    """Returns a view in which an axis has changed places with the first."""
+    shape = _replaced(_replaced(array.shape, axis, array.shape[0]), 0, array.shape[axis])
+    steps = _replaced(_replaced(array.steps, axis, array.steps[0]), 0, array.steps[axis])
+    return Array(array.cells, array.start, shape, steps)
+
+
 @replaces(np.roll)
 def _roll(a: Any, shift: int, axis: Any = None) -> Any:
     array = as_array(a)
-    if not (axis == 0 or array.ndim == 1):
-        refuse("`roll` is compiled along the first axis. Use np.roll(a.T, shift, axis=0).T.")
-    return array[(np.arange(len(array)) - operator.index(shift)) % len(array)]
+    if axis is None:
+        return _roll(_ravel(array), shift, 0).reshape(array.shape)
+    axis = known_axis(axis, array.ndim)
+    order = (np.arange(array.shape[axis]) - operator.index(shift)) % array.shape[axis]
+    return _swapped(_swapped(array, axis)[order], axis).copy()
+
+
+@replaces(np.flip)
+def _flip(m: Any, axis: Any = None) -> Any:
+    array = as_array(m)
+    if axis is None:
+        return array[each(lambda _: Slice(None, None, -1), array.shape)]
+    axis = known_axis(axis, array.ndim)
+    return _swapped(_swapped(array, axis)[::-1], axis)
+
+
+@replaces(np.pad)
+def _pad(array: Any, pad_width: int, mode: str = "constant", *, constant_values: Any = 0) -> Any:
+    if mode != "constant" or not isinstance(pad_width, int | np.integer):
+        refuse("`pad` is compiled for one width and a constant. Assign the array to a slice of a larger one.")
+    inner = as_array(array)
+    need(pad_width >= 0, "A width is negative.")
+    padded = _full(each(lambda length: length + 2 * pad_width, inner.shape), constant_values, inner.kind)
+    padded[each(lambda length: Slice(pad_width, pad_width + length, None), inner.shape)] = inner
+    return padded
+
+
+@replaces(np.unravel_index)
+def _unravel_index(indices: Any, shape: Any) -> Any:
+    lengths = as_shape(shape)
+    position = operator.index(indices)
+    need(0 <= position < math.prod(lengths), "An index is out of range.")
+    return each(lambda length, step: cast(np.int64, position // step % length), lengths, packed_steps(lengths))
+
+
+@replaces(np.size)
+def _size(a: Any) -> Any:
+    return as_array(a).size
 
 
 @replaces(np.tile)

@@ -26,6 +26,7 @@ from neuroevo.compiler.library.primitives import (
     takes_unions,
 )
 from neuroevo.compiler.library.sequences import is_indexable, same
+from neuroevo.compiler.library.sets import in_any_order
 
 EMPTY = "There are no items."
 
@@ -115,7 +116,7 @@ def _pow(base: Any, exp: Any) -> Any:
 @reads_only()
 def _sum(iterable: Any, /, start: Any = 0) -> Any:
     total = start
-    for item in iterable:
+    for item in in_any_order(iterable):
         total = total + item
     return total
 
@@ -123,7 +124,7 @@ def _sum(iterable: Any, /, start: Any = 0) -> Any:
 def _extreme(beats: Any, arguments: Any, key: Any, default: Any) -> Any:
     items = arguments[0] if len(arguments) == 1 else arguments
     best = best_key = NOTHING
-    for item in items:
+    for item in in_any_order(items) if key is None else items:
         item_key = item if key is None else key(item)
         if best_key is NOTHING or beats(item_key, present(best_key)):
             best = item

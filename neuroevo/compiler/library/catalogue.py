@@ -1,6 +1,7 @@
 """The whole library: its stand-ins for constants, and advice on the functions that it lacks."""
 
 import random
+import sys
 from collections import deque
 from enum import Enum
 from typing import Any
@@ -15,10 +16,13 @@ from neuroevo.compiler.library.arithmetic import Complex
 from neuroevo.compiler.library.arrays import Array, packed_steps
 from neuroevo.compiler.library.dicts import FIELD_PREFIX, dict_of, record_class, suits_record
 from neuroevo.compiler.library.primitives import UNUSED, Buffer, text_hash
-from neuroevo.compiler.library.sequences import Deque, List, LongTuple, Range, Slice, Text
+from neuroevo.compiler.library.ranges import Range, Slice
+from neuroevo.compiler.library.sequences import Deque, List, LongTuple
 from neuroevo.compiler.library.sets import set_of
+from neuroevo.compiler.library.strings import Text
 from neuroevo.compiler.types import FAMILIES
 
+SET_SLOT_BYTES = 16
 _ADVICE = {
     "str": "Use numbers or fixed strings.",
     "format": "Use numbers or fixed strings.",
@@ -80,6 +84,8 @@ def _is_plain_key(key: Any) -> bool:
 def _constant_set(items: Any) -> Any:
     made = set_of(list(items))
     made.constant_order = list(items)
+    table_bytes = sys.getsizeof(items) - sys.getsizeof(type(items)())  # The smallest table lies within the object.
+    made.constant_mask = max(table_bytes // SET_SLOT_BYTES, 8) - 1
     return made
 
 

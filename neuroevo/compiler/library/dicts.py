@@ -56,7 +56,11 @@ class Mapping(Model):
             self[key] = default
         return self[key]
 
-    def update(self: Any, other: Any, /) -> None:
+    def update(self: Any, other: Any = (), /, **named: Any) -> None:
+        self.take(other)
+        self.take(named)
+
+    def take(self: Any, other: Any) -> None:
         for key, value in other.items() if isinstance(other, dict) else other:
             self[key] = value
 
@@ -131,6 +135,15 @@ class Record(Mapping):
 
     def copy(self) -> Any:
         return dict_from_pairs(each(lambda key: (key, self[key]), self.KEYS))
+
+
+class NoKeywords(Record):
+    """What `**keywords` is when there are none."""
+
+    KEYS = ()
+
+    def __init__(self) -> None:
+        pass
 
 
 def suits_record(keys: tuple[Any, ...]) -> bool:
@@ -263,7 +276,7 @@ class DefaultDict(Dict):
 @replaces(defaultdict)
 def _defaultdict(default_factory: Any, source: Any = (), /) -> Any:
     made = DefaultDict(default_factory)
-    made.update(source)
+    made.take(source)
     return made
 
 
@@ -273,7 +286,7 @@ class Counts(Dict):
     def missing(self, key: Any) -> int:
         return 0
 
-    def update(self, other: Any, /) -> None:
+    def update(self, other: Any, /) -> None:  # type: ignore[override]
         if isinstance(other, dict):
             refuse("A Counter is compiled only for items to count. Use `defaultdict(int)`.")
         for key in other:
@@ -301,8 +314,12 @@ def _counter(iterable: Any = (), /) -> Any:
 
 def dict_of(source: Any) -> Dict:
     made = Dict()
-    made.update(source)
+    made.take(source)
     return made
+
+
+def from_keys(keys: Any, value: Any = None, /) -> Dict:
+    return dict_of((key, value) for key in keys)
 
 
 def copy_of(source: Any) -> Any:
@@ -311,5 +328,5 @@ def copy_of(source: Any) -> Any:
 
 def merged(first: Any, second: Any) -> Any:
     made = copy_of(first)
-    made.update(second)
+    made.take(second)
     return made

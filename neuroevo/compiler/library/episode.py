@@ -4,6 +4,7 @@ The episode and the engine talk through a buffer of floats, the port.
 """
 
 import math
+import operator
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,10 +44,8 @@ class Act(Unboxed):
         shared = port()
         for position, value in enumerate(observation):
             shared[VALUES + position] = cast(float, value)
-        is_declared = 0 <= agent < rules.agents and agent == int(agent)
-        need(is_declared, "Compiled code needs each agent's number to be below the scenario's `agents`. Raise that.")
         shared[SIDE] = float(self.side)
-        shared[AGENT] = float(agent)
+        shared[AGENT] = float(operator.index(agent))
         shared[STATUS] = ASKS
         suspend()
         actions = List(rules.actions)

@@ -72,6 +72,14 @@ def _chain(*iterables: Any) -> Iterator[Any]:
         yield from iterable
 
 
+@replaces(itertools.accumulate)
+def _accumulate(iterable: Any, func: Any = operator.add) -> Iterator[Any]:
+    total = NOTHING
+    for item in iterable:
+        total = item if total is NOTHING else func(present(total), item)
+        yield present(total)
+
+
 @replaces(itertools.count)
 def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
     for _ in range(2**30):

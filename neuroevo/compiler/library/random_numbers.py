@@ -197,7 +197,11 @@ class Generator(Sampler):
             chosen[partner], chosen[position] = chosen[position], chosen[partner]
         return chosen
 
-    def integers(self, low: Any, high: Any = None, size: Any = None, *, endpoint: bool = False) -> Any:
+    def integers(
+        self, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64, endpoint: bool = False
+    ) -> Any:
+        if dtype is not np.int64 and (dtype is not int or size is None):
+            refuse("`integers` is compiled for its default dtype. Convert what it gives, as with .astype().")
         numbers = self.whole_numbers(low, high, size, 0 if endpoint else 1)
         return numbers if isinstance(numbers, np.ndarray) else cast(np.int64, numbers)
 

@@ -18,7 +18,7 @@ from neuroevo.compiler.library.primitives import (
     replaces,
     result_type,
 )
-from neuroevo.compiler.library.sequences import position_in
+from neuroevo.compiler.library.ranges import position_in
 from neuroevo.compiler.library.sorting import sorted_positions
 
 INTEGERS_WRAP = True
@@ -140,9 +140,13 @@ def _length(array: Array, dtype: Any) -> Any:
 @replaces(np.linalg.norm)
 @reads_only(Display.NESTED)
 def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
-    if ord is not None:
-        refuse("`norm` is compiled only without `ord`. Use np.abs(x).sum() or np.abs(x).max().")
-    return _reduced(np.linalg.norm, _length, as_array(x), axis, keepdims)
+    array = as_array(x)
+    if ord is not None and ((axis is None and array.ndim > 1) or not is_known(ord) or ord not in (1, 2, np.inf)):
+        refuse("`norm` is compiled for vectors, with an `ord` of 1, 2 or np.inf. Write it out with np.abs and np.sum.")
+    if ord is None or ord == 2:
+        return _reduced(np.linalg.norm, _length, array, axis, keepdims)
+    sizes = np.abs(array * 1.0)
+    return sizes.sum(axis, keepdims=keepdims) if ord == 1 else sizes.max(axis, keepdims=keepdims)
 
 
 @replaces(np.dot, np.matmul, np.ndarray.dot)

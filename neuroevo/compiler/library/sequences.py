@@ -1,16 +1,14 @@
-"""Lists, tuples, strings, ranges and deques."""
+"""Lists, tuples and deques."""
 
 import operator
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
 from neuroevo.compiler.library.primitives import (
     Model,
-    Unboxed,
     buffer,
     grown,
     is_same_object,
@@ -22,85 +20,16 @@ from neuroevo.compiler.library.primitives import (
     takes_unions,
     without_first,
 )
+from neuroevo.compiler.library.ranges import Slice, bound_within, position_in
 
 INTEGERS_WRAP = True
 LONGEST_FIXED_TUPLE = 16
 """A longer constant tuple lies in memory, as a list does."""
-FARTHEST_BOUND = 2**61
-
-
-def position_in(index: Any, size: int) -> int:
-    """Returns the position that an index stands for, which counts from the end if it is negative."""
-    position = operator.index(index)
-    if not 0 <= position < size:
-        position += size
-        need(0 <= position < size, "An index is out of range.")
-    return position
 
 
 def same(first: Any, second: Any) -> bool:
     """Whether two items count as equal in a container."""
     return is_same_object(first, second) or bool(first == second)
-
-
-@dataclass(frozen=True)
-class Range(Unboxed):
-    stands_for = range
-    start: int
-    stop: int
-    step: int
-
-    def __iter__(self) -> Iterator[int]:
-        number = self.start
-        while number < self.stop if self.step > 0 else number > self.stop:
-            yield number
-            number += self.step
-
-    def __len__(self) -> int:
-        if self.step == 1:
-            return max(self.stop - self.start, 0)
-        return max(-((self.start - self.stop) // self.step), 0)
-
-    def __getitem__(self, index: Any) -> int:
-        return self.start + position_in(index, len(self)) * self.step
-
-    def __contains__(self, number: Any) -> bool:
-        is_between = self.start <= number < self.stop if self.step > 0 else self.stop < number <= self.start
-        return bool(is_between and (number - self.start) % self.step == 0)
-
-    def __eq__(self, other: Any) -> bool:
-        refuse("Comparing ranges is not compiled. Compare their bounds.")
-
-
-@replaces(range)
-def _range(first: Any, stop: Any = None, step: Any = 1, /) -> Range:
-    start = 0 if stop is None else operator.index(first)
-    stop = operator.index(first if stop is None else stop)
-    step = operator.index(step)
-    need(step != 0 and abs(start) | abs(stop) | abs(step) < FARTHEST_BOUND, "This range has no step, or is too long.")
-    return Range(start, stop, step)
-
-
-@dataclass(frozen=True)
-class Slice(Unboxed):
-    stands_for = slice
-    start: Any
-    stop: Any
-    step: Any
-
-    def within(self, size: int) -> Range:
-        step = 1 if self.step is None else operator.index(self.step)
-        need(0 < abs(step) < FARTHEST_BOUND, "A slice's step is zero.")
-        if step > 0:
-            return Range(_bound(self.start, 0, size, 0), _bound(self.stop, size, size, 0), step)
-        return Range(_bound(self.start, size - 1, size, -1), _bound(self.stop, -1, size, -1), step)
-
-
-def _bound(given: Any, default: int, size: int, lowest: int) -> int:
-    if given is None:
-        return default
-    bound = operator.index(given)
-    return max(bound + size, lowest) if bound < 0 else min(bound, size + lowest)
 
 
 def _compared(first: Any, second: Any, comparison: Any) -> Any:
@@ -222,58 +151,6 @@ def _tuple(iterable: Any = (), /) -> Any:
     return iterable[:] if is_short_tuple(iterable) else long_tuple(iterable)
 
 
-class Text(Stored):
-    """A string. Each is a constant, and exists once, so that equal strings have one address."""
-
-    stands_for = str
-    hash: int
-    code: int
-    """The code point of a single character, and otherwise -1."""
-
-    def __eq__(self, other: Any) -> Any:
-        return self is other if isinstance(other, Text) else NotImplemented
-
-    def __lt__(self, other: Any) -> Any:
-        for position in range(min(self.size, len(other))):
-            if self.items[position] is not other[position]:
-                return ord(self.items[position]) < ord(other[position])
-        return self.size < len(other)
-
-    def __le__(self, other: Any) -> Any:
-        return not other < self
-
-    def __gt__(self, other: Any) -> Any:
-        return other < self
-
-    def __ge__(self, other: Any) -> Any:
-        return not self < other
-
-    def __contains__(self, part: Any) -> bool:
-        return self.count(part) > 0
-
-    def count(self, part: Any, /) -> int:
-        return Searchable.count(self, _character(part))
-
-    def index(self, part: Any, /) -> int:
-        return Searchable.index(self, _character(part))
-
-    def find(self, part: Any, /) -> int:
-        return self.index(part) if part in self else -1
-
-    def of_its_kind(self, items: "List") -> Any:
-        refuse("Making strings is not compiled. Use a list of characters.")
-
-
-def _character(text: Any) -> Any:
-    need(isinstance(text, str) and len(text) == 1, "Compiled code looks only for single characters in a string.")
-    return text
-
-
-@replaces(ord)
-def _ord(character: Any, /) -> Any:
-    return _character(character).code
-
-
 class List(Stored):
     stands_for: ClassVar[type] = list
 
@@ -302,7 +179,7 @@ class List(Stored):
             self.append(item)
 
     def insert(self, index: Any, item: Any, /) -> None:
-        position = _bound(operator.index(index), 0, self.size, 0)
+        position = bound_within(operator.index(index), 0, self.size, 0)
         List.append(self, item)
         for later in range(self.size - 1, position, -1):
             self.items[later] = self.items[later - 1]

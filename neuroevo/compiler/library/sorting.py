@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from neuroevo.compiler.library.primitives import buffer, need, reads_only, replaces
+from neuroevo.compiler.library.sets import in_any_order
 
 INTEGERS_WRAP = True
 
@@ -41,8 +42,7 @@ def sorted_positions(keys: Any) -> Any:
 @replaces(sorted)
 @reads_only()
 def _sorted(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
-    is_order_irrelevant = isinstance(iterable, set) and key is None
-    items = iterable.listed() if is_order_irrelevant else list(iterable)
+    items = list(in_any_order(iterable) if key is None else iterable)
     keys = items if key is None else [key(item) for item in items]
     last = len(items) - 1
     # Sorting the reversed items and reversing the result keeps equal ones in their order.

@@ -240,6 +240,16 @@ def _round(a: Any, decimals: Any = 0) -> Any:
     )
 
 
+@replaces(np.nan_to_num)
+def _nan_to_num(x: Any, *, nan: float = 0.0) -> Any:
+    def finite(item: Any) -> Any:
+        need(not math.isinf(item), "Compiled code replaces only NaN.")
+        return item if item == item else cast(type(item), nan)
+
+    x = operand(x)
+    return _apply_one(finite, result_type(np.asarray, x), x)
+
+
 @replaces(np.isclose)
 def _isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
     def is_close(x: Any, y: Any) -> Any:

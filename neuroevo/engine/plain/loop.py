@@ -21,8 +21,9 @@ from neuroevo.numerics.records import lane as in_lane
 
 WANTED = -1.0
 NOT_FINITE = -2.0
-"""An episode's status before it is played, and after an observation that is not finite. The others are the port's."""
-EMPTY = -3.0
+UNDECLARED_AGENT = -3.0
+"""An episode's status before it is played, and after a question that the loop cannot answer."""
+EMPTY = -4.0
 """The status of a port whose lane holds no episode."""
 STEPS = BOOKKEEPING.index("steps")
 OVERFLOWS = BOOKKEEPING.index("_bad_action")
@@ -50,6 +51,7 @@ class Side(NamedTuple):
     policy: Policy
     lanes: Lanes
     normalisation: Floats
+    remembers: bool
     first_seat: int
     """A network answers every lane, whether it was asked or not. So where episodes may ask for different agents or
     sides, what it remembers for each agent of each episode rests in a lane from this one on. Otherwise it is 0."""
@@ -169,7 +171,9 @@ def _answer(machine: Machine, side: Side, which: int, scores: Scores) -> int:
         if port[STATUS] == ASKS and port[SIDE] == which:
             used = lane + 1
             _observe(port, side, lane)
-            if side.first_seat:
+            if side.remembers and not 0 <= port[AGENT] < scores.agents:
+                port[STATUS] = UNDECLARED_AGENT
+            elif side.first_seat:
                 side.policy.relocate(side.first_seat + lane * scores.agents + int(port[AGENT]), lane)
     if used:
         side.policy.decide(side.lanes, (used + LANES - 1) // LANES)

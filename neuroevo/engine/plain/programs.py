@@ -76,7 +76,6 @@ def rules_of(scenario: Scenario, script: str | None) -> Rules:
         scenario=scenario,
         observations=len(scenario.observations),
         actions=len(scenario.actions),
-        agents=scenario.agents,
         sides=scenario.sides,
         measures=tuple(scenario.measures),
         largest_action=1.0 if scenario.clips_actions else math.inf,

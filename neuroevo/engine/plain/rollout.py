@@ -9,7 +9,7 @@ import numpy as np
 from neuroevo.compiler.port import FINISHED, FIRST_OBSTACLE, OUT_OF_MEMORY, STATUS, VALUES, Obstacle, Severity
 from neuroevo.compiler.program import Program
 from neuroevo.engine.batch import BOOKKEEPING, choose_layout
-from neuroevo.engine.plain.loop import EMPTY, NOT_FINITE, WANTED, Machine, Scores, Side, play_wanted
+from neuroevo.engine.plain.loop import EMPTY, NOT_FINITE, UNDECLARED_AGENT, WANTED, Machine, Scores, Side, play_wanted
 from neuroevo.engine.plain.programs import opposing_script
 from neuroevo.engine.scripts import opponents_in
 from neuroevo.networks.controller import Controller, Layout, admit_all, empty_lanes
@@ -63,6 +63,9 @@ def play_all(
 def _obstacle(program: Program, status: float) -> Obstacle:
     if status == NOT_FINITE:
         return Obstacle(Severity.HAND_OVER, "", 0, "An observation is not finite.")
+    if status == UNDECLARED_AGENT:
+        text = "`act` is given an agent's number that is not below the scenario's `agents`. Raise `agents`."
+        return Obstacle(Severity.HAND_OVER, "", 0, text)
     return program.obstacles[int(status - FIRST_OBSTACLE)]
 
 
@@ -112,7 +115,8 @@ def _side(scenario: PythonScenario, controller: Controller, mixed: bool, lanes: 
     observations = len(scenario.observations)
     blocks = blocks_for(lanes)
     first_seat = 0
-    if takes_turns and getattr(controller, "recurrent", True):
+    remembers = bool(getattr(controller, "recurrent", True))
+    if takes_turns and remembers:
         first_seat = (blocks + blocks % 2) * LANES  # In single precision, two blocks are answered together.
         blocks = blocks_for(first_seat + lanes * scenario.agents)
     policy = handle_of(controller.policy(Layout(blocks, mixed)))
@@ -122,7 +126,7 @@ def _side(scenario: PythonScenario, controller: Controller, mixed: bool, lanes: 
     normalisation = controller.normalisation(observations)
     if not normalisation[0].any() and (normalisation[1] == 1).all():
         normalisation = np.zeros((2, 0))
-    return Side(policy, rows, np.ascontiguousarray(normalisation, np.float64), first_seat)
+    return Side(policy, rows, np.ascontiguousarray(normalisation, np.float64), remembers, first_seat)
 
 
 def _memory_of_thread(size: int) -> Floats:
