@@ -24,10 +24,13 @@ from neuroevo.engine.plain.programs import bring_up_to_date
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.numerics.arrays import LANES, Bools, Floats
 from neuroevo.numerics.moments import SUMS_PER_OBSERVATION, Moments
+from neuroevo.scenarios.contract import OneStepScenario
 
 JOBS_PER_WORKER = 24
 LONGEST_JOB_SECONDS = 1.0
 MAX_JOB_EPISODES = 1024
+ANSWERS_PER_JOB = 100_000
+"""In a one-step scenario. Smaller jobs would spend their time in numpy's calls, where threads wait on each other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +112,12 @@ class Engine:
         """Returns the controllers and the episodes of each job. Episodes are split if there are too few controllers."""
         controllers = len(request.controllers)
         episodes = len(request.seeds)
-        jobs = self._job_count(request, backend)
-        episode_parts = max(math.ceil(jobs / controllers), math.ceil(episodes / MAX_JOB_EPISODES))
+        if isinstance(request.scenario, OneStepScenario):
+            jobs = math.ceil(controllers * episodes / ANSWERS_PER_JOB)
+            episode_parts = math.ceil(jobs / controllers)
+        else:
+            jobs = self._job_count(request, backend)
+            episode_parts = max(math.ceil(jobs / controllers), math.ceil(episodes / MAX_JOB_EPISODES))
         controller_ranges = _ranges(controllers, jobs, unit=1)
         at_once = getattr(request.scenario, "episodes_at_once", LANES) if request.in_machine_code else 1
         episode_ranges = _ranges(episodes, episode_parts, unit=at_once)
