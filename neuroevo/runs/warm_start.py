@@ -23,6 +23,7 @@ from neuroevo.networks.kinds.recurrent_layers import RecurrentLayers
 from neuroevo.networks.names import Activation, Aggregation, code_of
 from neuroevo.runs.best import best_in
 from neuroevo.runs.migration import upgraded
+from neuroevo.runs.stored_tables import without_other_stretches
 from neuroevo.scenarios.dataset.stored import warn_of_other_rows
 from neuroevo.search.parts.registry import PARTS
 from neuroevo.search.trainer import WarmStart
@@ -95,7 +96,8 @@ def _stored(experiment: Experiment, source: str) -> Iterator[_Offer]:
         for champion, genes in stored:
             games = [binding.name for binding in champion.scenarios.values()]
             if champion.network and (is_only_choice or games == wanted):
-                yield _Offer(spec, _fitted(genes, champion.network, spec, source), _bindings(champion, spec, source))
+                kept, network = without_other_stretches(genes, champion, spec.inputs)
+                yield _Offer(spec, _fitted(kept, network, spec, source), _bindings(champion, spec, source))
 
 
 def _bindings(champion: SavedController, spec: PopulationSpec, source: str) -> dict[str, Binding]:

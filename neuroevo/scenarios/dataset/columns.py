@@ -53,12 +53,17 @@ class Column(Settings):
         names = [name]
         if self.has_gaps:
             names.append(f"{name} is missing")
-        names += [f"{name} {low} to {high}" for low, high in pairwise(self._knot_names())]
+        names += self.stretches
         for cycle, harmonics in self.cycles.items():
             names += [f"{name} {cycle} {wave} {n}" for n in range(1, harmonics + 1) for wave in ("sin", "cos")]
         if self.weekdays:
             names += [f"{name} {weekday}" for weekday in WEEKDAYS]
         return names
+
+    @property
+    def stretches(self) -> list[str]:
+        """The names of the inputs between the knots."""
+        return [f"{self.name} {low} to {high}" for low, high in pairwise(self._knot_names())]
 
     def _knot_names(self) -> list[str]:
         """As short as they can be while they differ. Dates count in days from 1970."""

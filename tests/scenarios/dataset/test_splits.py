@@ -78,7 +78,7 @@ def test_order_trains_on_the_past_and_tests_on_the_future():
 
 @pytest.mark.usefixtures("without_final_plot")
 def test_a_warm_start_from_another_split_is_warned_of(caplog):
-    sales().to_csv("data.csv", index=False)
+    sales(900).to_csv("data.csv", index=False)  # So many rows get knots, which differ between splits.
     first = neuroevo.run(config(ignore="day"), out="first")
     for split_seed in (0, 1):
         caplog.clear()
@@ -87,3 +87,4 @@ def test_a_warm_start_from_another_split_is_warned_of(caplog):
                 config(ignore="day", split_seed=split_seed) | {"warm_start": str(first.folder)}, out=f"{split_seed}"
             )
         assert ("was trained on other rows" in caplog.text) == bool(split_seed)
+    assert neuroevo.load("1").observations != neuroevo.load("first").observations
