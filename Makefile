@@ -46,7 +46,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) ".[cluster,gym,pettingzoo,tensorboard,tune,dev]"
+	$(INSTALL) ".[cluster,gym,onnx,pettingzoo,tensorboard,tune,dev]"
 	@# The referee of `slime`. What it asks for would bring a second OpenCV, which needs a display.
 	$(BIN)/python -m pip install --quiet --no-deps slimevolleygym==0.1.0 gym==0.26.2 gym-notices
 	touch $@ .venv/installed

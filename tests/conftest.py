@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 import neuroevo
 from neuroevo.api import running
 from tests.cluster import Cluster
-from tests.support import small
+from tests.support import program, small
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -62,3 +62,17 @@ def cluster(tmp_path_factory):
         yield cluster
     finally:
         cluster.stop()
+
+
+@pytest.fixture
+def browser_page():
+    """An empty page in Chromium. An error in any script of it fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    faults = []
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+        page = playwright.chromium.launch(executable_path=program("chromium"), args=flags).new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        yield page
+    assert not faults

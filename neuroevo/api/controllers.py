@@ -146,43 +146,55 @@ def load_genome(path: str | Path) -> tuple[Any, Any]:
     return genome, config
 
 
-def export(controller: str | Path, *, out: str | Path, scenario: str | None = None) -> Path:
+def export(
+    controller: str | Path, *, out: str | Path, scenario: str | None = None, precision: str | None = None
+) -> Path:
     """Writes a controller in another form.
 
     Args:
         controller: A saved controller's file, or `ARCHIVE.npz#MEMBER`.
-        out: Standalone Python (.py), neat-python's JSON (.json), a drawing (.svg, .png, .pdf) or, for a lookup
-            table, a .csv file.
+        out: Standalone Python (.py), a C header (.h), an ES module (.js), an ONNX model (.onnx), formulas (.tex),
+            neat-python's JSON (.json) or a drawing (.svg, .png, .pdf). For a lookup table, a .py or .csv file.
         scenario: Which of a generalist's scenarios it is to play.
+        precision: `single` or `double`: the arithmetic of a .h file, which by default is the controller's own, or of
+            an .onnx file, which by default is single.
     """
-    from neuroevo.reporting.controller_drawing import controller_figure
-    from neuroevo.reporting.figures import STILL_FORMATS, checked_suffix, house_style, image
-    from neuroevo.reporting.python_export import python_source
+    from neuroevo.exports.formats import LANGUAGES, check_precision, exported
+    from neuroevo.reporting.figures import STILL_FORMATS, checked_suffix
 
     saved, label = _learned(controller, scenario)
-    binding = saved.scenarios[label]
     network = saved.network
     path = Path(out)
 
-    formats = (".py", ".json", *STILL_FORMATS) if network else (".py", ".csv")
-    suffix = checked_suffix(path, formats)
+    if not network and path.suffix.lower() not in (".py", ".csv"):
+        raise InputError(f"{controller} is a lookup table, which {path} cannot hold. Export it to .py or .csv.")
+    suffix = checked_suffix(path, (*LANGUAGES, ".json", *STILL_FORMATS) if network else (".py", ".csv"))
+    check_precision(precision, suffix)
     if suffix == ".json" and path.exists() and b'"neuroevo-controller"' in path.read_bytes():
         raise InputError(f"{path} is a saved controller, which the export would replace. Choose another file.")
-    if suffix in (".py", ".json"):
+    if suffix in (*LANGUAGES, ".json"):
         saved.refuse_irreproducible(controller)
 
     content: str | bytes
-    if suffix == ".py":
-        content = python_source(saved, label, _interface(saved, label, scenario))
+    if suffix in LANGUAGES:
+        content = exported(saved, label, _interface(saved, label, scenario), path, precision)
     elif network is None:
+        binding = saved.scenarios[label]
         content = csv_text(lookup_rows(saved.table, binding.observations, binding.actions))
     elif suffix == ".json":
         content = _neat_python_json(controller, saved, network, label)
     else:
-        with house_style():
-            content = image(controller_figure(saved, label), suffix)
+        content = _drawing(saved, label, suffix)
     write_atomically(path, content)
     return path
+
+
+def _drawing(saved: SavedController, label: str, suffix: str) -> bytes:
+    from neuroevo.reporting.controller_drawing import controller_figure
+    from neuroevo.reporting.figures import house_style, image
+
+    with house_style():
+        return image(controller_figure(saved, label), suffix)
 
 
 def _neat_python_json(controller: str | Path, saved: SavedController, network: SavedNetwork, label: str) -> str:

@@ -359,11 +359,15 @@ def tune(
 @app.command()
 def export(
     champion: Annotated[Path, typer.Argument(help="A saved controller's file.")],
-    out: Annotated[Path, typer.Option(help="A .py, .json, .svg, .png or .pdf file; for a lookup table, .py or .csv.")],
+    out: Annotated[
+        Path,
+        typer.Option(help=".py, .h, .js, .onnx, .tex, .json, .svg, .png or .pdf; for a lookup table, .py or .csv."),
+    ],
     scenario: Scenario = None,
+    precision: Annotated[str | None, typer.Option(help="For a .h or .onnx file: single or double.")] = None,
 ) -> None:
-    """Write a controller as Python, JSON or a drawing."""
-    print(neuroevo.export(champion, out=out, scenario=scenario))
+    """Write a controller as Python, C, JavaScript, ONNX, LaTeX, JSON or a drawing."""
+    print(neuroevo.export(champion, out=out, scenario=scenario, precision=precision))
 
 
 @app.command()

@@ -21,6 +21,7 @@ from neuroevo.reporting.curves import runs_figure
 from neuroevo.reporting.dataset_report import reading_of
 from neuroevo.reporting.figures import house_style, image
 from neuroevo.reporting.notebook import embedded
+from neuroevo.reporting.panel import panel
 from neuroevo.reporting.replay import Recording, render
 from neuroevo.reporting.tables import TextTable
 from neuroevo.scenarios.contract import OneStepScenario, Scenario
@@ -99,7 +100,8 @@ def write_run_page(experiment: Experiment, folder: RunFolder, scores: Sequence[T
     with drawn_meanwhile(stills, experiment.config.engine.worker_count) as images:
         for problem, saved in champions:
             players = {"champion": saved.controller(problem.label)}
-            sections.append({"problem": problem, "origin": saved.origin, **_replay(problem, players, REPLAY_PICTURES)})
+            section = {"problem": problem, "origin": saved.origin, "panel": panel(saved, problem.label)}
+            sections.append(section | _replay(problem, players, REPLAY_PICTURES))
     curves, *networks = images
     for section, network in zip(sections, networks, strict=True):
         section["network"] = embedded(network)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -57,6 +58,10 @@ class Value:
         self.name = self.name or name
         return self
 
+    @cached_property
+    def as_number(self) -> Value:
+        return where(self, 1.0, 0.0) if self.operation in CONDITIONS else self
+
     def __add__(self, other: Operand) -> Value:
         return apply("add", self, other)
 
@@ -105,6 +110,8 @@ class Value:
     def __getitem__(self, index: int | slice | Sequence[int] | Ints) -> Value:
         """Takes one item of a vector, as a number, or several, as a vector."""
         assert self.size is not None, "only a vector has items"
+        if self.operation in CONDITIONS:
+            return self.as_number[index]
         places = np.arange(self.size)[index if isinstance(index, int | np.integer | slice) else np.array(index, int)]
         if self.operation == "constant":
             return constant(self.data[places])
@@ -139,9 +146,7 @@ def constant(numbers: float | Sequence[float] | Floats) -> Value:
 
 def as_number(operand: Operand) -> Value:
     """Returns the operand as a value to do arithmetic with."""
-    if not isinstance(operand, Value):
-        return constant(operand)
-    return where(operand, 1.0, 0.0) if operand.operation in CONDITIONS else operand
+    return operand.as_number if isinstance(operand, Value) else constant(operand)
 
 
 def _elementwise(operation: str, operands: Sequence[Value], data: Any = None) -> Value:
@@ -195,6 +200,8 @@ def join(parts: Iterable[Operand]) -> Value:
 
 def _belong_together(first: Value, second: Value) -> bool:
     """Whether both are constants, or both are taken from the same vector."""
+    if first.name or second.name:
+        return False
     if first.operation == second.operation == "constant":
         return True
     are_taken = {first.operation, second.operation} <= {"item", "items"}

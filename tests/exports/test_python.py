@@ -9,15 +9,10 @@ from neat.export import validate_json
 
 import neuroevo
 from neuroevo.algorithms.imitation.lookup import fill_table
-from neuroevo.algorithms.neat_python.conversion import to_genes
-from neuroevo.networks.kinds.registry import spelled_in_neat
-from neuroevo.networks.network import Networks
-from neuroevo.networks.wiring import Wiring
-from neuroevo.storage.saved_controller import Binding, SavedController, SavedNetwork, SavedTable, mapping_of
+from neuroevo.storage.saved_controller import Binding, SavedController, SavedTable
+from tests.exports.champions import BINDING, save_network
 from tests.support import mutated_genome, small
 
-NAMES = {"observations": ["class", '"""\nraise SystemExit', "é $x$"], "actions": ["{a}", "b"]}
-BINDING = {"name": "mine", "id": "mine-v1", "outside_code": True, "params": {}, **NAMES}
 DRIVER = """
 import importlib.util, json, runpy, sys
 assert importlib.util.find_spec("neuroevo") is None and importlib.util.find_spec("numpy") is None
@@ -40,16 +35,6 @@ def assert_exports_agree(files, observations, **options):
         np.testing.assert_allclose(
             actions, list(map(neuroevo.load(file, **options), observations)), atol=1e-9, rtol=0, err_msg=str(file)
         )
-
-
-def save_network(seed, recurrent, genome=None, names=NAMES):
-    wiring = Wiring.direct(*map(len, names.values()))
-    networks = Networks(to_genes([genome or mutated_genome(seed, recurrent)[0]]), wiring, spelled_in_neat(recurrent))
-    network = SavedNetwork(**networks.data(*names.values())["network"])
-    mapping = mapping_of(node.activation for node in network.nodes[: len(wiring.outputs)])
-    binding = Binding(**BINDING | names, inputs=wiring.inputs, outputs=wiring.outputs, mapping=mapping)
-    SavedController(method="neat", scenarios={"mine": binding}, network=network).write(Path(f"{seed}.json"))
-    return f"{seed}.json"
 
 
 @pytest.mark.parametrize("recurrent", [False, True])

@@ -1,0 +1,1 @@
+"""Controllers as source code. Each language is written from the description in `networks.steps`."""
