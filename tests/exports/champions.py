@@ -33,11 +33,32 @@ EVERY_FUNCTION = {
     "aggregation_options": list(Aggregation.__members__),
     "weight_init_stdev": 0.5,
     "response_init_stdev": 0.1,
-    "num_hidden": 10,
+    "num_hidden": 16,
     "initial_connection": "full_direct",
     "node_add_prob": 0.5,
     "conn_add_prob": 0.9,
 }
+
+
+def evolved(kind, folder, seeds=5, precision="double"):
+    """Champions of one kind: NEAT's, with any activation and aggregation that the kind has, and then layered ones."""
+    functions = {"num_hidden": 4} if kind == "spiking" else EVERY_FUNCTION
+    searches = [{"neat": functions, "seed": seed} for seed in range(seeds)]
+    searches.append({"algorithm": {"use": "mutation", "layers": [8, 7], "spread": 0.3}})
+    if kind == "recurrent":
+        searches.append({"algorithm": {"use": "mutation", "layers": [8], "spread": 0.3, "gated": True}})
+
+    files = []
+    for settings in searches:
+        search = neuroevo.Search(inputs=3, outputs=2, population=6, network=kind, precision=precision, **settings)
+        for observations in np.random.default_rng(0).uniform(-1, 1, (3, 6, 3)):
+            networks = search.ask()
+            # The task is to follow the first input.
+            misses = [np.clip(networks.activate([row]), -1, 1) - row[0] for row in observations]
+            search.tell(-np.abs(misses).sum(axis=(0, 2, 3)))
+        files.append(Path(folder) / f"{kind}-{precision}-{len(files)}.json")
+        search.save_best(files[-1])
+    return files
 
 
 def save(networks, file, names=NAMES, clipped=True, **binding):
@@ -90,5 +111,7 @@ def errors(champions, format, steps=12, **options):
 def _distances(export, engine, steps):
     observations = observations_for(engine, steps)
     actions_of(export, observations[:3])
-    expected = actions_of(engine, observations)
-    return np.abs(actions_of(export, observations) - expected) / np.maximum(np.abs(expected), 1)
+    # A raw output can be too large for a float.
+    largest = float(np.finfo(np.float32).max)
+    found, expected = (np.clip(actions_of(one, observations), -largest, largest) for one in (export, engine))
+    return np.abs(found - expected) / np.maximum(np.abs(expected), 1)

@@ -13,44 +13,28 @@ import pytest
 import neuroevo
 import neuroevo.gym
 from neuroevo.networks.formula import PYTHON
+from neuroevo.networks.kinds.registry import KINDS
 from neuroevo.networks.names import Activation, Aggregation
-from tests.exports.champions import EVERY_FUNCTION, FORMATS, errors, export_all, save, save_layers, save_network
+from tests.exports.champions import FORMATS, errors, evolved, export_all, save, save_layers, save_network
 from tests.exports.players import actions_of, players
 from tests.support import ROOT, SAMPLES, invoke, mutated_genome, program
 
-KINDS = {
-    "feed-forward": {},
-    "recurrent": {"feed_forward": False},
-    "ctrnn": {"feed_forward": False, "time_step": 0.3},
-}
-SEEDS = 8
 OLD = SAMPLES / "version-2"
-
-
-def evolve(kind, seed, folder):
-    """A champion of a short search for a network that follows its first input."""
-    observations = np.random.default_rng(seed).uniform(-1, 1, (6, 3))
-    search = neuroevo.Search(inputs=3, outputs=2, population=6, seed=seed, neat=EVERY_FUNCTION | KINDS[kind])
-    for _ in range(3):
-        networks = search.ask()
-        misses = [np.clip(networks.activate([row]), -1, 1) - row[0] for row in observations]
-        search.tell(-np.abs(misses).sum(axis=(0, 2, 3)))
-    file = folder / f"{kind}-{seed}.json"
-    search.save_best(file)
-    return file
 
 
 @pytest.fixture(scope="module", params=KINDS)
 def champions(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("champions")
-    return request.param, [evolve(request.param, seed, folder) for seed in range(SEEDS)]
+    return request.param, evolved(request.param, tmp_path_factory.mktemp("champions"))
 
 
 def test_the_champions_have_every_activation_and_aggregation(champions):
-    _, files = champions
-    nodes = [node for file in files for node in json.loads(file.read_text())["network"]["nodes"]]
-    assert {node["activation"] for node in nodes} == set(Activation.__members__)
-    assert {node["aggregation"] for node in nodes} == set(Aggregation.__members__)
+    kind, files = champions
+    networks = [neuroevo.load(file)._controller.networks() for file in files]
+    assert {network.kind.use for network in networks} >= {kind}
+    if kind != "spiking":
+        running = np.concatenate([one.programs().instructions[: one.programs().spans["stop"][0]] for one in networks])
+        assert set(running["activation"]) == set(Activation)
+        assert set(running["aggregation"]) == set(Aggregation)
 
 
 @pytest.mark.parametrize("format", FORMATS)
