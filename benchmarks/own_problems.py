@@ -14,7 +14,7 @@ from neuroevo.storage.run_folder import RunFolder
 
 PLAIN_GAMES = ("Car", "Catcher", "Snake", "Flappy", "Foragers", "Sumo")
 GAMES_FOLDER = Path(__file__).parents[1] / "examples" / "plain_games"
-GENERATIONS = 12
+GENERATIONS = 10
 
 
 def _plain_run(game: str, compile: bool, folder: str) -> tuple[float, np.ndarray]:
@@ -27,18 +27,18 @@ def _plain_run(game: str, compile: bool, folder: str) -> tuple[float, np.ndarray
     return (marks[-1] - marks[0]) / (GENERATIONS - 1), np.array([one for one in history if isinstance(one, float)])
 
 
+def _plain_row(game: str) -> list[str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        python_seconds, python_history = _plain_run(game, False, f"{scratch}/python")
+        compiled_seconds, compiled_history = _plain_run(game, True, f"{scratch}/compiled")
+    difference = np.nanmax(np.abs(compiled_history - python_history) / np.maximum(np.abs(python_history), 1))
+    milliseconds = [f"{1000 * seconds:.1f}" for seconds in (python_seconds, compiled_seconds)]
+    return [game, *milliseconds, f"{python_seconds / compiled_seconds:.0f}x", f"{difference:.0g}"]
+
+
 def compiled_games() -> None:
-    rows = []
-    for game in PLAIN_GAMES:
-        with tempfile.TemporaryDirectory() as scratch:
-            _plain_run(game, True, f"{scratch}/warm-up")
-            python_seconds, python_history = _plain_run(game, False, f"{scratch}/python")
-            compiled_seconds, compiled_history = _plain_run(game, True, f"{scratch}/compiled")
-        difference = np.nanmax(np.abs(compiled_history - python_history) / np.maximum(np.abs(python_history), 1))
-        milliseconds = [f"{1000 * seconds:.1f}" for seconds in (python_seconds, compiled_seconds)]
-        rows.append([game, *milliseconds, f"{python_seconds / compiled_seconds:.0f}x", f"{difference:.0e}"])
     header = ("game", "Python, ms", "`compile: true`, ms", "ratio", "largest difference in the history")
-    print_table("A whole generation of a plain game, on one worker", header, rows)
+    print_table("Plain games with `compile: true`", header, map(_plain_row, PLAIN_GAMES))
 
 
 def _our_share(config: str) -> float:
