@@ -60,7 +60,6 @@ def solving() -> None:
         ("xor, spiking, neat", {"scenarios": ["xor"]}, spiking, "solved", 1),
         ("cartpole, spiking, neat", {"scenarios": ["cartpole"]}, spiking, "steps", 500),
         ("double-pole, recurrent layer, cmaes", "double-pole-recurrent", {}, "steps", 100_000),
-        ("double-pole, gated layer, cmaes", "double-pole-recurrent", {"algorithm.gated": True}, "steps", 100_000),
     ]
     print_table("Until solved", ("task", "test scores", "median episodes"), (row(*case) for case in cases))
 

@@ -100,6 +100,8 @@ class Setup:
     """Whether the networks' arithmetic is in single precision."""
     kind: Kind | None = None
     """The kind of network, unless `neat` tells it. `outputs` counts its own outputs too."""
+    built_by_neat_python: bool = False
+    """Whether a fitness function builds the networks from their genomes."""
 
     @cached_property
     def network(self) -> NetworkSpec:
@@ -121,6 +123,7 @@ class Setup:
             weight_bounds=(numbers["weight_min_value"], numbers["weight_max_value"]),
             bias_bounds=(numbers["bias_min_value"], numbers["bias_max_value"]),
             single=self.single,
+            built_by_neat_python=self.built_by_neat_python,
         )
 
     @property

@@ -1,5 +1,6 @@
 """The public functions that use a saved or scripted controller: evaluate, load, load_genome, predict and export."""
 
+import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,8 @@ from neuroevo.search.evaluation import Evaluation, evaluate_one
 from neuroevo.settings.model import validate
 from neuroevo.storage.files import csv_text, json_text, write_atomically
 from neuroevo.storage.saved_controller import SavedController, SavedNetwork, read_controller
+
+log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -137,6 +140,9 @@ def load_genome(path: str | Path) -> tuple[Any, Any]:
     if saved.network is None:
         raise InputError(f"{path} holds no network.")
     network = saved.network
+    if not network.resolved_kind.is_in_neat_python:
+        kind = network.resolved_kind.use
+        log.warning("neat-python has no %s networks, so the one that it builds from %s gives other outputs.", kind, path)
     key = int(saved.origin.get("genome", 0))
     recurrent = network.recurrent or network.built_as == "recurrent"
     genome, config = to_neat(

@@ -172,7 +172,7 @@ def _specialist(
         single=config.precision == "single",
         kind=kind_of(raw, config, neat, label),
     )
-    if spec.kind.own_outputs and not (problem.is_game or functions.is_told):
+    if spec.is_built_by_neat_python and not spec.kind.is_in_neat_python:
         raise raw.error(
             "network", f"a fitness function builds neat-python's networks, which cannot be {spec.kind.use}."
         )

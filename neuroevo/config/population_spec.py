@@ -48,6 +48,12 @@ class PopulationSpec:
         """How many outputs a genome has, with its kind's own."""
         return len(self.outputs) + len(self.kind.own_outputs)
 
+    @property
+    def is_built_by_neat_python(self) -> bool:
+        """Whether a fitness function is given the genomes, and builds their networks itself."""
+        problem = self.problems[0]
+        return not problem.is_game and problem.scorer_type is not None
+
     def build(self, seed: int, watch: Stopwatch | None = None) -> Algorithm:
         """A new algorithm for this population, which has not been started."""
         setup = Setup(
@@ -64,6 +70,7 @@ class PopulationSpec:
             metrics=self._metrics(),
             single=self.single,
             kind=self.kind,
+            built_by_neat_python=self.is_built_by_neat_python,
         )
         try:
             return self.algorithm.kind(self.algorithm.params, setup)

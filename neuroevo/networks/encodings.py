@@ -161,7 +161,9 @@ def in_layers(
     sizes = (network.inputs, *hidden, network.outputs)
     output_activation = network.output_activation or network.activation
     activation = activation if activation and hidden else network.activation
-    if isinstance(network.kind, Recurrent):
+    if gated and network.built_by_neat_python:
+        raise InputError("a fitness function builds neat-python's networks, which cannot be `gated`.")
+    if isinstance(network.kind, Recurrent) and not network.built_by_neat_python:
         cell: Cell = "gated" if gated else "recurrent"
         return Stacked(Stack(sizes, activation, output_activation, cell, network.formulas), network.wiring)
     if gated:
@@ -173,7 +175,7 @@ def in_layers(
     if isinstance(network.kind, FeedForward):
         return Stacked(stack, network.wiring)
 
-    # The other kinds have no form as matrices, so they run as graphs.
+    # The others have no form as matrices, so they run as graphs.
     nodes = stack.template.nodes
     nodes["time_constant"] = network.time_constant
     links = stack.template.links

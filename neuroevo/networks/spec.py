@@ -33,6 +33,8 @@ class NetworkSpec:
     bias_bounds: Bounds = UNBOUNDED
     single: bool = False
     """Whether their arithmetic is in single precision."""
+    built_by_neat_python: bool = False
+    """Whether a fitness function builds them from their genomes, so that they must be of neat-python's kinds."""
 
     @property
     def actions(self) -> int:

@@ -140,6 +140,8 @@ def _refuse_other_kind(network: SavedNetwork, spec: PopulationSpec, source: str)
             raise InputError(
                 f"warm_start: {source} has recurrent layers, which need a search over weights, such as cmaes."
             )
+        if spec.is_built_by_neat_python:
+            raise InputError(f"warm_start: {source} has recurrent layers, which neat-python cannot build.")
         kind = Recurrent()
     if network.kind is None and spec.kind.is_spelled_in_neat:
         if network.recurrent == spec.neat.feed_forward:

@@ -45,6 +45,32 @@ def test_layer_options_that_cannot_work_are_named(caplog):
     assert "algorithm.activation has no effect: there are no hidden layers" in caplog.text
 
 
+@pytest.mark.usefixtures("without_final_plot")
+def test_a_fitness_function_gets_only_networks_that_neat_python_can_build(caplog):
+    import neat
+
+    def third_output(genome, config):
+        network = neat.nn.RecurrentNetwork.create(genome, config)
+        return [network.activate([1.0])[0] for _ in range(3)][-1]
+
+    def run(**keys):
+        scenarios = {"eval-genome": {"params": {"num_inputs": 1, "num_outputs": 1}}}
+        config = {"scenarios": scenarios, "generations": 1, "engine": {"workers": 1}}
+        return neuroevo.run(config | keys, eval_genome=third_output)
+
+    (champion,) = run(network="recurrent", algorithm={"use": "cmaes", "layers": [2]}).champions.values()
+    ours = neuroevo.load(champion)
+    assert [ours([1.0])[0] for _ in range(3)][-1] == pytest.approx(third_output(*neuroevo.load_genome(champion)))
+    with pytest.raises(neuroevo.InputError, match="cannot be `gated`"):
+        run(network="recurrent", algorithm={"use": "cmaes", "gated": True})
+    with pytest.raises(neuroevo.InputError, match="cannot be plastic"):
+        run(network="plastic")
+
+    best_network({"use": "cmaes", "layers": [2]}, feed_forward=False)
+    neuroevo.load_genome("best.json")
+    assert "neat-python has no recurrent-layers networks" in caplog.text
+
+
 def test_recurrent_layers_start_only_a_search_over_weights():
     best_network({"use": "cmaes", "layers": [2], "gated": True}, feed_forward=False)
     with pytest.raises(neuroevo.InputError, match="need a search over weights"):

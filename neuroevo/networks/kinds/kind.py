@@ -75,6 +75,8 @@ class Kind(Settings, ABC):
     """The names of further output nodes, after the actions', which the kind reads itself."""
     output_activation: ClassVar[str | None] = None
     """For a kind that ignores its nodes' activations: one that has the range of its outputs."""
+    is_in_neat_python: ClassVar[bool] = True
+    """Whether neat-python can build such a network from its genome."""
     is_spelled_in_neat: ClassVar[bool] = False
     """Whether `neat_keys` says all about it. Such a kind is stored as the releases before `network` stored it."""
 

@@ -104,6 +104,7 @@ class Plastic(Kind):
     """How each link's A, B, C and D evolve."""
 
     loops = False
+    is_in_neat_python = False
     own_outputs = ("modulation",)
 
     def link_genes(self) -> dict[str, Gene]:

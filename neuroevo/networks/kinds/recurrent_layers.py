@@ -21,6 +21,8 @@ FIRST_INPUT = -1
 class RecurrentLayers(Kind):
     use: Literal["recurrent-layers"] = "recurrent-layers"
 
+    is_in_neat_python = False
+
     def own_genes(self) -> OwnGenes:
         return OwnGenes(nodes={}, links={"delayed": 0.0})
 
