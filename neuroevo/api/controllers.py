@@ -142,7 +142,9 @@ def load_genome(path: str | Path) -> tuple[Any, Any]:
     network = saved.network
     if not network.resolved_kind.is_in_neat_python:
         kind = network.resolved_kind.use
-        log.warning("neat-python has no %s networks, so the one that it builds from %s gives other outputs.", kind, path)
+        log.warning(
+            "neat-python has no %s networks, so the one that it builds from %s gives other outputs.", kind, path
+        )
     key = int(saved.origin.get("genome", 0))
     recurrent = network.recurrent or network.built_as == "recurrent"
     genome, config = to_neat(

@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
+from neuroevo.networks.genes import Genes, own_names
 from neuroevo.networks.names import Aggregation, name_of
 from neuroevo.networks.network import Networks
 from neuroevo.networks.packing import FIRST_OBSERVATION, ONE_SLOT, ZERO_SLOT
@@ -72,8 +73,14 @@ class NetworkDrawing:
                 slot = -1 - index
             self._outputs[slot] = names[index]
 
+        slots = {int(node["key"]): slot for slot, node in self._nodes.items()}
+        delayed = {
+            (slots[source], slots[target])
+            for source, target in delayed_links(network.genes)
+            if {source, target} <= slots.keys()
+        }
         hidden = [slot for slot in self._nodes if slot not in self._outputs]
-        self.layout = lay_out(list(self._inputs), hidden, list(self._outputs), list(self._weights))
+        self.layout = lay_out(list(self._inputs), hidden, list(self._outputs), list(self._weights), delayed)
 
     def draw(self, axes: Axes, inches: tuple[float, float], with_numbers: bool = True) -> None:
         """Draws into axes of the given width and height. Nodes and text shrink to fit."""
@@ -184,6 +191,13 @@ class NetworkDrawing:
             self._lines.set_linewidth([width for _, width in styles])
         values = np.nan_to_num([memory[max(slot, ZERO_SLOT)] for slot in self.layout.places])
         self._dots.set_facecolor(colormaps["RdBu"]((np.clip(values, -1, 1) + 1) / 2).tolist())
+
+
+def delayed_links(genes: Genes) -> set[tuple[int, int]]:
+    """Returns the source and target of each link by which a recurrent layer reads its own last values."""
+    if "delayed" not in own_names(genes.links):
+        return set()
+    return set(genes.links[["source", "target"]][genes.links["delayed"] != 0].tolist())
 
 
 def _colour(weight: float) -> str:

@@ -4,7 +4,7 @@ Nodes stand in columns. A link gets a place of its own in each column that it pa
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
@@ -30,9 +30,14 @@ class Layout(NamedTuple):
 
 
 def lay_out(
-    inputs: Sequence[int], hidden: Sequence[int], outputs: Sequence[int], links: Sequence[tuple[int, int]]
+    inputs: Sequence[int],
+    hidden: Sequence[int],
+    outputs: Sequence[int],
+    links: Sequence[tuple[int, int]],
+    delayed: Collection[tuple[int, int]] = (),
 ) -> Layout:
-    depths = _depths(inputs, hidden, outputs, links)
+    """The `delayed` ones among the links have no say in a node's column, so that a recurrent layer stays in one."""
+    depths = _depths(inputs, hidden, outputs, [link for link in links if link not in delayed])
     columns: list[list[Item]] = [[] for _ in range(max(depths.values()) + 1)]
     for node, depth in depths.items():
         columns[depth].append(node)

@@ -11,6 +11,7 @@ from neuroevo.exports.javascript import javascript_module
 from neuroevo.exports.ports import CannotHold
 from neuroevo.networks.network import Networks
 from neuroevo.networks.wiring import ONE
+from neuroevo.reporting.network_drawing import delayed_links
 from neuroevo.reporting.network_layout import lay_out
 from neuroevo.storage.saved_controller import SavedController
 
@@ -55,6 +56,7 @@ def panel(saved: SavedController, label: str) -> dict[str, Any]:
 
 def _node_names(network: Networks, observations: list[str], actions: list[str]) -> dict[int, str]:
     names = {-1 - index: name for index, name in enumerate(observations)}
+    names |= dict(zip(network.own_outputs, network.kind.own_outputs, strict=True))
     return names | dict(zip(network.wiring.outputs, actions, strict=True))
 
 
@@ -65,11 +67,11 @@ def _diagram(controller: Description, network: Networks) -> dict[str, Any] | Non
     if len(weights) > MOST_LINKS_DRAWN:
         return None
     inputs = [key for key in nodes if key < 0]
-    outputs = [key for key in network.wiring.outputs if key in nodes]
+    outputs = [key for key in (*network.wiring.outputs, *network.own_outputs) if key in nodes]
     hidden = [key for key in nodes if key >= 0 and key not in outputs]
     if not outputs:
         return None
-    layout = lay_out(inputs, hidden, outputs, list(weights))
+    layout = lay_out(inputs, hidden, outputs, list(weights), delayed_links(network.genes))
     if layout.rows > MOST_ROWS_DRAWN:
         return None
     links = [{"points": _rounded(points), "weight": weights[link]} for link, points in layout.routes.items()]

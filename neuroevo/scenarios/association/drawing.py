@@ -34,4 +34,4 @@ def draw_paths(game: Any, axes: Axes, frames: Sequence[Frame]) -> None:
     is_right = series(guessed, "guess") == series(guessed, "answer")
     axes.scatter(np.arange(len(guessed)), series(guessed, "cue"), s=8, c=np.where(is_right, GOAL, RIVAL).tolist())
     axes.axvline(game.params.trials / 2 - 0.5, color=FAINT, linewidth=0.8)
-    axes.set(xlabel="trial", ylabel="cue")
+    axes.set(xlabel="trial", ylabel="cue", yticks=range(game.params.cues))
