@@ -114,4 +114,7 @@ def jax() -> None:
 
 
 def avx2() -> None:
-    _table("The same, with both limited to AVX2", AVX2)
+    with tempfile.TemporaryDirectory() as scratch:
+        library = str(Path(scratch) / "hide_avx512.so")
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("hide_avx512.c")], check=True)
+        _table("The same, with both limited to AVX2", AVX2 | {"LD_PRELOAD": library})
