@@ -82,4 +82,4 @@ def startup() -> None:
             ).stdout
     loaded, saved = log.count("data loaded"), log.count("data saved")
     rows.append(["kernels that a second quickstart loads / compiles", f"{loaded} / {saved}"])
-    print_table("Starting", ("what", "result"), rows)
+    print_table("Help, and a second run's kernels", ("what", "result"), rows)
