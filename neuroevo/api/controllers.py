@@ -16,7 +16,7 @@ from neuroevo.engine.settings import EngineSettings
 from neuroevo.errors import InputError
 from neuroevo.numerics.seeds import Split
 from neuroevo.reporting.tables import lookup_rows
-from neuroevo.runs.failures import guarded_as_in_its_run
+from neuroevo.runs.guarding import guarded_as_in_its_run
 from neuroevo.scenarios.registry import GYM_PREFIX, is_outside_code
 from neuroevo.search.evaluation import Evaluation, evaluate_one
 from neuroevo.settings.model import validate

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from neuroevo.config.experiment import Experiment, prepare
-from neuroevo.config.named import SCRIPTED
 from neuroevo.config.outside_code import announce_outside_code, outside_code
 from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.problem_setup import Functions
@@ -29,11 +28,10 @@ from neuroevo.numerics.seeds import Split
 from neuroevo.runs.code_record import warn_of_changed_code
 from neuroevo.search.describing import Describer
 from neuroevo.search.objective import Objective
-from neuroevo.search.parts.failures import Failures, keeper
+from neuroevo.search.parts.failures import keeper
 from neuroevo.search.parts.part import PartSetup
 from neuroevo.search.problem import Problem
 from neuroevo.search.rollout import Episodes, Rollout
-from neuroevo.settings.model import validate
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import SavedController, read_controller
 
@@ -164,27 +162,3 @@ def _rollout_of(file: Path, saved: SavedController, problem: Problem) -> Rollout
         opponents.append(read_controller(_opponent_file(file)).controller(problem.label))
     name: int | str = origin.get("genome", "the controller")
     return Rollout(episodes, saved.controller(problem.label), [name], opponents)
-
-
-def guarded_as_in_its_run(problem: Problem, controller: str | Path, **given: Any) -> Problem:
-    """The problem with the `on_error` and `episode_timeout` of the run that holds the controller, unless `given`."""
-    keys = _keys_in_run(Path(controller), problem.scenario.name)
-    keys |= {key: value for key, value in given.items() if value is not None}
-    checked = validate(Failures.Keys, keys, "the arguments")
-    return replace(problem, settings=problem.settings.model_copy(update=dict(checked)))
-
-
-def _keys_in_run(controller: Path, scenario: str) -> dict[str, Any]:
-    """It reads the run's config as data, so no code is imported."""
-    folder = RunFolder(controller if controller.is_dir() else controller.parent.absolute().parent)
-    is_script = str(controller).lower().startswith(SCRIPTED)
-    if is_script or not (folder.config.is_file() and folder.summary_file.is_file()):
-        return {}
-    try:
-        entries = read_config(folder.config).data.get("scenarios", {})
-    except InputError:  # A champion needs no config, so a damaged one must not keep it from being scored.
-        return {}
-    for label, binding in read_controller(controller).scenarios.items():
-        if binding.name == scenario and label in entries:
-            return {key: value for key, value in entries[label].items() if key in Failures.Keys.model_fields}
-    return {}
