@@ -44,7 +44,9 @@ def play_all(
     layout = choose_layout(controllers, len(seeds), agents=1)
     if not compiled.needs_room:
         waiting = len(scores.statuses) if layout.mixed else len(seeds)
-        lanes = min(layout.blocks * LANES, waiting, max(MOST_SEATS // scenario.agents, 1))
+        # One row of the networks is enough. More episodes at once would push each other out of the caches.
+        row = 2 * LANES if getattr(controllers, "single", False) else LANES
+        lanes = min(row, waiting, max(MOST_SEATS // scenario.agents, 1))
         _play(scenario, program, controllers, layout.mixed, seeds, scores, lanes, LANE_BYTES)
         for number in np.flatnonzero(scores.statuses >= FIRST_OBSTACLE):
             if _obstacle(program, scores.statuses[number]).text == OUT_OF_MEMORY:
