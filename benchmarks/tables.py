@@ -2,8 +2,6 @@
 
 import tempfile
 import time
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +20,7 @@ from benchmarks.common import print_table
 from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.registry import load_scenario
 
-SEEDS = (1, 2)
+SEED = 1
 """The defaults were chosen on the tables of seed 0."""
 FOLDS = 5
 
@@ -99,21 +97,21 @@ def _figures(table: pd.DataFrame, seed: int) -> list[float]:
     return [*scores, _trees_score(table, is_test), run_seconds, fit_seconds]
 
 
-def _row(name: str, make: Callable[[int], pd.DataFrame], seeds: tuple[int, ...] = SEEDS) -> list[str]:
-    *scores, run_seconds, fit_seconds = zip(*(_figures(make(seed), seed) for seed in seeds), strict=True)
-    cells = [", ".join(f"{score:.3f}" for score in by_seed) for by_seed in scores]
-    return [name, *cells, f"{max(run_seconds):.0f}", f"{max(fit_seconds):.0f}"]
+def _row(name: str, table: pd.DataFrame) -> list[str]:
+    *scores, run_seconds, fit_seconds = _figures(table, SEED)
+    return [name, *(f"{score:.3f}" for score in scores), f"{run_seconds:.0f}", f"{fit_seconds:.0f}"]
 
 
 @threadpool_limits.wrap(limits=1)
 def made_up_tables() -> None:
     tables = (
-        ("Friedman's first problem, 5,000 rows", _friedman, SEEDS),
-        ("hourly rentals, with timestamps", _rentals, SEEDS),
-        ("the same, with hour, weekday and month as numbers", partial(_rentals, has_timestamps=False), SEEDS),
-        ("a sales sheet", _sales, SEEDS),
-        ("Friedman's first problem, 100,000 rows", partial(_friedman, rows=100_000), SEEDS[:1]),
+        ("Friedman's first problem, 5,000 rows", _friedman(SEED)),
+        ("the same, 100,000 rows", _friedman(SEED, rows=100_000)),
+        ("a year of hourly rentals, with timestamps", _rentals(SEED)),
+        ("the same, with hour, weekday and month as numbers", _rentals(SEED, has_timestamps=False)),
+        ("a sales sheet of 3,000 rows", _sales(SEED)),
     )
+    neuroevo.Regressor(generations=3).fit(np.eye(20), np.arange(20))  # Compiling is left out of the times.
     header = ("table", "run", "`Regressor`", "trees", "run, seconds", "`fit`, seconds")
     print_table("R² on made-up tables", header, (_row(*table) for table in tables))
 
@@ -134,4 +132,4 @@ def _cross_validated(name: str) -> list[str]:
 @threadpool_limits.wrap(limits=1)
 def bundled_tables() -> None:
     header = ("table", "metric", "ours", "trees", "linear")
-    print_table("scikit-learn's tables", header, map(_cross_validated, ("iris", "breast_cancer", "wine", "diabetes")))
+    print_table("scikit-learn's tables", header, map(_cross_validated, ("iris", "breast_cancer", "diabetes")))

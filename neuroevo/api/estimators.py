@@ -107,7 +107,7 @@ class _Estimator(BaseEstimator):
             name += "_"
         own = {key: getattr(self, key) for key in ("validation_share", "penalty", "columns", "missing")}
         # The codes for a gap are for X alone: every value of y is one to learn.
-        if not isinstance(self.missing, Mapping):
+        if np.size(self.missing) and not isinstance(self.missing, Mapping):
             own["missing"] = dict.fromkeys(frame.columns, self.missing)
         given = own | params | {"file": "X", "predict": name, "test_share": 1e-9}
         checked = validate(DatasetParams, given, type(self).__name__)

@@ -48,7 +48,8 @@ class Config(Settings):
     seed: Annotated[int, _IN_EPISODES] = Field(1, ge=0, lt=2**63)
     """The root of all randomness."""
     generations: int = Field(100, ge=1, le=MAX_GENERATIONS)
-    """Stops after this many in all. With a `budget` or `patience`, there is no such limit by default."""
+    """Stops after this many in all. With a `budget` or `patience`, there is no such limit by default.
+    A table has a default of its own."""
     budget: int | None = added(ge=1, le=10**15)
     """The most episodes that a population plays, validation included."""
     algorithm: dict[str, Any] = {"use": "neat"}
