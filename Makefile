@@ -23,7 +23,7 @@ lint: .venv/installed-dev
 wheel-test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 tests/installed.py
 
-bench: .venv/installed .venv/jax/installed
+bench: .venv/installed-dev .venv/jax/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
 reports: .venv/installed-dev

@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import dense, gym_twins, kinds, own_problems, release, scale, speed, starting, tables
+from benchmarks import dense, exports, gym_twins, kinds, own_problems, release, scale, speed, starting, tables
 
 BENCHMARKS = (
     dense.jax,
@@ -26,6 +26,9 @@ BENCHMARKS = (
     own_problems.gymnasium,
     tables.made_up_tables,
     tables.bundled_tables,
+    exports.export_errors,
+    exports.export_scores,
+    exports.export_sizes,
 )
 
 if __name__ == "__main__":

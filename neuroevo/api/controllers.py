@@ -164,8 +164,7 @@ def export(
         out: Standalone Python (.py), a C header (.h), an ES module (.js), an ONNX model (.onnx), formulas (.tex),
             neat-python's JSON (.json) or a drawing (.svg, .png, .pdf). For a lookup table, a .py or .csv file.
         scenario: Which of a generalist's scenarios it is to play.
-        precision: `single` or `double`: the arithmetic of a .h file, which by default is the controller's own, or of
-            an .onnx file, which by default is single.
+        precision: `single` or `double`: the arithmetic of a .h or .onnx file. By default, the controller's own.
     """
     from neuroevo.exports.formats import LANGUAGES, check_precision, exported
     from neuroevo.reporting.figures import STILL_FORMATS, checked_suffix

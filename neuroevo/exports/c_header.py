@@ -78,6 +78,11 @@ HELPERS = {
 }""",
     **{f"{kind}_of": _FOLD.format(kind=kind, fold=fold, result="result") for kind, fold in _FOLDS.items()},
     "mean_of": _FOLD.format(kind="mean", fold=_FOLDS["sum"], result="result / ($real)count"),
+    "argmax_of": """static inline $real ${name}_argmax_of(const $real *terms, int count) {
+    int best = 0;
+    for (int i = 1; i < count; i++) best = terms[i] > terms[best] ? i : best;
+    return ($real)best;
+}""",
     "median_of": """/* Ranks the terms by counting, which needs no sorted copy. */
 static inline $real ${name}_median_of(const $real *terms, int count) {
     $real lower = terms[0], upper = terms[0];

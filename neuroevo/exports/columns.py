@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from neuroevo.exports.ports import CannotHold, Conversion, Port, first_largest
-from neuroevo.networks.steps.values import Value, aggregate, apply, clip, constant, join, where
+from neuroevo.exports.ports import CannotHold, Conversion, Port
+from neuroevo.networks.steps.values import Value, aggregate, apply, argmax, clip, constant, join, where
 from neuroevo.scenarios.dataset.cells import amount_of
 from neuroevo.scenarios.dataset.columns import Column, Columns
 from neuroevo.settings.model import validate
@@ -72,6 +72,6 @@ def _class_and_probabilities(outputs: Value, commonest: int) -> Value:
     """Follows `Columns.chosen` and `Columns.probabilities`."""
     logits = (join([0.0, outputs]) if outputs.size == 1 else outputs).named("logits")
     largest = aggregate("max", logits)
-    chosen = where(apply("equal", logits[commonest], largest), commonest, first_largest(logits))
+    chosen = where(apply("equal", logits[commonest], largest), commonest, argmax(logits))
     odds = apply("exp", logits - largest).named("odds")
     return join([chosen, odds / aggregate("sum", odds)])

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from neuroevo.exports.columns import table_conversion
 from neuroevo.exports.ports import CannotHold, Conversion, Port
 from neuroevo.exports.spaces import gym_conversion
 from neuroevo.networks.steps.step import Step
@@ -66,6 +65,8 @@ def describe(saved: SavedController, label: str, conversion: Conversion | None =
 def conversion_for(binding: Binding, interface: dict[str, Any]) -> Conversion:
     """Returns the conversion for a scenario's spaces or columns. Raises CannotHold if they are not all numbers."""
     if "columns" in interface:
+        from neuroevo.exports.columns import table_conversion  # It needs pandas, which is slow to import.
+
         return table_conversion(interface["columns"])
     if interface:
         return gym_conversion(binding, interface, _input_ports(binding))

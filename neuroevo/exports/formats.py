@@ -39,9 +39,10 @@ def exported(
 
     if suffix == ".js":
         return javascript_module(controller)
+    single = precision == "single" if precision else controller.single
     if suffix == ".h":
-        return c_header(controller, file.stem, single=precision == "single" if precision else controller.single)
+        return c_header(controller, file.stem, single)
 
     from neuroevo.exports.onnx_model import onnx_model
 
-    return onnx_model(controller, single=precision != "double")
+    return onnx_model(controller, single)

@@ -75,6 +75,7 @@ HELPERS = {
 }""",
     **{f"{kind}_of": f"const {kind}_of = (terms) => terms.reduce((a, b) => {fold});" for kind, fold in _FOLDS.items()},
     "mean_of": "const mean_of = (terms) => terms.reduce((a, b) => a + b) / terms.length;",
+    "argmax_of": "const argmax_of = (terms) => terms.reduce((best, x, i) => (x > terms[best] ? i : best), 0);",
     "median_of": """function median_of(terms) {
   const sorted = Float64Array.from(terms).sort();
   return (sorted[(terms.length - 1) >> 1] + sorted[terms.length >> 1]) / 2;

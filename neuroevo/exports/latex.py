@@ -126,7 +126,10 @@ class _Formulas:
 
     def _function(self, function: Function) -> str:
         if function not in self._function_symbols:
-            self._function_symbols[function] = symbol = f"f_{{{_name(function.name)}}}"
+            symbol = f"f_{{{_name(function.name)}}}"
+            if symbol in self._function_symbols.values():  # The user's activation may have the name of one of ours.
+                symbol += "'"
+            self._function_symbols[function] = symbol
             self._items[function.argument, 0] = Expression("z")
             self._write(function.result, self.functions, "(z)")
             self.functions.append(_formula(f"{symbol}(z)", self.item(function.result, 0).text))
@@ -176,11 +179,12 @@ class _Formulas:
 def _reads(order: list[Value]) -> Counter[Value]:
     """Counts how often each value is written. A number that is read for a vector is written for each of its items."""
     reads: Counter[Value] = Counter()
-    for value in order:
+    for value in reversed(order):
         for operand in value.operands:
+            is_passed_on = value.operation == "join" and reads[value] > 1
             is_for_each_item = value.operation != "join" and operand.size is None and width(value) > 1
             is_for_each_sum = value.operation == "dot" and width(value) > 1
-            reads[operand] += 2 if is_for_each_item or is_for_each_sum else 1
+            reads[operand] += 2 if is_passed_on or is_for_each_item or is_for_each_sum else 1
     return reads
 
 
@@ -209,11 +213,14 @@ def _negated(term: Expression) -> Expression:
 
 
 def _product(left: Expression, right: Expression) -> Expression:
+    if left.text == "1":
+        return right
     factor = f"({right.text})" if right.text.startswith("-") else right.above(Precedence.SUM)
     return Expression(rf"{left.above(Precedence.SUM)} \cdot {factor}", Precedence.PRODUCT)
 
 
 def _sum(terms: list[Expression]) -> Expression:
+    terms = [term for term in terms if term.text != "0"]
     if len(terms) < 2:
         return terms[0] if terms else Expression("0")
     first, *others = [term.above(Precedence.CHOICE) for term in terms]

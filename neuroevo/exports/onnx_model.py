@@ -40,20 +40,24 @@ class Tensor(NamedTuple):
 
 
 def onnx_model(controller: Description, single: bool) -> bytes:
+    """Returns the file's content. Whatever the precision, observations and actions are floats, as in a C header."""
     step = controller.step
-    inputs = {"observation": step.observation}
-    outputs = {"action": step.action}
-    aliases: dict[Value, Value] = {}
-    if step.states:
-        inputs["state"], outputs["next_state"], aliases = _as_one_state(step)
-
     writer = _Writer(single)
-    tensors = {value: Tensor(name, has_batch=True) for name, value in inputs.items()}
-    tensors |= dict(zip(aliases, writer.computed(list(aliases.values()), tensors), strict=True))
-    for name, tensor in zip(outputs, writer.computed(list(outputs.values()), tensors), strict=True):
-        writer.nodes.append(helper.make_node("Identity", [writer.batched(tensor).name], [name]))
+    inputs = [_port("observation", TensorProto.FLOAT, step.observation)]
+    outputs = [_port("action", TensorProto.FLOAT, step.action)]
+    tensors = {step.observation: writer.received(Tensor("observation", has_batch=True))}
+    results = [step.action]
+    if step.states:
+        state, next_state, readings = _as_one_state(step)
+        inputs += writer.ports({"state": state})
+        outputs += writer.ports({"next_state": next_state})
+        parts = writer.computed(list(readings.values()), {state: Tensor("state", has_batch=True)})
+        tensors |= dict(zip(readings, parts, strict=True))
+        results.append(next_state)
+    for port, tensor in zip(outputs, writer.computed(results, tensors), strict=True):
+        writer.send(tensor, port)
 
-    graph = helper.make_graph(writer.nodes, "controller", writer.ports(inputs), writer.ports(outputs), writer.constants)
+    graph = helper.make_graph(writer.nodes, "controller", inputs, outputs, writer.constants)
     model = helper.make_model(
         graph,
         producer_name="neuroevo",
@@ -69,6 +73,10 @@ def onnx_model(controller: Description, single: bool) -> bytes:
     metadata = {name: json.dumps(items) for name, items in texts.items()}
     helper.set_model_props(model, {"scenario": controller.scenario, **metadata})
     return bytes(model.SerializeToString())
+
+
+def _port(name: str, element: int, value: Value) -> Any:
+    return helper.make_tensor_value_info(name, element, ["batch", width(value)])
 
 
 def _as_one_state(step: Step) -> tuple[Value, Value, dict[Value, Value]]:
@@ -103,7 +111,14 @@ class _Writer:
         self.constants: list[Any] = []
 
     def ports(self, values: Mapping[str, Value]) -> list[Any]:
-        return [helper.make_tensor_value_info(name, self._type, ["batch", width(one)]) for name, one in values.items()]
+        return [_port(name, self._type, value) for name, value in values.items()]
+
+    def received(self, floats: Tensor) -> Tensor:
+        return self._node("Cast", floats, to=self._type)
+
+    def send(self, tensor: Tensor, port: Any) -> None:
+        element = port.type.tensor_type.elem_type
+        self.nodes.append(helper.make_node("Cast", [self._batched(tensor).name], [port.name], to=element))
 
     def computed(self, results: Sequence[Value], known: Mapping[Value, Tensor]) -> list[Tensor]:
         tensors = dict(known)
@@ -111,7 +126,7 @@ class _Writer:
             tensors[value] = self._tensor(value, [tensors[operand] for operand in value.operands])
         return [tensors[result] for result in results]
 
-    def batched(self, tensor: Tensor) -> Tensor:
+    def _batched(self, tensor: Tensor) -> Tensor:
         if tensor.has_batch:
             return tensor
         first_column = self._gather(Tensor("observation", has_batch=True), [0])
@@ -144,7 +159,7 @@ class _Writer:
 
     def _concat(self, parts: Sequence[Tensor]) -> Tensor:
         if any(part.has_batch for part in parts):
-            parts = [self.batched(part) for part in parts]
+            parts = [self._batched(part) for part in parts]
         return self._node("Concat", *parts, axis=1)
 
     def _tensor(self, value: Value, operands: list[Tensor]) -> Tensor:
@@ -221,6 +236,8 @@ class _Writer:
     def _aggregate(self, aggregation: str, terms: Tensor, length: int) -> Tensor:
         if aggregation == "sum":
             return self._node("ReduceSum", terms, self._integers([1]))
+        if aggregation == "argmax":
+            return self._node("Cast", self._node("ArgMax", terms, axis=1), to=self._type)
         if aggregation == "maxabs":
             return self._node("GatherElements", terms, self._node("ArgMax", self._node("Abs", terms), axis=1), axis=1)
         if aggregation == "median":
@@ -234,7 +251,7 @@ class _Writer:
         """Adds a Loop, and returns the names of its results."""
         block: Block = repeat.data
         outside = dict(zip(repeat.operands, operands, strict=True))
-        firsts = [self.batched(first).name for first in operands[: len(block.arguments)]]
+        firsts = [self._batched(first).name for first in operands[: len(block.arguments)]]
         arguments = {self._name(argument.name): argument for argument in block.arguments}
         known = outside | {argument: Tensor(name, has_batch=True) for name, argument in arguments.items()}
 
@@ -242,7 +259,7 @@ class _Writer:
         self.nodes = []
         goes_on = Tensor(self._name("goes_on"), has_batch=False)
         still_goes_on = self._node("Identity", goes_on)
-        results = [self._node("Identity", self.batched(tensor)).name for tensor in self.computed(block.results, known)]
+        results = [self._node("Identity", self._batched(tensor)).name for tensor in self.computed(block.results, known)]
         turn = helper.make_tensor_value_info(self._name("turn"), TensorProto.INT64, [])
         flags = [helper.make_tensor_value_info(flag.name, TensorProto.BOOL, []) for flag in (goes_on, still_goes_on)]
         body_inputs = [turn, flags[0], *self.ports(arguments)]

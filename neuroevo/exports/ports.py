@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from neuroevo.errors import InputError
-from neuroevo.networks.steps.values import Value, aggregate, apply, constant, where, width
+from neuroevo.networks.steps.values import Value
 
 SPREAD = 3
 """A standardised number usually lies within so many standard deviations of its mean."""
@@ -42,10 +42,3 @@ class Conversion:
     """What a caller must know. It goes into comments, so it never holds a user's text."""
     texts: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Further lists of the user's text, by a name in capitals."""
-
-
-def first_largest(scores: Value) -> Value:
-    """Returns the index of a vector's largest item, or of the first such."""
-    count = width(scores)
-    is_largest = apply("equal", scores, aggregate("max", scores))
-    return aggregate("min", where(is_largest, constant(range(count)), count))

@@ -45,6 +45,7 @@ class PythonSyntax(Syntax):
         "max_of": "max({0})",
         "min_of": "min({0})",
         "maxabs_of": "max({0}, key=abs)",
+        "argmax_of": "float({0}.index(max({0})))",
         "median_of": "statistics.median({0})",
         "mean_of": "(sum({0}) / {1})",
     }

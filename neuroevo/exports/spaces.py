@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from neuroevo.exports.ports import CannotHold, Conversion, Port, first_largest
-from neuroevo.networks.steps.values import Value, aggregate, apply, clip, constant, join, where
+from neuroevo.exports.ports import CannotHold, Conversion, Port
+from neuroevo.networks.steps.values import Value, aggregate, apply, argmax, clip, constant, join, where
 from neuroevo.storage.saved_controller import Binding
 
 Space: TypeAlias = dict[str, Any]
@@ -139,7 +139,7 @@ def _actions(space: Space, outputs: _Reader, mask: _Reader | None) -> Iterator[V
     if "counts" in space:
         for start, count in zip(space["start"], space["counts"], strict=True):
             scores = outputs.take(count)
-            choice = first_largest(_masked(scores, mask.take(count)) if mask else scores)
+            choice = argmax(_masked(scores, mask.take(count)) if mask else scores)
             yield start + choice if start else choice
     elif space["kind"] == "MultiBinary":
         yield outputs.take(_length(space)) > 0

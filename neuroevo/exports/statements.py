@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuroevo.exports.description import identifier
-from neuroevo.exports.syntax import INDEX, Part, Syntax
+from neuroevo.exports.syntax import INDEX, NO_BREAK, Part, Syntax
 from neuroevo.networks.steps.step import Block, Step, in_order
 from neuroevo.networks.steps.values import CONDITIONS, ELEMENTWISE, Function, Value, width
 
@@ -242,6 +242,8 @@ class Statements:
 
     def _infix(self, operation: str, left: Expression, right: Expression) -> Expression:
         """Keeps the order of operations, since rounding depends on it."""
+        if operation == "multiply" and left == self._number(1.0):
+            return right
         symbol, precedence = OPERATORS[operation]
         if operation == "equal":
             symbol = self._syntax.equal
@@ -249,7 +251,8 @@ class Statements:
         if precedence == Precedence.SUM and right_text.startswith("-"):
             symbol = "+" if symbol == "-" else "-"
             right_text = right_text[1:]
-        return Expression(f"{left.above(precedence - 1)} {symbol} {right_text}", precedence)
+        space = NO_BREAK if precedence == Precedence.PRODUCT else " "
+        return Expression(f"{left.above(precedence - 1)}{space}{symbol}{NO_BREAK}{right_text}", precedence)
 
     def _written_out(self, value: Value) -> Expression:
         terms = self._items(value.operands[0])

@@ -9,6 +9,7 @@ from neuroevo.errors import InputError
 from neuroevo.exports.description import Description, conversion_for, describe
 from neuroevo.exports.javascript import javascript_module
 from neuroevo.exports.ports import CannotHold
+from neuroevo.networks.layered import parameter_count
 from neuroevo.networks.network import Networks
 from neuroevo.networks.wiring import ONE
 from neuroevo.reporting.network_drawing import delayed_links
@@ -25,10 +26,10 @@ MOST_ROWS_DRAWN = 40
 def panel(saved: SavedController, label: str) -> dict[str, Any]:
     """Returns the values for panel.html. Where there can be no panel, they are just the reason, as `absent`."""
     binding = saved.scenarios[label]
-    network = saved.controller(label).networks()
-    if network is None:
+    if saved.network is None:
         return {"absent": "The champion is no network."}
-    if len(network.genes.links) > MOST_LINKS or len(binding.observations) > MOST_INPUTS:
+    links = parameter_count(saved.substrate.substrate().sizes) if saved.substrate else len(saved.network.links)
+    if links > MOST_LINKS or len(binding.observations) > MOST_INPUTS:
         return {"absent": "The champion is too large to try on this page."}
     try:
         saved.refuse_irreproducible("The champion")
@@ -39,6 +40,8 @@ def panel(saved: SavedController, label: str) -> dict[str, Any]:
         conversion = conversion_for(binding, binding.interface or {})
     except CannotHold:
         conversion = None
+    network = saved.controller(label).networks()
+    assert network
     controller = describe(saved, label, conversion)
     module = base64.b64encode(javascript_module(controller).encode()).decode()
     return {

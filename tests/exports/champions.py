@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 
 import neuroevo
+import neuroevo.gym
 from neuroevo.algorithms.neat_python.conversion import to_genes
 from neuroevo.networks.kinds.registry import spelled_in_neat
 from neuroevo.networks.layered import parameter_count
@@ -23,8 +25,8 @@ FORMATS = {
     "js": (".js", None, 1e-9),
     "h": (".h", None, 1e-7),
     "h-single": (".h", "single", 1e-4),
-    "onnx": (".onnx", None, 1e-4),
-    "onnx-double": (".onnx", "double", 1e-9),
+    "onnx": (".onnx", None, 1e-7),
+    "onnx-single": (".onnx", "single", 1e-4),
 }
 EVERY_FUNCTION = {
     "activation_default": "random",
@@ -106,6 +108,19 @@ def errors(champions, format, steps=12, **options):
         return [_distances(*pair, steps) for pair in zip(read, engines, strict=True)]
     with players(export_all(champions, format, **options)) as exports:
         return [_distances(*pair, steps) for pair in zip(exports, engines, strict=True)]
+
+
+def pong_score(player, seed, steps=None):
+    env = gymnasium.make("neuroevo/Pong-v1", max_episode_steps=steps)
+    observation, _ = env.reset(seed=seed)
+    player.reset()
+    score = 0
+    is_over = False
+    while not is_over:
+        observation, reward, terminated, truncated, _ = env.step(player(observation.tolist()))
+        score += reward
+        is_over = terminated or truncated
+    return score
 
 
 def _distances(export, engine, steps):

@@ -86,14 +86,15 @@ class OnnxPlayer:
         options.intra_op_num_threads = 1
         self.session = onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
         self.observations = json.loads(self.session.get_modelmeta().custom_metadata_map["observations"])
-        self._type = np.float32 if self.session.get_inputs()[0].type == "tensor(float)" else np.float64
         self.reset()
 
     def reset(self):
-        self._state = {one.name: np.zeros((1, one.shape[1]), self._type) for one in self.session.get_inputs()[1:]}
+        types = {"tensor(float)": np.float32, "tensor(double)": np.float64}
+        states = self.session.get_inputs()[1:]
+        self._state = {one.name: np.zeros((1, one.shape[1]), types[one.type]) for one in states}
 
     def __call__(self, observation):
-        action, *state = self.session.run(None, {"observation": np.array([observation], self._type), **self._state})
+        action, *state = self.session.run(None, {"observation": np.array([observation], np.float32), **self._state})
         self._state = dict(zip(self._state, state, strict=True))
         return action[0].tolist()
 

@@ -6,16 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-import gymnasium
 import numpy as np
 import pytest
 
 import neuroevo
-import neuroevo.gym
 from neuroevo.networks.formula import PYTHON
 from neuroevo.networks.kinds.registry import KINDS
 from neuroevo.networks.names import Activation, Aggregation
-from tests.exports.champions import FORMATS, errors, evolved, export_all, save, save_layers, save_network
+from tests.exports.champions import FORMATS, errors, evolved, export_all, pong_score, save, save_layers, save_network
 from tests.exports.players import actions_of, players
 from tests.support import ROOT, SAMPLES, invoke, mutated_genome, program
 
@@ -121,26 +119,13 @@ def test_networks_without_links_and_outputs_that_overflow_export(format):
             assert export([1, 1, 1]) == pytest.approx(neuroevo.load(file)([1, 1, 1]), abs=FORMATS[format][2])
 
 
-def pong_score(player, seed):
-    env = gymnasium.make("neuroevo/Pong-v1", max_episode_steps=700)
-    observation, _ = env.reset(seed=seed)
-    player.reset()
-    score = 0
-    is_over = False
-    while not is_over:
-        observation, reward, terminated, truncated, _ = env.step(player(observation.tolist()))
-        score += reward
-        is_over = terminated or truncated
-    return score
-
-
 @pytest.mark.parametrize("format", FORMATS)
 def test_the_pong_champion_scores_the_same(format):
     champion = ROOT / "populations/pong.json"
-    expected = [pong_score(neuroevo.load(champion), seed) for seed in range(2)]
+    expected = [pong_score(neuroevo.load(champion), seed, steps=700) for seed in range(2)]
     assert min(expected) > 0
     with players(export_all([champion], format)) as (export,):
-        assert [pong_score(export, seed) for seed in range(2)] == expected
+        assert [pong_score(export, seed, steps=700) for seed in range(2)] == expected
 
 
 ODD_NAMES = ["*/ }); ??/", '"\\\n#error\r\x1b7', "</script>\u2028`${x}`", "\\input{x}%$&#^_~", "é θ 中 \u202e"]
@@ -187,14 +172,14 @@ def test_thousands_of_weights_become_tables_and_loops():
     step = neuroevo.export(champion, out="large.h").read_text().partition("large_step(large_state")[2]
     assert step.count("large_dot(") == 3
     assert step.count("\n") < 60
-    assert neuroevo.export(champion, out="large.onnx").stat().st_size < 1.5 * 4 * 5764
+    assert neuroevo.export(champion, out="large.onnx", precision="single").stat().st_size < 1.5 * 4 * 5764
 
 
 def test_an_onnx_model_takes_a_batch():
     champion = OLD / "neat-recurrent-normalise/champions/cartpole.json"
     rows = np.random.default_rng(0).normal(0, 0.1, (5, 4)).astype(np.float32)
     with players(export_all([champion], "onnx")) as (export,):
-        state = np.zeros((5, export.session.get_inputs()[1].shape[1]), np.float32)
+        state = np.zeros((5, export.session.get_inputs()[1].shape[1]))
         actions, next_state = export.session.run(["action", "next_state"], {"observation": rows, "state": state})
     np.testing.assert_allclose(actions, neuroevo.load(champion)(rows), atol=1e-5)
     assert next_state.shape == state.shape

@@ -12,7 +12,7 @@ from neuroevo.exports.onnx_model import onnx_model
 from neuroevo.exports.ports import Port
 from neuroevo.exports.python import network_source
 from neuroevo.networks.steps.step import Memory, Step, repeat
-from neuroevo.networks.steps.values import Value, aggregate, dot, join, sums, where
+from neuroevo.networks.steps.values import Value, aggregate, argmax, dot, join, sums, where
 from tests.exports.players import actions_of, players
 
 WEIGHTS = np.array([[0.5, -0.25, 0.125], [0.25, 0.5, -0.5], [-0.5, 0.25, 0.25]])
@@ -40,7 +40,7 @@ def described():
     memory.update(left, right)
     memory.update(right, level)
     memory.update(total, total + aggregate("sum", level >= 0))
-    action = join([sums(level[[2, 0, 0, 1]], [1, 0, 3]), first, total, (level < 0)[1]])
+    action = join([sums(level[[2, 0, 0, 1]], [1, 0, 3]), first, total, (level < 0)[1], argmax(level)])
     return Step(observation, action, memory.states())
 
 
@@ -54,14 +54,14 @@ def plain(observations):
             for _ in range(2):
                 level = WEIGHTS @ level + (observation * 0.5 + left) * first
             level = np.where(level > 1, level - 1, level)
-        yield [level[2], 0, 2 * level[0] + level[1], 0.25, total, level[1] < 0]
+        yield [level[2], 0, 2 * level[0] + level[1], 0.25, total, level[1] < 0, level.argmax()]
         left, right = right, level
         total += np.sum(level >= 0)
 
 
 @pytest.mark.parametrize("ending", WRITERS)
 def test_loops_and_states_mean_the_same_in_every_language(ending):
-    ports = [Port(name) for name in "abcdef"]
+    ports = [Port(name) for name in "abcdefg"]
     controller = Description(described(), ports[:3], ports, "odd-v1", "", {}, kind="odd", single=False)
     Path(f"odd{ending}").write_bytes(WRITERS[ending](controller))
     observations = np.random.default_rng(0).uniform(-1, 1, (6, 3)).astype(np.float32).astype(float)

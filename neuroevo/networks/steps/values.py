@@ -38,7 +38,7 @@ class Value:
     | join | Numbers and vectors, which are laid end to end | |
     | dot | A vector | Its weights: a row, which gives a number, or a matrix, which gives a vector. |
     | sums | A vector | The lengths of its consecutive runs, each of which gives a sum. |
-    | aggregate | A vector | The name of one of neat-python's aggregations. |
+    | aggregate | A vector | The name of one of neat-python's aggregations, or "argmax". |
     | repeat | The first values, and then all else that the block reads | The `Block`. |
     | result | A repeat | Which of its block's values to take. |
     """
@@ -239,6 +239,11 @@ def aggregate(aggregation: str, terms: Value) -> Value:
     if terms.size == 1:
         return as_number(terms)[0]
     return Value("aggregate", (as_number(terms),), data=aggregation)
+
+
+def argmax(vector: Value) -> Value:
+    """Returns the index of a vector's largest item, or of the first such."""
+    return Value("aggregate", (as_number(vector),), data="argmax")
 
 
 class Function:
