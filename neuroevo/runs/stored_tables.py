@@ -36,7 +36,7 @@ def without_other_stretches(
     """
     network = champion.network
     assert network
-    columns_by_stretch = {}
+    columns_by_stretch: dict[str, str] = {}
     for binding in champion.scenarios.values():
         if "columns" in (binding.interface or {}):
             columns_by_stretch |= _stretches_in(binding)
