@@ -13,6 +13,7 @@ settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+FINAL_PLOT = running._final_plot
 
 
 @pytest.fixture(autouse=True)
@@ -33,10 +34,30 @@ def _pages_only_where_asked():
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _final_plots_only_where_asked():
+    """Likewise for the plot that ends a run."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(running, "_final_plot", lambda folder: folder.path)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _short_replays_in_reports():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
+        yield
+
+
 @pytest.fixture
-def without_final_plot(monkeypatch):
-    """For tests that make many runs and look only at their numbers."""
-    monkeypatch.setattr(running, "_final_plot", lambda folder: folder.path)
+def with_final_plot(monkeypatch):
+    monkeypatch.setattr(running, "_final_plot", FINAL_PLOT)
+
+
+@pytest.fixture
+def without_report(monkeypatch):
+    """For tests of a comparison that look only at its numbers."""
+    monkeypatch.setattr("neuroevo.reporting.comparison.write_report", lambda *_: None)
 
 
 @pytest.fixture(scope="session")
@@ -45,6 +66,7 @@ def finished(tmp_path_factory):
     home = tmp_path_factory.mktemp("finished")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(home)
+        patch.setattr(running, "_final_plot", FINAL_PLOT)
         return neuroevo.run(small(checkpoints={"keep": "all"}), out=home / "run")
 
 

@@ -33,7 +33,7 @@ def runnable(page):
 
 
 @pytest.fixture
-def small_budget(monkeypatch):
+def small_budget(monkeypatch, with_final_plot):
     validated = RawConfig.validated
 
     def shrunk(raw):
@@ -60,7 +60,6 @@ def small_budget(monkeypatch):
     monkeypatch.setattr(
         comparator_task, "demonstrate", lambda *given: demonstrate(*given[:3], given[3][:2], 50, given[5])
     )
-    monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
     monkeypatch.setattr("neuroevo.reporting.replay.PICTURES_PER_SECOND", 2)
 
 

@@ -13,8 +13,6 @@ from neuroevo.scenarios.pong.duel import PongDuel
 from neuroevo.storage.saved_controller import read_controller
 from tests.support import promised
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
-
 
 class ShortDuel(PongDuel):
     """A match, as self-play needs, with a parameter for stages to change."""

@@ -35,7 +35,7 @@ def cartpole(algorithm, **settings):
 
 
 @every_algorithm
-def test_it_improves_within_its_budget(algorithm):
+def test_it_improves_within_its_budget(algorithm, with_final_plot):
     result = neuroevo.run(cartpole(algorithm, budget=6000))
     rows = history(result.folder)
     assert (result.stopped_by, result.plot.exists()) == ("budget", True)
@@ -46,7 +46,7 @@ def test_it_improves_within_its_budget(algorithm):
 
 
 @every_algorithm
-def test_kills_branches_and_back_ends_change_no_byte(algorithm, cluster, without_final_plot):
+def test_kills_branches_and_back_ends_change_no_byte(algorithm, cluster):
     config = cartpole(algorithm, generations=12, checkpoints={"keep_every": 4})
     config["scenarios"]["cartpole"]["fitness"] = sample("waits_if_asked")
     whole = promised(neuroevo.run(config, out="threads", workers=2).folder)
@@ -96,8 +96,7 @@ def test_generalists_warm_starts_and_single_precision(name):
     assert neuroevo.evaluate(champion, scenario="pong", episodes=32).metrics == earlier.scores["pong"][0].metrics
 
 
-def test_any_algorithms_are_compared_under_one_budget_without_neat(monkeypatch):
-    monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
+def test_any_algorithms_are_compared_under_one_budget_without_neat(without_report):
     config = cartpole("cmaes", budget=1500, comparators=["mutation", OWN, "neat"], seeds=1)
     results = neuroevo.compare(config).results
     assert [one.method for one in results] == ["cmaes", "mutation", "CrossEntropy", "neat"]
@@ -125,7 +124,6 @@ def test_resuming_with_another_algorithm_is_refused(finished):
         neuroevo.resume(finished.folder, out="other", settings={"algorithm": "cmaes"})
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_an_algorithm_that_holds_what_no_checkpoint_can_is_told_so():
     with pytest.raises(neuroevo.InputError, match="`generator` holds a Random"):
         neuroevo.run(small("xor", algorithm=sample("Unstorable")))

@@ -31,7 +31,6 @@ def test_a_lucky_episode_does_not_hold_a_cell():
     assert search.archive().fitness.max() < 5
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_a_cell_goes_to_its_fittest():
     search = algorithm_of("map-elites", params={"behaviour": {"x": [0, 1]}, "cells": 2})
     search.ask()

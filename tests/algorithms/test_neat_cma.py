@@ -41,7 +41,6 @@ def test_neat_cma_resumes_exactly_across_changes_of_topology():
     assert len(set(links)) > 1
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_the_search_goes_on_with_its_best_start():
     starts = Starts(left=2)
     for fitness in (1, 3, 2):
@@ -50,7 +49,6 @@ def test_the_search_goes_on_with_its_best_start():
     assert chosen == {"fitness": 3}
 
 
-@pytest.mark.usefixtures("without_final_plot")
 @pytest.mark.parametrize(("luck", "held"), [(0.9, True), (0.1, False)])
 def test_steps_are_held_up_under_much_luck_and_then_let_go(luck, held):
     search, steps = algorithm_of("neat-cma", inputs=1, outputs=1, params={"hidden": 0}), []

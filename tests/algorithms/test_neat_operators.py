@@ -1,10 +1,7 @@
 import numpy as np
-import pytest
 
 import neuroevo
 from tests.support import small
-
-pytestmark = pytest.mark.usefixtures("without_final_plot")
 
 
 def test_a_mutation_and_a_selection_of_ones_own():

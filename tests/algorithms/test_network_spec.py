@@ -45,7 +45,6 @@ def test_layer_options_that_cannot_work_are_named(caplog):
     assert "algorithm.activation has no effect: there are no hidden layers" in caplog.text
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_a_fitness_function_gets_only_networks_that_neat_python_can_build(caplog):
     import neat
 

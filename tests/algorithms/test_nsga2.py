@@ -1,6 +1,5 @@
 import moocore
 import numpy as np
-import pytest
 
 import neuroevo
 from neuroevo.algorithms.nsga2 import by_merit, pareto_ranks
@@ -23,7 +22,6 @@ def test_a_front_trades_hits_against_links():
     assert statistic(run, "hypervolume")[-1] > statistic(run, "hypervolume")[0]
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_nsga2_breeds_more_from_better_ranks_and_copies_the_better_parent():
     search = algorithm_of("nsga2", 400, params={"objectives": ["fitness", "x"]})
     search.ask()

@@ -11,8 +11,6 @@ from neuroevo.algorithms.own_state import packed, unpacked
 from neuroevo.storage.checkpoint import decode, encode
 from tests.support import promised, small
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
-
 
 def through_a_checkpoint(state):
     return unpacked(decode(encode({"state": packed(state)}))["state"])

@@ -4,8 +4,6 @@ import pytest
 import neuroevo
 from tests.support import history, small
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
-
 
 def test_a_callback_sees_genomes_metrics_species_and_parents():
     seen = []

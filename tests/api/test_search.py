@@ -3,8 +3,6 @@ import pytest
 
 import neuroevo
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
-
 
 def test_search_keeps_each_recurrent_networks_state_and_refuses_a_wrong_tell():
     search = neuroevo.Search(2, 1, population=11, neat={"feed_forward": False, "num_hidden": 2})

@@ -82,4 +82,4 @@ def test_with_a_warm_cache_a_run_compiles_nothing(finished):
 def test_version_and_completion():
     assert invoke("--version").stdout == f"neuroevo {neuroevo.__version__}\n"
     asking = {"_NEUROEVO_COMPLETE": "complete_bash", "COMP_WORDS": "neuroevo re", "COMP_CWORD": "1"}
-    assert command(env=os.environ | asking).stdout.split() == ["resume", "replay"]
+    assert command(env=os.environ | asking).stdout.split() == ["resume", "replay-failure", "replay"]

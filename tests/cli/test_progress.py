@@ -10,8 +10,6 @@ from tests.support import (
     write_config,
 )
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
-
 
 def test_a_terminal_gets_a_bar_with_the_time_left():
     reader, terminal = pty.openpty()

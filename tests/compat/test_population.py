@@ -18,8 +18,6 @@ from tests.neat.scripts import flat, genes_of, new_config, xor, xor_fitness
 from tests.samples.games import eval_genome
 from tests.support import ROOT, history, promised
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
-
 
 def neat_config(genome_type=neat.DefaultGenome):
     Path("neat.ini").write_text((ROOT / "examples/neat.ini").read_text().replace("DefaultGenome", genome_type.__name__))

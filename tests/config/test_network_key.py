@@ -64,7 +64,6 @@ def test_settings_that_a_kind_ignores_are_named():
     assert set(unused_settings(experiment)) == {"neat.activation_default", "network.a.mutate_rate"}
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_the_kind_is_stored_in_a_new_version_and_cannot_change():
     run = neuroevo.run({"scenarios": ["xor"], "network": "plastic", "generations": 1, "population": 8})
     with pytest.raises(neuroevo.InputError, match="cannot change from plastic to spiking"):

@@ -15,7 +15,7 @@ def prepared(**settings):
     return prepare(read_config({"scenarios": WINE} | settings))
 
 
-def test_a_table_without_an_end_stops_by_patience(without_final_plot):
+def test_a_table_without_an_end_stops_by_patience():
     run = neuroevo.run({"scenarios": WINE, "algorithm": {"use": "neat-cma", "hidden": 0}, "population": 8})
     assert (run.stopped_by, run.generations > 100) == ("patience", True)
 

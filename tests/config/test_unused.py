@@ -160,7 +160,6 @@ def warnings_in(caplog):
     return [record.getMessage() for record in caplog.records if record.levelno == logging.WARNING]
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_a_run_warns_once_and_goes_on_and_so_does_a_change_on_resume(caplog):
     config = small("intercept", algorithm="cmaes", generations=1, combine="worst")
     folder = neuroevo.run(config).folder

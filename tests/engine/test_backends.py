@@ -39,7 +39,6 @@ def switch_on_after(number):
     return lambda generation: Path("switch").touch() if generation.number == number else None
 
 
-@pytest.mark.usefixtures("without_final_plot")
 @pytest.mark.parametrize("backend", ["processes", "dask"])
 def test_every_back_end_gives_the_same_bytes_even_with_a_worker_killed(backend, request):
     neuroevo.run(faulty("DiesOnce", backend="threads"), out="threads")
@@ -49,7 +48,6 @@ def test_every_back_end_gives_the_same_bytes_even_with_a_worker_killed(backend, 
     assert promised(backend) == promised("threads")
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_dasks_own_threads_leave_the_global_generator_alone(cluster):
     entry = {"params": {"num_inputs": 1, "num_outputs": 1}, "fitness": sample("draws_slowly")}
     seen = []
@@ -58,7 +56,7 @@ def test_dasks_own_threads_leave_the_global_generator_alone(cluster):
     assert len(set(seen[0].fitness["eval-genome"])) == 1
 
 
-@pytest.mark.usefixtures("without_final_plot")
+@pytest.mark.usefixtures("without_report")
 def test_dask_workers_need_neither_the_scenarios_file_nor_the_run_folder(cluster):
     shutil.copy(SAMPLES / "games.py", "mine.py")
     config = small("mine.py:Guess", "mine.py:Count", generations=3)
@@ -79,7 +77,6 @@ def test_dask_workers_need_neither_the_scenarios_file_nor_the_run_folder(cluster
     assert (run / "champions/Guess.json").read_bytes() == Path("here/champions/Guess.json").read_bytes()
 
 
-@pytest.mark.usefixtures("without_final_plot")
 @pytest.mark.parametrize(
     ("name", "engine", "message"),
     [
@@ -102,7 +99,6 @@ def test_a_fault_ends_the_run_with_its_cause_and_a_usable_checkpoint(name, engin
     assert promised("cut") == promised("whole")
 
 
-@pytest.mark.usefixtures("without_final_plot")
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_workers_logs_reach_the_run_log(method):
     config = write_config(small(sample("Logs"), generations=2))
@@ -113,7 +109,6 @@ def test_workers_logs_reach_the_run_log(method):
     assert promised(method) == promised(neuroevo.run(config, settings={"engine.backend": "threads"}).folder)
 
 
-@pytest.mark.usefixtures("without_final_plot")
 @pytest.mark.parametrize("backend", ["processes", "dask"])
 def test_no_worker_outlives_a_killed_parent(backend):
     parent = start("run", write_config(faulty("Hangs", backend=backend) | {"generations": 10**6}), "--out", "run")
@@ -128,7 +123,6 @@ def test_no_worker_outlives_a_killed_parent(backend):
     parent.communicate()
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_an_unreachable_scheduler_is_reported():
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
@@ -137,7 +131,6 @@ def test_an_unreachable_scheduler_is_reported():
     assert "No Dask scheduler answers at tcp://127.0.0.1" in result.stderr
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_a_worker_with_other_versions_is_reported(tmp_path):
     Path("other/neat_python-9.9.dist-info").mkdir(parents=True)
     Path("other/neat_python-9.9.dist-info/METADATA").write_text(
@@ -152,7 +145,6 @@ def test_a_worker_with_other_versions_is_reported(tmp_path):
         cluster.stop()
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_a_scheduler_with_another_version_is_reported(tmp_path):
     (record := Path("distributed-2020.1.dist-info")).mkdir()
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: distributed\nVersion: 2020.1\n")

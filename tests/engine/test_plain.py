@@ -100,7 +100,6 @@ def config(workers=1, backend="auto", generations=4, **keys):
     return {"scenarios": {"relay": entry}, "population": 12, "generations": generations, "engine": engine}
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_a_run_is_the_same_compiled_on_other_workers_and_after_a_resume():
     def history(run):
         return (run.folder / "history.csv").read_bytes()
@@ -112,7 +111,6 @@ def test_a_run_is_the_same_compiled_on_other_workers_and_after_a_resume():
     assert promised(neuroevo.resume("resumed", settings={"generations": 4}).folder) == promised(compiled.folder)
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_a_slow_run_says_once_that_it_could_be_compiled(monkeypatch, caplog):
     monkeypatch.setattr(notices, "SLOW_SECONDS", 0)
     monkeypatch.setattr(notices, "_games_tried", set())

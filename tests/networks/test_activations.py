@@ -8,8 +8,6 @@ import pytest
 import neuroevo
 from tests.support import small
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
-
 
 def test_an_activation_of_ones_own_is_stored_as_data():
     Path("mine.py").write_text(

@@ -4,7 +4,7 @@ import neuroevo
 from tests.support import small
 
 
-def test_a_notebook_gets_a_bar_a_table_a_picture_and_a_frame(monkeypatch):
+def test_a_notebook_gets_a_bar_a_table_a_picture_and_a_frame(monkeypatch, with_final_plot):
     from IPython.core.interactiveshell import InteractiveShell
 
     shell, shown = InteractiveShell.instance(), []

@@ -9,7 +9,6 @@ import pytest
 import neuroevo
 from tests.support import FEW, command, small, write_config
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
 GAME = """
 import neuroevo
 {imports}
@@ -52,8 +51,7 @@ def test_resume_notices_a_changed_helper(way, caplog):
 
 
 @pytest.mark.parametrize("name", ["game.py:Game", "game:Game"])
-def test_a_comparison_never_sets_old_scores_against_new_ones(name, monkeypatch):
-    monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
+def test_a_comparison_never_sets_old_scores_against_new_ones(name, without_report):
     write_game()
     config = small(name, **HERE, seeds=1)
     assert neuroevo.compare(config | {"comparators": ["random"]}, out="out").results[0].score.mean < 2

@@ -21,8 +21,6 @@ from tests.support import (
     write_config,
 )
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
-
 
 @pytest.mark.parametrize("mode", ["specialists", "generalist"])
 @pytest.mark.parametrize("recurrent", [False, True])

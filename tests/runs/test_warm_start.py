@@ -33,7 +33,6 @@ def test_a_warm_start_can_change_the_course_and_add_inputs():
         neuroevo.run(small("pong", warm_start=str(earlier.champions["herding"])))
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_fitness_sees_size_and_a_warm_start_takes_genome_objects():
     config = small(scenarios={"pong": FEW | {"fitness": lambda metrics: metrics["nodes"] - 0.01 * metrics["links"]}})
     winner, _ = neuroevo.load_genome(neuroevo.run(config, out="first").champions["pong"])
@@ -57,7 +56,6 @@ class Barometer(neuroevo.PythonScenario):
         return {"closeness": -abs(act([self.LAST_READING])[0] - self.WANTED)}
 
 
-@pytest.mark.usefixtures("without_final_plot")
 @pytest.mark.parametrize("source", ["champions/barometer.json", "."])
 def test_a_warm_starts_networks_see_observations_normalised_as_before(source):
     entry = FEW | {"use": f"{__name__}:Barometer", "normalise": True}

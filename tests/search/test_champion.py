@@ -5,8 +5,6 @@ import neuroevo
 from tests.search import witnesses
 from tests.support import FEW, history, promised, small
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
-
 
 def test_of_equals_the_earlier_stays_champion():
     search = neuroevo.Search(2, 1, "random", population=5)

@@ -14,7 +14,6 @@ def test_auto_episodes_rise_with_luck_and_fall_without():
     resumes_exactly({"scenarios": {"intercept": FEW | {"episodes": "auto"}}, "population": 20, "generations": 10})
 
 
-@pytest.mark.usefixtures("without_final_plot")
 @pytest.mark.parametrize(("episodes", "measured"), [("auto", True), (8, False)])
 def test_an_algorithm_is_told_the_luck_that_auto_episodes_measure(monkeypatch, episodes, measured):
     told, original = [], NeatCma.tell

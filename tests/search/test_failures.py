@@ -31,7 +31,6 @@ from tests.support import (
     write_config,
 )
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
 RIGS = SAMPLES / "rigs.py"
 QUICK = ["raise", "segfault"]
 

@@ -1,11 +1,7 @@
-import pytest
-
 import neuroevo
 from neuroevo.storage.checkpoint import read_checkpoint
 from neuroevo.storage.run_folder import RunFolder
 from tests.support import history, invoke
-
-pytestmark = pytest.mark.usefixtures("without_final_plot")
 
 
 def test_the_best_genomes_and_the_champions_ancestors_are_kept_in_bounded_storage():

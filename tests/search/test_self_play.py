@@ -30,7 +30,6 @@ def test_a_match_in_plain_python_seats_two_controllers():
     assert (margin("high", "idle"), margin("idle", "high"), margin("high", "high")) == (1, -1, 0)
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_training_meets_the_league_as_well_as_the_generation_itself():
     _, diary = witnessed_run(Outbid, generations=12, opponent="self")
     ages = {generation - opponent for generation, opponents in diary.met_in_training.items() for opponent in opponents}
@@ -39,7 +38,6 @@ def test_training_meets_the_league_as_well_as_the_generation_itself():
     assert max(ages) > 1
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_the_champion_defends_its_title_against_each_new_league():
     generations = 4
     run, diary = witnessed_run(Outbid, generations, opponent="self", validation_episodes=12)

@@ -23,7 +23,6 @@ def levels_in_training(diary):
     return [level for (level,) in diary.met_in_training.values()]
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_the_algorithm_is_told_of_each_new_stage_before_it_trains_there():
     stages = [
         {"params": {"level": 1}, "until": {"generation": 2}},
@@ -35,7 +34,6 @@ def test_the_algorithm_is_told_of_each_new_stage_before_it_trains_there():
     assert diary.task_changed_after == [1, 4]
 
 
-@pytest.mark.usefixtures("without_final_plot")
 @pytest.mark.parametrize(("game", "mark"), [(Levels, 0.25), (LevelsOfError, 0.75)])
 def test_a_mark_is_a_floor_or_where_lower_is_better_a_ceiling(game, mark):
     """The metric is 0.1, 0.2, 0.3 and so on, or 0.9, 0.8, 0.7: either way the third generation passes the mark."""

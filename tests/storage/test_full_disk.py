@@ -11,7 +11,7 @@ def test_after_a_full_disk_at_the_start_the_same_command_works(finished):
     assert promised(neuroevo.run(config, out="run").folder) == promised(finished.folder)
 
 
-def test_a_plot_that_cannot_be_written_costs_no_scores(caplog):
+def test_a_plot_that_cannot_be_written_costs_no_scores(caplog, with_final_plot):
     Path("reports").touch()
     result = neuroevo.run(small("pong", generations=1), out="run")
     assert (result.plot.exists(), "pong" in result.scores, "plot was not written" in caplog.text) == (True, True, True)

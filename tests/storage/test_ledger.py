@@ -1,8 +1,4 @@
-import pytest
-
 from neuroevo.storage.run_folder import RunFolder
-
-pytestmark = pytest.mark.usefixtures("without_final_plot")
 
 
 def test_the_rows_before_a_generation_leave_it_out(finished):

@@ -12,7 +12,6 @@ import neuroevo
 from neuroevo.storage.checkpoint import encode, read_checkpoint
 from tests.support import SAMPLES, history
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
 VERSION_1 = SAMPLES / "version-1"
 
 
@@ -46,7 +45,7 @@ def finished_work(folder):
     return {file: file.stat().st_mtime_ns for file in Path(folder, "trials").rglob("*") if file.suffix == ".json"}
 
 
-def test_a_half_finished_comparison_is_completed_as_release_1_would_have():
+def test_a_half_finished_comparison_is_completed_as_release_1_would_have(without_report):
     before = finished_work(shutil.copytree(VERSION_1 / "comparison", "out"))
     results = neuroevo.compare(VERSION_1 / "comparison.yaml", out="out").results
     expected = json.loads((VERSION_1 / "studies.json").read_text())["comparison"]

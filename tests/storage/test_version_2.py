@@ -16,8 +16,6 @@ import pytest
 import neuroevo
 from tests.support import SAMPLES
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
-
 VERSION_2 = SAMPLES / "version-2"
 EXPECTED = json.loads((VERSION_2 / "expected.json").read_text())
 RUNS = EXPECTED["runs"]
@@ -164,8 +162,7 @@ def finished_work(study):
     return {file: file.stat().st_mtime_ns for file in (study / "trials").rglob("*.json")}
 
 
-def test_a_comparison_keeps_its_finished_seed_and_gains_another(monkeypatch, caplog):
-    monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
+def test_a_comparison_keeps_its_finished_seed_and_gains_another(without_report, caplog):
     expected = EXPECTED["comparison"]
     study = copy_of("comparison")
     before = finished_work(study)

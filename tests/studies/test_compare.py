@@ -107,8 +107,7 @@ def test_the_report_reads_in_a_real_browser(compared):
             assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_every_method_works_on_many_agents_and_plain_python_or_says_that_it_lacks_a_teacher(monkeypatch):
-    monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
+def test_every_method_works_on_many_agents_and_plain_python_or_says_that_it_lacks_a_teacher():
     rivals = {name: QUICK | {"rounds": 1} for name in ("lookup", "backprop")} | dict.fromkeys(
         ["scripted", "constant", "cmaes"]
     )
@@ -132,8 +131,8 @@ def test_every_method_works_on_many_agents_and_plain_python_or_says_that_it_lack
     assert len(result.overall) == 6
 
 
-def test_finished_runs_are_compared_only_on_the_same_game(monkeypatch):
-    monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
+@pytest.mark.usefixtures("without_report")
+def test_finished_runs_are_compared_only_on_the_same_game():
     runs = [
         neuroevo.run(small("intercept", comparators=["random"]), seed=seed, out=f"seed{seed}").folder for seed in (1, 2)
     ]

@@ -12,12 +12,7 @@ from neuroevo.studies.rivals import load_rivals
 from tests.search import witnesses
 from tests.support import FEW, history
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
-
-
-@pytest.fixture(autouse=True)
-def _without_report(monkeypatch):
-    monkeypatch.setattr("neuroevo.reporting.comparison.write_report", lambda *_: None)
+pytestmark = pytest.mark.usefixtures("without_report")
 
 
 @pytest.mark.parametrize(

@@ -86,8 +86,8 @@ def test_one_episode_has_no_interval_and_zeros_are_not_taken_for_a_yes_or_no():
     assert zeros.high != pytest.approx(stats.binomtest(0, 2).proportion_ci(method="wilson").high)
 
 
-def test_a_methods_interval_does_not_depend_on_its_rivals(monkeypatch):
-    monkeypatch.setattr("neuroevo.reporting.comparison.REPLAY_PICTURES", 2)
+@pytest.mark.usefixtures("without_report")
+def test_a_methods_interval_does_not_depend_on_its_rivals():
     # So few seeds and episodes give an interval that reaches past every score seen.
     config = small(generations=2, population=6, seeds=2, scenarios={sample("Guess"): {"test_episodes": 2}})
     first, second = (
@@ -98,7 +98,6 @@ def test_a_methods_interval_does_not_depend_on_its_rivals(monkeypatch):
     assert first.low < first.mean < 0 < first.high
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_with_episodes_that_never_vary_the_interval_is_students():
     seeds = np.array([1.0, 2, 3, 4, 5])
     interval = statistics.mean(*statistics.resample([np.tile(seeds[:, None], 10)]))

@@ -52,7 +52,6 @@ def test_currents_and_actions_are_as_stated():
     assert (single == ours).mean() > 0.9
 
 
-@pytest.mark.usefixtures("without_final_plot")
 @pytest.mark.parametrize(("name", "target"), [("xor", {"solved": 1}), ("cartpole", {"steps": 475})])
 def test_it_evolves(name, target):
     config = {"scenarios": [name], "network": "spiking", "target": target, "page": False, "engine": {"workers": 1}}

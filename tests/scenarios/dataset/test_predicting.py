@@ -14,7 +14,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import neuroevo
-from neuroevo.api import running
 from tests.scenarios.dataset.sheets import config, sales, written
 from tests.support import invoke
 
@@ -31,9 +30,7 @@ ROW = st.fixed_dictionaries({name: st.sampled_from(texts) for name, texts in SPE
 
 def trained(folder, frame, generations=3, **params):
     frame.to_csv(folder / "data.csv", index=False)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(running, "_final_plot", lambda folder: folder.path)
-        return neuroevo.run(config(str(folder / "data.csv"), generations, **params), out=folder / "run").folder
+    return neuroevo.run(config(str(folder / "data.csv"), generations, **params), out=folder / "run").folder
 
 
 def exported(champion):

@@ -15,8 +15,6 @@ from neuroevo.numerics.seeds import Split
 from tests.scenarios.dataset.sheets import config, dataset, rows_of, said, sales, written
 from tests.support import ROOT, SAMPLES, game, history, invoke, write_config
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
-
 
 def test_a_run_begins_with_how_each_column_was_read_and_its_page_keeps_that(caplog):
     frame = sales().assign(**{"<b>note": [f"n{row}x" for row in range(60)]})

@@ -76,7 +76,6 @@ def test_order_trains_on_the_past_and_tests_on_the_future():
     assert (len(training), len(validation), len(test)) == (72, 24, 24)
 
 
-@pytest.mark.usefixtures("without_final_plot")
 def test_a_warm_start_from_another_split_is_warned_of(caplog):
     sales(900).to_csv("data.csv", index=False)  # So many rows get knots, which differ between splits.
     first = neuroevo.run(config(ignore="day"), out="first")

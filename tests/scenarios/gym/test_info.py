@@ -8,7 +8,6 @@ import neuroevo
 from tests.scenarios.gym.support import COUNTER, config_of, metrics_with, scenario_of
 from tests.support import history
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
 AGAINST = {"against": {"key": "deep.pair.1", "take": "sum"}}
 
 

@@ -15,7 +15,6 @@ from neuroevo.scenarios.gym.values import to_action
 from tests.scenarios.gym.support import COUNTER, DOORS, config_of, metrics_with, scenario_of
 from tests.support import SAMPLES
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
 TAXI = "gym:Taxi"
 
 

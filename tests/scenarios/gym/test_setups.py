@@ -14,8 +14,6 @@ from neuroevo.scenarios.gym.values import to_action
 from tests.scenarios.gym.support import COUNTER, OWN, config_of, metrics_with, scenario_of
 from tests.support import promised
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
-
 
 def test_an_output_without_bounds_is_the_action():
     box = spaces.Box(np.float32([-np.inf, 5, -np.inf, 0]), np.float32([np.inf, np.inf, 5, 10]))

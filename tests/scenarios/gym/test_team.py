@@ -13,7 +13,6 @@ import neuroevo
 from tests.scenarios.gym.support import OWN, config_of, metrics_with, scenario_of
 from tests.support import promised
 
-pytestmark = pytest.mark.usefixtures("without_final_plot")
 SPREAD = "pettingzoo:mpe2.simple_spread_v3"
 RELAY = f"pettingzoo:{OWN}"
 FIVE_STEPS = {"max_episode_steps": 5}

@@ -219,7 +219,7 @@ def hopper(**settings):
     return {"scenarios": {"hopper": entry}, "population": 8, "generations": 4, "page": False} | settings
 
 
-def test_only_test_episodes_are_played_in_gymnasium(monkeypatch, without_final_plot):
+def test_only_test_episodes_are_played_in_gymnasium(monkeypatch):
     played = []
     play = GymScenario.play
     monkeypatch.setattr(GymScenario, "play", lambda *arguments: played.append(1) or play(*arguments))
@@ -228,7 +228,7 @@ def test_only_test_episodes_are_played_in_gymnasium(monkeypatch, without_final_p
 
 
 @pytest.mark.parametrize("network", [{}, {"precision": "single", "neat": {"feed_forward": False}}])
-def test_a_run_has_the_same_scores_without_its_twin(monkeypatch, without_final_plot, network):
+def test_a_run_has_the_same_scores_without_its_twin(monkeypatch, network):
     with_twin = history(neuroevo.run(hopper(**network), out="with", workers=1).folder)
     monkeypatch.setattr(GymScenario, "fastest_form", lambda self: self)
     without = history(neuroevo.run(hopper(**network), out="without", workers=1).folder)
@@ -236,20 +236,20 @@ def test_a_run_has_the_same_scores_without_its_twin(monkeypatch, without_final_p
         assert ours == pytest.approx(theirs)
 
 
-def test_a_twin_gives_the_same_bytes_on_threads_and_after_a_resume_on_processes(without_final_plot):
+def test_a_twin_gives_the_same_bytes_on_threads_and_after_a_resume_on_processes():
     neuroevo.run(hopper(checkpoints={"keep": "all"}), out="whole", workers=3)
     settings = {"engine.backend": "processes"}
     branch = neuroevo.resume("whole", from_generation=1, out="branch", workers=2, settings=settings)
     assert promised(branch.folder) == promised("whole")
 
 
-def test_a_twin_gives_the_same_scores_under_a_guard(without_final_plot):
+def test_a_twin_gives_the_same_scores_under_a_guard():
     guarded = {"scenarios.hopper.on_error": "cull", "scenarios.hopper.episode_timeout": 60}
     runs = [neuroevo.run(hopper(), out=str(len(keys)), workers=1, settings=keys) for keys in ({}, guarded)]
     assert history(runs[0].folder) == history(runs[1].folder)
 
 
-def test_a_twin_gives_the_same_bytes_on_dask(cluster, without_final_plot):
+def test_a_twin_gives_the_same_bytes_on_dask(cluster):
     neuroevo.run(hopper(), out="here", workers=1)
     neuroevo.run(hopper(engine={"address": cluster.address}), out="there")
     assert promised("there") == promised("here")
