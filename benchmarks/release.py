@@ -1,16 +1,13 @@
-"""Whole generations beside release 1, which is taken from the repository's history."""
+"""Whole generations beside the releases, which are taken from the repository's history."""
 
 import json
-import os
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 from statistics import median
 
+from benchmarks.commits import ROOT, output_of, source_of
 from benchmarks.common import REPEATS, print_table
 
-RELEASE = "3e666f1"
+RELEASES = ("3e666f1", "8f196e3")
 CASES = [("xor", 10_000, 1, 12), ("cartpole", 1000, 1, 30), ("cartpole", 150, 16, 60), ("pong", 150, 16, 30)]
 MEASURE = """
 import csv, json, sys, tempfile
@@ -25,25 +22,20 @@ for config in json.loads(sys.argv[1]):
 """
 
 
-def _measure(source: Path, scratch: str, configs: list[dict]) -> list[float]:
+def _measure(source: Path, configs: list[dict]) -> list[float]:
     """The medians of the seconds per generation, and per step."""
-    command, environment = (
-        [sys.executable, "-c", MEASURE, json.dumps(configs)],
-        os.environ | {"PYTHONPATH": str(source)},
-    )
-    lines = subprocess.check_output(command, cwd=scratch, env=environment, text=True).splitlines()
+    lines = output_of(source, "-c", MEASURE, json.dumps(configs)).splitlines()
     return [median(map(float, column)) for column in zip(*map(str.split, lines), strict=True)]
 
 
 def release() -> None:
+    sources = [*map(source_of, RELEASES), ROOT]
     rows = []
-    with tempfile.TemporaryDirectory() as old, tempfile.TemporaryDirectory() as scratch:
-        subprocess.run(["tar", "-x", "-C", old], input=subprocess.check_output(["git", "archive", RELEASE]), check=True)
-        for game, population, episodes, generations in CASES:
-            config = {"scenarios": {game: {"episodes": episodes}}, "population": population, "generations": generations}
-            configs = [config | {"seed": seed} for seed in range(1, REPEATS + 1)]
-            then, now = _measure(Path(old), scratch, configs), _measure(Path.cwd(), scratch, configs)
-            ratios = (f"{before / after:.1f}x" for before, after in zip(then, now, strict=True))
-            rows.append([game, f"{population:,}", episodes, f"{1000 * then[0]:.1f}", f"{1000 * now[0]:.1f}", *ratios])
-    header = ("game", "population", "episodes", "release 1", "now", "ratio", "ratio per step")
+    for game, population, episodes, generations in CASES:
+        config = {"scenarios": {game: {"episodes": episodes}}, "population": population, "generations": generations}
+        configs = [config | {"seed": seed} for seed in range(1, REPEATS + 1)]
+        first, second, now = (_measure(source, configs) for source in sources)
+        milliseconds = [f"{1000 * generation:.1f}" for generation, _ in (first, second, now)]
+        rows.append([game, f"{population:,}", episodes, *milliseconds, f"{first[1] / now[1]:.1f}x"])
+    header = ("game", "population", "episodes", "release 1", "release 2", "now", "release 1 over now, per step")
     print_table("Milliseconds per generation of NEAT, on one worker", header, rows)
