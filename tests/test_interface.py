@@ -17,7 +17,15 @@ from neuroevo.settings.yaml_file import read_yaml
 from tests.support import SAMPLES, small
 
 PINNED = [SAMPLES / version / "interface.json" for version in ("version-1", "version-2")]
-REMOVED_FLAGS = ("fixed_params", "sizes_its_population", "chooses_episodes", "prefers_newest", "uses_neat_section")
+REMOVED_FLAGS = (
+    "method",
+    "adapts_steps",
+    "fixed_params",
+    "sizes_its_population",
+    "chooses_episodes",
+    "prefers_newest",
+    "uses_neat_section",
+)
 """`Algorithm` no longer has these. tests/algorithms/test_own_state.py shows that a subclass can still set them."""
 REQUIRED = "required"
 
@@ -132,7 +140,9 @@ def test_what_the_releases_offered_is_still_there(describe):
     now = json.loads(json.dumps(describe()))
     allowed = {f".neuroevo.Algorithm.{flag} is gone" for flag in REMOVED_FLAGS}
     for pinned in PINNED:
-        assert set(breaks(json.loads(pinned.read_text())[describe.__name__], now)) - allowed == set()
+        found = set(breaks(json.loads(pinned.read_text())[describe.__name__], now)) - allowed
+        # Tables have a new version. `version: 1` gives the old one, as the stored samples show.
+        assert {one for one in found if not one.startswith(".games.dataset.id was dataset-v1")} == set()
 
 
 def test_a_break_is_noticed_and_an_addition_is_not():

@@ -48,6 +48,8 @@ def _with_class_flags(traits: Traits, kind: Any) -> Traits:
         traits = replace(traits, scenario_defaults={"episodes": "auto"})
     if getattr(kind, "uses_neat_section", False):
         traits = replace(traits, neat_keys=ALL_KEYS)
+    if not getattr(kind, "adapts_steps", True):
+        traits = replace(traits, neat_keys=set(traits.neat_keys) - {"adapt_steps"})
     if hasattr(kind, "prefers_newest"):
         traits = replace(traits, prefers_newest=kind.prefers_newest)
     return traits

@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from neuroevo.algorithms.neat.selection import plan_generation
 from neuroevo.algorithms.neat.species import Species, SpeciesSet
 from neuroevo.algorithms.neat.step_size import adapted, draw_steps
 from neuroevo.algorithms.neat.topologies import TopologySearch
+from neuroevo.algorithms.traits import traits_of
 from neuroevo.networks.genes import Genes
 
 log = logging.getLogger(__name__)
@@ -33,9 +35,9 @@ class Neat(TopologySearch):
         self._steps = np.zeros(0)
         self._elites = 0
 
-    @property
+    @cached_property
     def _adapts(self) -> bool:
-        return bool(self.setup.neat.adapt_steps) and "adapt_steps" in self.params.neat_keys
+        return bool(self.setup.neat.adapt_steps) and "adapt_steps" in traits_of(type(self)).neat_keys
 
     def ask(self) -> Genes:
         previous = self.generation
