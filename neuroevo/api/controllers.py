@@ -21,7 +21,8 @@ from neuroevo.scenarios.registry import GYM_PREFIX, is_outside_code
 from neuroevo.search.evaluation import Evaluation, evaluate_one
 from neuroevo.settings.model import validate
 from neuroevo.storage.files import csv_text, json_text, write_atomically
-from neuroevo.storage.saved_controller import SavedController, SavedNetwork, read_controller
+from neuroevo.storage.saved_controller import SavedController, read_controller
+from neuroevo.storage.saved_network import SavedNetwork
 
 log = logging.getLogger(__name__)
 

@@ -57,7 +57,8 @@ def _unpacked(tr: Translation, targets: Sequence[ast.expr], value: Value) -> lis
 def _assign(tr: Translation, node: ast.Assign | ast.AnnAssign) -> None:
     if node.value:
         value = tr.evaluate(node.value)
-        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        for target in targets:
             _assign_to(tr, target, value)
 
 

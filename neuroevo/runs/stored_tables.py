@@ -12,7 +12,8 @@ from neuroevo.scenarios.dataset.stored import DATASET, params_to_restore
 from neuroevo.search.baselines import stored_baselines
 from neuroevo.settings.model import validate
 from neuroevo.storage.run_folder import RunFolder
-from neuroevo.storage.saved_controller import Binding, SavedController, SavedNetwork
+from neuroevo.storage.saved_controller import Binding, SavedController
+from neuroevo.storage.saved_network import SavedNetwork
 
 
 def with_same_tables(stored: RawConfig, folder: RunFolder) -> RawConfig:

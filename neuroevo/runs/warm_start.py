@@ -28,7 +28,8 @@ from neuroevo.scenarios.dataset.stored import warn_of_other_rows
 from neuroevo.search.parts.registry import PARTS
 from neuroevo.search.trainer import WarmStart
 from neuroevo.storage.run_folder import RunFolder
-from neuroevo.storage.saved_controller import Binding, SavedController, SavedNetwork, read_controller
+from neuroevo.storage.saved_controller import Binding, SavedController, read_controller
+from neuroevo.storage.saved_network import SavedNetwork
 
 
 class _Offer(NamedTuple):

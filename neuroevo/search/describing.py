@@ -12,7 +12,8 @@ import numpy as np
 from neuroevo.networks.controller import Controller
 from neuroevo.networks.wiring import Wiring
 from neuroevo.search.objective import Objective
-from neuroevo.storage.saved_controller import SavedController, mapping_of, output_activations
+from neuroevo.storage.saved_controller import SavedController
+from neuroevo.storage.saved_network import mapping_of, output_activations
 
 FASTEST_COMPRESSION = 1
 

@@ -13,7 +13,8 @@ from neuroevo.networks.layered import parameter_count
 from neuroevo.networks.names import Activation, Aggregation
 from neuroevo.networks.network import Networks
 from neuroevo.networks.wiring import Wiring
-from neuroevo.storage.saved_controller import Binding, SavedController, SavedNetwork, mapping_of
+from neuroevo.storage.saved_controller import Binding, SavedController
+from neuroevo.storage.saved_network import SavedNetwork, mapping_of
 from tests.exports.players import FormulaPlayer, actions_of, observations_for, players
 from tests.support import mutated_genome
 

@@ -15,7 +15,10 @@ from neuroevo.scenarios.dataset.numbers import Missing, Numbers, marks_in, words
 from neuroevo.scenarios.dataset.params import DatasetParams
 from neuroevo.scenarios.dataset.table import Cells, Table, quoted, some_of
 
-NUMBER, DATE, CATEGORY, UNUSED = "number", "date", "category", "unused"
+NUMBER = "number"
+DATE = "date"
+CATEGORY = "category"
+UNUSED = "unused"
 FEW_VALUES = 12
 """A column with words and no more than so many recurring numbers, such as 1, 2 and 3+, holds categories."""
 NEARLY_ALL = 0.9
