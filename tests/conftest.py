@@ -1,11 +1,14 @@
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 import neuroevo
 from neuroevo.api import running
+from neuroevo.engine import engine
 from tests.cluster import Cluster
 from tests.support import program, small
 
@@ -19,6 +22,31 @@ FINAL_PLOT = running._final_plot
 @pytest.fixture(autouse=True)
 def _in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _without_waiting_for_the_disk():
+    """No test cuts the power, and a killed process loses nothing that it has written."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda _: None)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _one_thread_unless_asked():
+    """The tests' own processes fill the cores, and further threads would only wait for each other."""
+    start = engine.start_backend
+
+    def start_backend(name, settings):
+        if name == "threads" and settings.workers == "auto":
+            settings = settings.model_copy(update={"workers": 1})
+        return start(name, settings)
+
+    with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
+        patch.setattr(engine, "start_backend", start_backend)
+        for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):  # For libraries that are loaded later.
+            patch.setenv(variable, "1")
+        yield
 
 
 @pytest.fixture(autouse=True, scope="session")

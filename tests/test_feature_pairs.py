@@ -9,21 +9,8 @@ import pytest
 import neuroevo
 from neuroevo.algorithms.contract import ALGORITHMS
 from neuroevo.networks.kinds.registry import KINDS
-from neuroevo.scenarios.pong.duel import PongDuel
 from neuroevo.storage.saved_controller import read_controller
-from tests.support import promised
-
-
-class ShortDuel(PongDuel):
-    """A match, as self-play needs, with a parameter for stages to change."""
-
-    class Params(neuroevo.Settings):
-        steps: int = 300
-
-    @property
-    def max_steps(self):
-        return self.params.steps
-
+from tests.support import SAMPLES, promised
 
 NEEDS = {
     "novelty": {"behaviour": ["fitness", "links"]},
@@ -62,14 +49,16 @@ REFUSED = {
     ("generalist", "hyperneat"): "hyperneat needs `mode: specialists`",
     ("self-play", "generalist"): "self-play needs `mode: specialists`",
 }
-GENERATIONS = 16
-STOP = 13
 BASE = {
     "scenarios": {
-        "game": {"use": f"{__name__}:ShortDuel", "episodes": 2, "validation_episodes": 4, "test_episodes": 2}
+        "game": {
+            "use": f"{SAMPLES / 'short_duel.py'}:ShortDuel",
+            "episodes": 2,
+            "validation_episodes": 4,
+            "test_episodes": 2,
+        }
     },
     "population": 10,
-    "generations": GENERATIONS,
     "page": False,
     "engine": {"workers": 1},
 }
@@ -84,9 +73,12 @@ def test_a_stop_changes_no_byte(pair):
             neuroevo.run(BASE, settings=settings)
         return
 
+    # Small generations share a validation only from the eleventh on, and a stop must fall between two of those.
+    stop = 13 if pair[0] in ("cmaes", "neat-cma") else 4
+    settings["generations"] = stop + 2
     neuroevo.run(BASE, settings=settings | {"engine": BASE["engine"]}, out="whole")
-    neuroevo.run(BASE, settings=settings, out="stopped", on_generation=lambda one: one.number + 1 == STOP)
-    assert neuroevo.resume("stopped").generations == GENERATIONS
+    neuroevo.run(BASE, settings=settings, out="stopped", on_generation=lambda one: one.number + 1 == stop)
+    assert neuroevo.resume("stopped").generations == stop + 2
     assert promised("stopped") == promised("whole")
 
 

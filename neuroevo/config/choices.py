@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from neuroevo.algorithms.contract import ALGORITHMS, Algorithm
@@ -34,7 +35,7 @@ class AlgorithmChoice:
         """Its name in champions and reports."""
         return _METHODS.get(self.use, self.name)
 
-    @property
+    @cached_property
     def traits(self) -> Traits:
         return traits_of(self.kind)
 
