@@ -6,7 +6,8 @@ from neuroevo.engine import kernels
 from neuroevo.engine.kernels import Game
 from neuroevo.engine.scripts import opponents_in
 from neuroevo.networks.controller import Controller, Lanes, Layout, Policy, Sides, decide, empty_lanes, node_values
-from neuroevo.networks.handles import handle_of
+from neuroevo.networks.forward import SharedGenes
+from neuroevo.networks.handles import Handle, handle_of
 from neuroevo.numerics.arrays import LANES, Bools, Floats, blocks_for, zero_rows
 from neuroevo.numerics.compiler import address_of
 from neuroevo.numerics.moments import SUMS_PER_OBSERVATION
@@ -61,7 +62,7 @@ def choose_layout(controller: Controller, episodes: int, agents: int) -> Layout:
     return Layout(min(blocks_for(together), most_blocks), mixed, agents)
 
 
-def _policy(scenario: CompiledScenario, controller: Controller, layout: Layout) -> Policy:
+def _policy(scenario: CompiledScenario, controller: Controller, layout: Layout) -> Handle:
     """Returns the controller's policy, paired with its opponent's in a match."""
     policy = handle_of(controller.policy(layout, scenario))
     opponents = opponents_in(scenario)
@@ -106,7 +107,11 @@ def roll_out(scenario: CompiledScenario, controller: Controller, seeds: Floats, 
     """
     game = game_of(scenario, controller, moments)
     layout = choose_layout(controller, len(seeds), scenario.agents)
-    policy = _policy(scenario, controller, layout)
+    handle = _policy(scenario, controller, layout)
+    policy: Policy = handle
+    if len(controller) > 1 and isinstance(handle.policy, SharedGenes):
+        # NEAT's networks are so small that a call by address adds a fifth to a step. So they get a loop of their own.
+        policy = handle.policy
     lanes = _lanes(scenario, game, layout.blocks)
     results = np.empty((len(controller), len(seeds), len(game.result_rows)))
     kernels.rollout(game, policy, layout.mixed, _starting_states(scenario, game, seeds), lanes, results)
