@@ -91,7 +91,8 @@ class Recorder:
             return
         states = dict(self._states)
         for trainer in unfinished:
-            trainer.finish()
+            with threadpool_limits(1, "blas"):  # As for the validations within `recording`.
+                trainer.finish()
             states[trainer.name] = states[trainer.name] | {FINAL_BEST: trainer.selector.best.entries}
             write_atomically(self._folder.champion(trainer.name), trainer.selector.best.champion.content())
         self._amend_history(unfinished)
