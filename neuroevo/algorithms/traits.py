@@ -24,6 +24,11 @@ class Traits:
     prefers_newest: bool
     """Whether, of genomes with equal fitness, the last is validated. A breeder's first are its old elites."""
 
+    @property
+    def mutates_genes(self) -> bool:
+        """Whether it varies genes as NEAT does, by the rates and bounds of the `neat` section."""
+        return "weight_mutate_power" in self.neat_keys
+
 
 def traits_of(kind: type[Algorithm]) -> Traits:
     declared = Traits(

@@ -99,9 +99,8 @@ def _of_network(spec: PopulationSpec) -> Reasons:
         for key in NeatSettings.model_fields:
             if key.startswith(beginning):
                 yield f"neat.{key}", reason
-    breeds = "weight_mutate_power" in spec.algorithm.traits.neat_keys
     for key, value in kind:
-        if isinstance(value, Gene) and not breeds:
+        if isinstance(value, Gene) and not spec.algorithm.traits.mutates_genes:
             # Such a search moves a link's genes within their bounds, and leaves a node's at their mean.
             in_use = ("min_value", "max_value") if value in kind.link_genes().values() else ("init_mean",)
             for setting in Gene.model_fields:

@@ -19,7 +19,7 @@ def has_new_terms(spec: PopulationSpec) -> bool:
     if algorithm.population < spec.size or any(problem.settings.episodes == AUTO for problem in spec.problems):
         return True
     encoding = algorithm.encoding
-    if spec.neat.sets_bounds and "weight_mutate_power" not in spec.algorithm.traits.neat_keys:
+    if spec.neat.sets_bounds and not spec.algorithm.traits.mutates_genes:
         return True
     if isinstance(encoding, Layered):
         return spec.neat.output_activation is not None
