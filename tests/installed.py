@@ -51,6 +51,8 @@ def test_the_main_commands_work_in_an_empty_folder(source, tmp_path):
     assert "backprop" in succeed(*command, "compare", "gunner", "--seeds", 2, "--set", "generations=2", **options)
     assert Path("empty/reports/gunner/report.html").exists()
 
+    assert "sweep.csv" in succeed(*command, "sweep", "study-patrol-rule", **options)
+
     assert "accuracy" in succeed(*command, "run", "wine", "--set", "generations=5", **options)
     succeed(*command, "predict", "populations/wine", ROOT / "configs/wine.csv", "--out", "predicted.csv", **options)
     succeed(*command, "run", "gunner-front", "--set", "generations=3", **options)

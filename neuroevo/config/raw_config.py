@@ -157,7 +157,13 @@ def is_config(source: str | Path | Mapping[str, Any]) -> bool:
 
 
 def shipped_names() -> list[str]:
-    return sorted(path.stem for path in shipped("configs").glob("*.yaml"))
+    return sorted(_shipped_configs())
+
+
+def _shipped_configs() -> dict[str, Path]:
+    """Returns each shipped config's file by its short name, which leaves out the folder that it is in."""
+    folders = (shipped("configs"), shipped("configs") / "studies")
+    return {path.stem: path for folder in folders for path in folder.glob("*.yaml")}
 
 
 def read_config(config: str | Path | Mapping[str, Any]) -> RawConfig:
@@ -202,7 +208,11 @@ def _find(path: Path) -> Path:
     if path.exists() and not path.is_dir():
         return path
     if name in shipped_names():
-        return shipped("configs") / f"{name}.yaml"
+        return _shipped_configs()[name]
+    # Earlier releases had the studies' configs in configs/ itself, and scripts written for them still look there.
+    moved = path.parent / "studies" / path.name
+    if path.parent.absolute().name == "configs" and moved.is_file():
+        return moved
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a config. To continue a run, use `neuroevo resume`.")
     raise InputError(f"{path} is neither a file nor a shipped config. {suggest(name, shipped_names())}")

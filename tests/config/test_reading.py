@@ -7,7 +7,7 @@ import neuroevo
 from neuroevo.config.experiment import prepare
 from neuroevo.config.raw_config import read_config, shipped_names
 from neuroevo.settings.yaml_file import dump_yaml, parse_yaml
-from tests.support import command, skip_without_box2d
+from tests.support import ROOT, command, skip_without_box2d
 
 PONG = "scenarios: [pong]\n"
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 8}]\n" for n in range(9))
@@ -90,6 +90,15 @@ def test_a_resolved_config_resolves_to_itself(name):
         skip_without_box2d()
     resolved = prepare(read_config(name)).data
     assert prepare(read_config(parse_yaml(dump_yaml(resolved), name))).data == resolved
+
+
+def test_a_studys_config_is_found_by_its_short_name_and_where_earlier_releases_had_it():
+    assert len(shipped_names()) == len(list(ROOT.glob("configs/**/*.yaml"))), "two configs have one name"
+    moved = read_config(ROOT / "configs/studies/study-pong.yaml")
+    for spelling in ("study-pong", "Study-Pong.yaml", ROOT / "configs/study-pong.yaml"):
+        assert read_config(spelling).data == moved.data
+    with pytest.raises(neuroevo.InputError, match="Did you mean 'study-pong'"):
+        read_config("study-png")
 
 
 def test_overrides_reach_into_a_list_of_scenarios():
