@@ -15,6 +15,8 @@ MOST_CORRELATED = 400
 """Beyond so many weights, correlations cost more time than the episodes do, and are learnt too slowly to pay."""
 MOST_SHRINKING = 0.75
 """One update takes at most this share off the variance in any direction, so that it stays positive."""
+UNDAMPED_CONDITION = 2
+"""The scales learn at their full rate up to this condition number of `root`. It is the paper's β_thresh."""
 LEAST_EIGENVALUE = 1e-8
 TINY = 1e-12
 """Stands in for a divisor of 0."""
@@ -69,6 +71,8 @@ class Strategy:
     """Changes to the correlations that have yet to be applied."""
     waited: int = 0
     """How many generations those changes come from."""
+    condition: float = 1.0
+    """The condition number of `root`: its largest eigenvalue over its smallest."""
 
     @classmethod
     def around(cls, mean: Floats, scales: Floats) -> "Strategy":
@@ -131,7 +135,9 @@ class Strategy:
         count, size = z.shape
         rank_one, rank_mu = _learning_rates(size, size, count, parents)
         change = rank_one * (self.path**2 - 1) + rank_mu * (weights @ (z * z - 1))
-        self.scales = self.scales * np.exp(change / 2)
+        # Under strong correlations, a small change of one scale tilts the whole distribution out of its valley.
+        damping = max(1, self.condition - UNDAMPED_CONDITION + 1)
+        self.scales = self.scales * np.exp(change / (2 * damping))
 
     def _adapt_correlations(self, z: Floats, weights: Floats, parents: float) -> None:
         """Changes are gathered until they amount to something, since applying them takes a decomposition."""
@@ -155,7 +161,9 @@ class Strategy:
         lengths = np.sqrt(np.diag(covariance))
         values, vectors = np.linalg.eigh(covariance / np.outer(lengths, lengths))
         self.scales = self.scales * lengths
-        self.root = (vectors * np.sqrt(np.maximum(values, LEAST_EIGENVALUE))) @ vectors.T
+        root_values = np.sqrt(np.maximum(values, LEAST_EIGENVALUE))
+        self.root = (vectors * root_values) @ vectors.T
+        self.condition = float(root_values[-1] / root_values[0])
         self.pending = None
         self.waited = 0
 
@@ -182,4 +190,5 @@ class Strategy:
         wider = Strategy.around(np.append(self.mean, mean), np.append(self.scales, scales))
         if self.root is not None and wider.root is not None:
             wider.root[: len(self.root), : len(self.root)] = self.root
+            wider.condition = self.condition
         return wider
