@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import dense, exports, gym_twins, kinds, own_problems, release, scale, speed, starting, tables
+from benchmarks import dense, exports, gym_twins, kinds, own_problems, release, scale, speed, starting, tables, verdicts
 
 BENCHMARKS = (
     dense.jax,
@@ -29,6 +29,9 @@ BENCHMARKS = (
     exports.export_errors,
     exports.export_scores,
     exports.export_sizes,
+    verdicts.false_winners,
+    verdicts.power,
+    verdicts.seeds_to_tell,
 )
 
 if __name__ == "__main__":

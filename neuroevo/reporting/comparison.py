@@ -16,7 +16,8 @@ from neuroevo.reporting.tables import TextTable, latex, success_columns, with_in
 from neuroevo.storage.files import csv_text, json_text, write_atomically
 from neuroevo.storage.saved_controller import read_controller
 from neuroevo.studies.statistics import caution
-from neuroevo.studies.summary import CANNOT_TELL, MethodResult, Overall, ScenarioTrials
+from neuroevo.studies.summary import MethodResult, Overall, ScenarioTrials
+from neuroevo.studies.verdicts import CANNOT_TELL, what_would_tell
 
 REPLAY_PICTURES = 50
 RIVALS_IN_REPLAY = 2
@@ -106,7 +107,7 @@ class Comparison:
         main, *rivals = results
         better = [rival.method for rival in rivals if rival.winner == rival.method]
         worse = [rival.method for rival in rivals if rival.winner == main.method]
-        unclear = [rival.method for rival in rivals if rival.winner == CANNOT_TELL]
+        unclear = {rival.method: rival.seeds_to_tell for rival in rivals if rival.winner == CANNOT_TELL}
 
         sentences = []
         if better:
@@ -116,6 +117,8 @@ class Comparison:
         if unclear:
             sentences.append(f"The data cannot tell {self.subject} from {', '.join(unclear)}.")
         fewest_seeds = min(len(result.per_seed) for result in results)
+        if unclear and fewest_seeds > 1:
+            sentences.append(what_would_tell(unclear))
         sentences.append(caution(fewest_seeds))
         return " ".join(sentences).strip()
 

@@ -14,6 +14,7 @@ from neuroevo.storage.files import csv_text, write_atomically
 from neuroevo.studies.arms import Arm
 from neuroevo.studies.statistics import caution
 from neuroevo.studies.sweep import SweepRow
+from neuroevo.studies.verdicts import CANNOT_TELL, MOST_SEEDS
 
 
 @dataclass(frozen=True)
@@ -65,18 +66,29 @@ def _table(arms: Sequence[Arm]) -> TextTable:
     keys = varying_keys(arms)
     success_headings, success_rows = success_columns(arms)
     has_verdicts = any(arm.verdict for arm in arms)
+    has_estimates = any(arm.seeds_to_tell for arm in arms)
 
     header = [*_key_headings(keys), f"{arms[0].metric} [95%]", *success_headings]
     if has_verdicts:
         header.append("verdict")
+    if has_estimates:
+        header.append("seeds to tell")
     rows = []
     for arm, success_cells in zip(arms, success_rows, strict=True):
         values = [value_text(arm.values[key]) for key in keys]
         row = [*values, with_interval(arm.score), *success_cells]
         if has_verdicts:
             row.append(arm.verdict)
+        if has_estimates:
+            row.append(_seeds_to_tell(arm))
         rows.append(tuple(row))
     return TextTable(arms[0].scenario, tuple(header), rows, _note(arms, has_verdicts))
+
+
+def _seeds_to_tell(arm: Arm) -> str:
+    if arm.seeds_to_tell:
+        return f"about {arm.seeds_to_tell:,}"
+    return f"over {MOST_SEEDS:,}" if arm.verdict == CANNOT_TELL else ""
 
 
 def _key_headings(keys: Sequence[str]) -> list[str]:
@@ -93,7 +105,15 @@ def _note(arms: Sequence[Arm], has_verdicts: bool) -> str:
     note = f"Means of {seeds} {noun} on test episodes, with 95% bootstrap intervals."
     if has_verdicts:
         note += " Verdicts are against the best on validation, with Holm's correction."
+        if any(arm.verdict == CANNOT_TELL for arm in arms) and seeds > 1:
+            note += _on_more_seeds(arms)
     return note
+
+
+def _on_more_seeds(arms: Sequence[Arm]) -> str:
+    if any(arm.seeds_to_tell for arm in arms):
+        return " Seeds to tell is how many would probably give a verdict, if the gap is what it seems."
+    return f" Even {MOST_SEEDS:,} seeds would not tell the closest apart on these test episodes."
 
 
 def caution_for(sweep: Sweep) -> str:
@@ -123,10 +143,10 @@ def _rows_csv(rows: Sequence[SweepRow], swept_keys: list[str]) -> str:
 
 
 def _summary_csv(arms: Sequence[Arm], swept_keys: list[str]) -> str:
-    header = [*swept_keys, "scenario", "metric", "mean", "low", "high", "verdict", "successes", "episodes_to_target"]
-    lines: list[list[Any]] = [header]
+    last_columns = ["verdict", "successes", "episodes_to_target", "seeds_to_tell"]
+    lines: list[list[Any]] = [[*swept_keys, "scenario", "metric", "mean", "low", "high", *last_columns]]
     for arm in arms:
         values = [value_text(value) for value in arm.values.values()]
         score = arm.score.data().values()
-        lines.append([*values, arm.scenario, arm.metric, *score, arm.verdict, arm.successes, arm.episodes_to_target])
+        lines.append([*values, arm.scenario, arm.metric, *score, *(getattr(arm, name) for name in last_columns)])
     return csv_text(lines)

@@ -10,8 +10,9 @@ from neuroevo.config.dotted import labels_of
 from neuroevo.search.evaluation import Interval, mean_interval
 from neuroevo.search.problem import Problem
 from neuroevo.studies import statistics
-from neuroevo.studies.summary import CANNOT_TELL, success_of
+from neuroevo.studies.summary import success_of
 from neuroevo.studies.trial import Trial
+from neuroevo.studies.verdicts import CANNOT_TELL, verdicts
 
 BEST = "best on validation"
 WORSE = "worse"
@@ -35,6 +36,8 @@ class Arm:
         successes: How many seeds reached the config's `target`, if it has one.
         episodes_to_target: The episodes of all seeds, failed ones included, divided by the successes.
         curves: For each seed, pairs of the episodes used and the headline metric on validation.
+        seeds_to_tell: With `cannot tell`, roughly how many seeds would tell, if the gap is what it seems. None if
+            1,000 would not.
     """
 
     values: dict[str, Any]
@@ -48,6 +51,14 @@ class Arm:
     successes: int | None
     episodes_to_target: float | None
     curves: list[list[tuple[int, float]]] = field(repr=False)
+    seeds_to_tell: int | None = None
+
+
+class _Standing(NamedTuple):
+    """How a point compares with the best one."""
+
+    verdict: str = ""
+    seeds_to_tell: int | None = None
 
 
 class Tried(NamedTuple):
@@ -89,13 +100,14 @@ def _on_one_game(tried: Sequence[Tried], labels: Sequence[str]) -> list[Arm]:
     scores = [np.array([trial.test[scenario.headline] for trial in point.trials]) for point in tried]
     scores = statistics.with_culled_as_worst(scores)
     resampled = statistics.resample(scores, problem.label, labels)
-    verdicts = _verdicts(tried, resampled, sign=1 if scenario.higher_is_better else -1)
+    standings = _standings(tried, resampled, sign=1 if scenario.higher_is_better else -1)
 
     arms = []
     for index, point in enumerate(tried):
         # A controller that needs no training has no seeds, so its interval is over the episodes alone.
         score = statistics.mean(resampled[index]) if point.is_trained else mean_interval(scores[index][0])
         successes, episodes_to_target = success_of(point.trials)
+        standing = standings.get(index, _Standing())
         arm = Arm(
             values=dict(point.values),
             label=labels[index],
@@ -103,11 +115,12 @@ def _on_one_game(tried: Sequence[Tried], labels: Sequence[str]) -> list[Arm]:
             metric=scenario.headline,
             score=score.within(*scenario.limits(scenario.headline)),
             per_seed=resampled[index].observed.tolist(),
-            verdict=verdicts.get(index, ""),
+            verdict=standing.verdict,
             episodes=float(np.mean([trial.episodes for trial in point.trials])),
             successes=successes,
             episodes_to_target=episodes_to_target,
             curves=[trial.curve for trial in point.trials if trial.curve],
+            seeds_to_tell=standing.seeds_to_tell,
         )
         arms.append(arm)
     return arms
@@ -119,7 +132,7 @@ def _merit(trials: Sequence[Trial], sign: int) -> list[float]:
     return list(np.mean(per_seed, axis=0).tolist())
 
 
-def _verdicts(tried: Sequence[Tried], resampled: Sequence[statistics.Resampled], sign: int) -> dict[int, str]:
+def _standings(tried: Sequence[Tried], resampled: Sequence[statistics.Resampled], sign: int) -> dict[int, _Standing]:
     """Compares each trained point with the one that validated best. `sign` is -1 if lower scores are better."""
     trained = [index for index, point in enumerate(tried) if point.is_trained]
     if len(trained) < 2:
@@ -129,9 +142,9 @@ def _verdicts(tried: Sequence[Tried], resampled: Sequence[statistics.Resampled],
 
     # The best was picked from these same seeds, so the correction is for every pair that might have been tested.
     pairs = len(trained) * (len(trained) - 1) // 2
-    outcomes = statistics.winners(resampled[best], [resampled[index] for index in others], tests=pairs)
+    found = verdicts(resampled[best], [resampled[index] for index in others], tests=pairs)
     words = {1: WORSE, 0: CANNOT_TELL, -1: BETTER}
-    verdicts = {best: BEST}
-    for index, outcome in zip(others, outcomes, strict=True):
-        verdicts[index] = words[sign * outcome]
-    return verdicts
+    standings = {best: _Standing(BEST)}
+    for index, verdict in zip(others, found, strict=True):
+        standings[index] = _Standing(words[sign * verdict.higher], verdict.seeds_to_tell)
+    return standings

@@ -4,25 +4,29 @@ Scores are [seed, episode]. Every method met the same episodes, so all are resam
 of episodes, and each with its own draw of seeds.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 from scipy.stats import trim_mean
 
-from neuroevo.numerics.arrays import Floats
+from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.numerics.seeds import derive_seed
 from neuroevo.search.evaluation import NORMAL_95, Interval
 
 REPLICATES = 2000
-FALSE_WINNERS = 0.05
-"""The accepted chance of naming any winner that is none."""
+LEVEL = 0.04
+"""The tests' level. They are not exact, so it takes this margin to keep false winners below 5%."""
 FEWEST_SEEDS = 3
 """With fewer seeds, no winner is named."""
 FEWEST_SEEDS_TO_PERMUTE = 5
 """With fewer seeds, the permutation test gives little protection."""
-STRICTER_WITH_FEW_SEEDS = 3
+STRICTER_WITH_FEW_SEEDS = 2
+MOST_DIVISIONS = 5000
 ENOUGH_SEEDS = 10
 """With fewer, a failure that strikes one seed in five is often missed, and the intervals are then too narrow."""
 _UNLIMITED_DEGREES_OF_FREEDOM = 1e9
@@ -121,68 +125,121 @@ def chance_higher(first: Floats, second: Floats) -> float:
 
 
 def p_value(first: Resampled, second: Resampled) -> float:
-    """Returns the p-value for the hypothesis that two methods have equal means. It is 1 below three seeds.
+    """Returns the p-value for the hypothesis that two methods are equal. It is 1 below three seeds.
 
     It is the larger of two tests. Welch's counts the luck of the episodes too, but trusts the seeds' spread, which
     misleads when all of one method's seeds happen to be stuck. A permutation test of the seeds holds whatever their
     distribution. Where seeds are too few for that ever to be small, the seeds' ranges must not overlap.
     """
-    ours = first.observed
-    theirs = second.observed
-    gap = abs(float(ours.mean() - theirs.mean()))
-    is_only_rounding = gap <= 1e-12 * abs(float(ours.mean()))
-    if min(len(ours), len(theirs)) < FEWEST_SEEDS or is_only_rounding:
+    seeds = np.array([len(first.observed), len(second.observed)])
+    gap = gap_between(first, second)
+    if seeds.min() < FEWEST_SEEDS or not gap:
         return 1.0
-    welch = _welch(first, second, gap)
-    if welch > FALSE_WINNERS:
-        return welch
-    return max(welch, _permuted(ours, theirs))
+
+    seed_variances = np.array([method.observed.var(ddof=1) for method in (first, second)]) / seeds
+    variance = seed_variances.sum() + episode_variance(first, second)
+    if is_negligible(variance, gap):
+        return chance_of_clean_split(*seeds) * strictness(seeds.min())
+
+    degrees = degrees_of_freedom(variance, seed_variances, seeds)
+    welch = 2 * float(stdtr(degrees, -gap / variance**0.5)) * strictness(seeds.min())
+    if welch > LEVEL:
+        return min(welch, 1.0)
+    return max(welch, _permuted(first.observed, second.observed))
 
 
-def _welch(first: Resampled, second: Resampled, gap: float) -> float:
-    """Returns the two-sided p-value of Welch's test for a gap, with the episodes' variance added to the seeds'."""
-    ours = first.observed
-    theirs = second.observed
-    seed_variances = np.array([scores.var(ddof=1) / len(scores) for scores in (ours, theirs)])
-    episode_variance = float(np.var(first.episodes_redrawn.mean(axis=1) - second.episodes_redrawn.mean(axis=1)))
-    variance = seed_variances.sum() + episode_variance
-    if not variance:
-        return 0.0
+def gap_between(first: Resampled, second: Resampled) -> float:
+    """Returns the distance between two methods' means, or 0 if only rounding separates them."""
+    ours = float(first.observed.mean())
+    gap = abs(ours - float(second.observed.mean()))
+    return gap if gap > 1e-12 * abs(ours) else 0.0
 
-    # The Welch-Satterthwaite equation.
-    denominator = np.sum(seed_variances**2 / [len(ours) - 1, len(theirs) - 1])
-    degrees_of_freedom = variance**2 / denominator if denominator else _UNLIMITED_DEGREES_OF_FREEDOM
-    return 2 * float(stdtr(degrees_of_freedom, -gap / variance**0.5))
+
+def episode_variance(first: Resampled, second: Resampled) -> float:
+    """Returns how much the gap between two methods varies with the draw of test episodes."""
+    return float(np.var(first.episodes_redrawn.mean(axis=1) - second.episodes_redrawn.mean(axis=1)))
+
+
+def is_negligible(variance: float, gap: float) -> bool:
+    """Whether a variance is no more than rounding leaves of scores that are all alike."""
+    return bool(variance**0.5 <= 1e-9 * gap)
+
+
+def degrees_of_freedom(variance: float, seed_variances: Floats, seeds: Ints | int) -> float:
+    """The Welch-Satterthwaite equation. `seed_variances` are the two methods' parts of the gap's whole `variance`."""
+    denominator = float(np.sum((seed_variances / variance) ** 2 / (seeds - 1)))
+    return 1 / max(denominator, 1 / _UNLIMITED_DEGREES_OF_FREEDOM)
+
+
+def strictness(seeds: int) -> float:
+    """Returns the factor by which a p-value is raised where seeds are too few for the permutation test to check it."""
+    return STRICTER_WITH_FEW_SEEDS if seeds < FEWEST_SEEDS_TO_PERMUTE else 1
+
+
+@cache
+def chance_of_clean_split(ours: int, theirs: int) -> float:
+    """Returns the chance that all seeds of one method succeed and all of an equal one fail: 1 in 32 with three each.
+
+    It takes the rate of success that makes this likeliest, as Barnard's exact test does.
+    """
+    succeeds = np.linspace(0, 1, 201)
+    fails = 1 - succeeds
+    return float(np.max(succeeds**ours * fails**theirs + fails**ours * succeeds**theirs))
 
 
 def _permuted(ours: Floats, theirs: Floats) -> float:
-    """Returns the share of random ways to divide the seeds between two methods that give a wider gap than observed."""
+    """Returns the share of ways to divide the seeds between two methods that give a wider gap than observed.
+
+    An equal gap counts half, unless there is no wider one: the test has then said all that so few seeds let it.
+    """
     pooled = np.concatenate([ours, theirs])
-    rng = np.random.default_rng(0)
-    shuffled = rng.permuted(np.tile(pooled, (REPLICATES, 1)), axis=1)
-    gaps = np.abs(shuffled[:, : len(ours)].mean(axis=1) - shuffled[:, len(ours) :].mean(axis=1))
-    observed_gap = abs(ours.mean() - theirs.mean())
-    # The margin keeps rounding from making an equal gap look wider.
-    return float(np.mean(gaps > observed_gap * (1 + 1e-9)))
+    pooled = pooled - pooled.mean()
+    # About a common mean of 0, the gap is proportional to either method's sum.
+    gaps = np.abs(pooled[_divisions(len(ours), len(theirs))].sum(axis=1))
+    observed = abs(pooled[: len(ours)].sum())
+    equal = np.isclose(gaps, observed, rtol=1e-9, atol=0)
+    wider = (gaps > observed) & ~equal
+    if not wider.any():
+        return 0.0
+    return float(wider.mean() + equal.mean() / 2)
+
+
+@cache
+def _divisions(ours: int, theirs: int) -> Ints:
+    """Returns [division, seed]: which of the pooled seeds go to the first method. If there are too many, a sample."""
+    seeds = np.arange(ours + theirs)
+    if math.comb(len(seeds), ours) <= MOST_DIVISIONS:
+        return np.array(list(combinations(seeds, ours)))
+    shuffled = np.random.default_rng(0).permuted(np.tile(seeds, (MOST_DIVISIONS, 1)), axis=1)
+    return shuffled[:, :ours]
+
+
+def is_hit_or_miss(first: Resampled, second: Resampled, methods: Sequence[Resampled]) -> bool:
+    """Whether any method has seeds at both ends of the gap between two, which shows that luck alone can cross it."""
+    low, high = sorted([first.observed.mean(), second.observed.mean()])
+    margin = (high - low) / 4
+    return any(one.observed.min() <= low + margin and one.observed.max() >= high - margin for one in methods)
 
 
 def winners(first: Resampled, rivals: Sequence[Resampled], tests: int = 0) -> list[int]:
     """Returns for each rival 1 if the first is higher, -1 if the rival is, and 0 if the data cannot tell.
 
-    Holm's correction keeps the chance of any false winner at 5%, among the rivals or among more `tests`. Below five
-    seeds the permutation test gives little protection, so the level is three times as strict.
+    Holm's correction keeps the chance of any false winner below 5%, among the rivals or among more `tests`.
     """
-    p_values = [p_value(first, rival) for rival in rivals]
+    p_values = []
+    for rival in rivals:
+        p = p_value(first, rival)
+        if p <= LEVEL and is_hit_or_miss(first, rival, rivals):
+            # However alike each method's seeds are, they may all have been lucky or unlucky.
+            p = max(p, chance_of_clean_split(len(first.observed), len(rival.observed)))
+        p_values.append(p)
+
     tests = max(tests, len(rivals))
     outcomes = [0] * len(rivals)
     for rank, index in enumerate(np.argsort(p_values, kind="stable")):
-        rival = rivals[index]
-        level = FALSE_WINNERS
-        if min(len(first.observed), len(rival.observed)) < FEWEST_SEEDS_TO_PERMUTE:
-            level /= STRICTER_WITH_FEW_SEEDS
-        if p_values[index] * (tests - rank) > level:
+        if p_values[index] * (tests - rank) > LEVEL:
             break
-        outcomes[index] = int(np.sign(first.observed.mean() - rival.observed.mean()))
+        outcomes[index] = int(np.sign(first.observed.mean() - rivals[index].observed.mean()))
     return outcomes
 
 

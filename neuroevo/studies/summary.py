@@ -10,8 +10,7 @@ from neuroevo.search.problem import Problem
 from neuroevo.studies import statistics
 from neuroevo.studies.statistics import Resampled
 from neuroevo.studies.trial import Trial
-
-CANNOT_TELL = "cannot tell"
+from neuroevo.studies.verdicts import CANNOT_TELL, Verdict, verdicts
 
 
 @dataclass(frozen=True)
@@ -51,6 +50,8 @@ class MethodResult:
         controllers: Each seed's saved controller.
         successes: How many seeds reached the config's `target`, if it has one.
         episodes_to_target: The episodes of all seeds, failed ones included, divided by the successes.
+        seeds_to_tell: With `cannot tell`, roughly how many seeds would tell, if the gap is what it seems. None if
+            1,000 would not.
     """
 
     scenario: str
@@ -68,6 +69,7 @@ class MethodResult:
     controllers: list[str] = field(repr=False)
     successes: int | None = None
     episodes_to_target: float | None = None
+    seeds_to_tell: int | None = None
 
 
 def success_of(trials: Sequence[Trial]) -> tuple[int | None, float | None]:
@@ -103,9 +105,9 @@ def summarise(by_scenario: Sequence[ScenarioTrials]) -> tuple[list[MethodResult]
     for tried in by_scenario:
         resampled = _resample(tried)
         first, *rivals = resampled.values()
-        outcomes = [0, *statistics.winners(first, rivals)]
-        for method, outcome in zip(resampled, outcomes, strict=True):
-            results.append(_result(tried, method, resampled, outcome))
+        found = [Verdict(0), *verdicts(first, rivals)]
+        for method, verdict in zip(resampled, found, strict=True):
+            results.append(_result(tried, method, resampled, verdict))
             if tried.scale:
                 scaled.setdefault(method, []).append(resampled[method].rescaled(*tried.scale))
     return results, _overall(scaled)
@@ -120,8 +122,8 @@ def _resample(tried: ScenarioTrials) -> dict[str, Resampled]:
     return dict(zip(methods, statistics.resample(scores, tried.problem.label, methods), strict=True))
 
 
-def _result(tried: ScenarioTrials, method: str, resampled: Mapping[str, Resampled], outcome: int) -> MethodResult:
-    """Builds one method's result. `outcome` is what `statistics.winners` found for the first method against it."""
+def _result(tried: ScenarioTrials, method: str, resampled: Mapping[str, Resampled], verdict: Verdict) -> MethodResult:
+    """Builds one method's result. `verdict` is that of the first method against it."""
     scenario = tried.problem.scenario
     trials = tried.trials[method]
     score = statistics.mean(resampled[method]).within(*scenario.limits(scenario.headline))
@@ -139,7 +141,7 @@ def _result(tried: ScenarioTrials, method: str, resampled: Mapping[str, Resample
         chance_first_wins = statistics.chance_higher(
             sign * resampled[first].observed, sign * resampled[method].observed
         )
-        winner = {1: first, -1: method, 0: CANNOT_TELL}[sign * outcome]
+        winner = {1: first, -1: method, 0: CANNOT_TELL}[sign * verdict.higher]
 
     successes, episodes_to_target = success_of(trials)
     return MethodResult(
@@ -158,6 +160,7 @@ def _result(tried: ScenarioTrials, method: str, resampled: Mapping[str, Resample
         controllers=[trial.controller for trial in trials],
         successes=successes,
         episodes_to_target=episodes_to_target,
+        seeds_to_tell=verdict.seeds_to_tell,
     )
 
 

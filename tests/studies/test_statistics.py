@@ -32,23 +32,6 @@ def test_with_identical_seeds_the_interval_is_that_of_the_episodes(rng):
     assert interval.high - interval.low == pytest.approx(2 * 1.96 * episodes.std() / 30, rel=0.12)
 
 
-def sometimes_stuck(rng, seeds):
-    return scores(rng, seeds) - 20 * (rng.random((seeds, 1)) < 0.2)
-
-
-@pytest.mark.parametrize("seeds", [3, 5, 10])
-@pytest.mark.parametrize("draw", [scores, sometimes_stuck])
-def test_seven_equal_rivals_give_a_false_winner_at_most_once_in_twenty(rng, monkeypatch, seeds, draw):
-    monkeypatch.setattr(statistics, "REPLICATES", 500)
-    redrawn = rng.multinomial(40, np.full(40, 1 / 40), 100).T / 40
-
-    def method():
-        drawn = draw(rng, seeds)
-        return statistics.Resampled(drawn.mean(axis=1), (drawn @ redrawn).T, None)
-
-    assert np.mean([any(statistics.winners(method(), [method() for _ in range(7)])) for _ in range(600)]) <= 0.05
-
-
 @pytest.mark.parametrize("seeds", [3, 8])
 def test_intervals_cover_the_truth(rng, seeds):
     pairs = [statistics.resample([scores(rng, seeds), scores(rng, seeds)], str(n)) for n in range(150)]
