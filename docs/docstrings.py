@@ -18,6 +18,7 @@ RETURNED = {
     "studies.arms": ("Arm",),
     "studies.tuning": ("Tuning",),
     "api.games": ("ScenarioInfo",),
+    "api.listing": ("RunInfo",),
     "api.agents": ("GymAgent", "TeamAgent"),
     "api.predictor": ("Predictor",),
     "engine.agent": ("Agent",),

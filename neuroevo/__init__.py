@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from neuroevo.api.estimators import Classifier, Regressor
     from neuroevo.api.games import check, list_scenarios, play, replay
     from neuroevo.api.importing import import_neat
+    from neuroevo.api.listing import list_runs
     from neuroevo.api.running import RunResult, ancestors, archive, best, plot, replay_failure, resume, run
     from neuroevo.api.search import Search
     from neuroevo.compat.population import Population
@@ -32,6 +33,7 @@ _HOMES = {
     "api.estimators": ("Classifier", "Regressor"),
     "api.games": ("check", "list_scenarios", "play", "replay"),
     "api.importing": ("import_neat",),
+    "api.listing": ("list_runs",),
     "api.running": ("RunResult", "ancestors", "archive", "best", "plot", "replay_failure", "resume", "run"),
     "algorithms.comparator": ("Comparator", "Task"),
     "errors": ("InputError", "NeuroevoError", "ScenarioError"),
@@ -70,6 +72,7 @@ __all__ = [
     "export",
     "import_neat",
     "layered",
+    "list_runs",
     "list_scenarios",
     "load",
     "load_genome",

@@ -124,6 +124,14 @@ def resume(
 
 
 @app.command()
+def runs(folder: Annotated[Path, typer.Argument(help="The folder to look in.")] = Path("populations")) -> None:
+    """List the runs and studies in a folder, with each one's state, algorithm and score."""
+    from neuroevo.cli import printing
+
+    printing.print_runs(neuroevo.list_runs(folder), folder)
+
+
+@app.command()
 def plot(
     runs: Annotated[list[Path], typer.Argument(help="Run folders, finished or live.")],
     out: Annotated[Path | None, typer.Option(help="A .png, .svg or .pdf file. By default, in reports/NAME.")] = None,

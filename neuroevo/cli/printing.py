@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
     from neuroevo import RunResult
     from neuroevo.api.games import ScenarioInfo
+    from neuroevo.api.listing import RunInfo
     from neuroevo.reporting.comparison import Comparison
     from neuroevo.reporting.sweep import Sweep
     from neuroevo.runs.best import Member, RankedGenome
@@ -63,6 +65,37 @@ def print_run(result: RunResult) -> None:
     page = result.folder / "report.html"
     if page.exists():
         print(f"Page: {page}")
+
+
+def print_runs(runs: Sequence[RunInfo], folder: Path) -> None:
+    if not runs:
+        print(f"There are no runs in {folder}.")
+        return
+    header = ("folder", "state", "generations", "scenario", "algorithm", "on validation")
+    print_table(TextTable(f"Runs in {folder}", header, [row for run in runs for row in _rows_of_run(run, folder)]))
+    for run in runs:
+        if run.state in ("damaged", "unreadable"):
+            print(run.reason)
+
+
+def _rows_of_run(run: RunInfo, folder: Path) -> list[tuple[str, ...]]:
+    """Returns a row for each of a run's scenarios. Only the first names the run."""
+    name = str(run.folder.relative_to(folder))
+    if run.kind != "run":
+        return [(name, f"{run.state} {run.kind}", "", "", "", "")]
+    state = f"finished ({run.reason})" if run.state == "finished" else run.state
+    first_cells = (name, state, f"{run.generations:,}")
+    rows: list[tuple[str, ...]] = []
+    for label, algorithm in run.algorithms.items():
+        metric, score = run.scores.get(label, ("", None))
+        rows.append((*first_cells, label, _without_folder(algorithm), f"{metric} {number(score)}".strip()))
+        first_cells = ("", "", "")
+    return rows or [(name, state, "", "", "", "")]
+
+
+def _without_folder(reference: str) -> str:
+    """Shortens /some/folder/file.py:Object to file.py:Object."""
+    return PurePath(reference).name
 
 
 def print_members(members: Sequence[Member]) -> None:

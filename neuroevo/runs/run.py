@@ -38,6 +38,7 @@ class Run:
             with recorder.recording(config):
                 reason = evolve(config, trainers, recorder, on_generation)
             recorder.finish(trainers)
+        self.folder.mark_finished(reason)
         log.info("Stopped by: %s", reason)
         return reason, recorder.generations
 

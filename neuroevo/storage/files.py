@@ -82,9 +82,13 @@ def _escape_formula(cell: Any) -> Any:
     return cell
 
 
+class NewerFormat(InputError):
+    """A file was written by a later release."""
+
+
 def refuse_newer(path: Path, version: object, known: int) -> None:
     """Raises if a file's format version is newer than the newest that this release knows."""
     if isinstance(version, int) and version > known:
-        raise InputError(
+        raise NewerFormat(
             f"{path} is in format version {version}, and this release reads up to {known}. Upgrade neuroevo."
         )

@@ -57,7 +57,10 @@ class Ledger:
         if self._is_complete_row(unended_line, before=whole_before):
             lines.append(unended_line)
 
-        table = [row for row in csv.reader(lines) if any(row)]
+        try:
+            table = [row for row in csv.reader(lines) if any(row)]
+        except csv.Error as error:
+            raise InputError(f"{self.path} is damaged ({error}).") from None
         if not table:
             return []
         header, *rows = table
@@ -79,8 +82,10 @@ class Ledger:
     def _parse(self, cells: list[str]) -> dict[str, Any]:
         try:
             pairs = zip(self.columns, cells, strict=True)
-            return {column: cell if column in TEXT_COLUMNS else float(cell) for column, cell in pairs}
-        except ValueError:
+            row: dict[str, Any] = {column: cell if column in TEXT_COLUMNS else float(cell) for column, cell in pairs}
+            int(row["generation"])  # Other numbers may be nan or infinite.
+            return row
+        except (ValueError, OverflowError):
             raise InputError(f"{self.path} has a damaged row: {','.join(cells)[:80]}") from None
 
     def read(self) -> list[dict[str, Any]]:

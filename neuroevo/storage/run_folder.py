@@ -83,7 +83,7 @@ class RunFolder:
         return sorted(int(name) for name in names if re.fullmatch(r"\d{6,}", name))
 
     def summary(self) -> dict[str, Any]:
-        """Reads run.json: the folder's format version, and each scenario's identity and scripted levels."""
+        """Reads run.json: the folder's format version, each scenario's identity and baselines, and why it stopped."""
         try:
             summary = dict(json.loads(self.summary_file.read_bytes())) if self.summary_file.exists() else {}
         except (ValueError, TypeError):
@@ -96,6 +96,10 @@ class RunFolder:
 
     def write_summary(self, scenarios: dict[str, Any]) -> None:
         write_atomically(self.summary_file, json_text({"version": VERSION, "scenarios": scenarios}))
+
+    def mark_finished(self, reason: str) -> None:
+        """Records why the run stopped. A resume writes the summary anew, which takes the mark away."""
+        write_atomically(self.summary_file, json_text(self.summary() | {"stopped_by": reason}))
 
     def newest_checkpoint(self) -> dict[str, Any] | None:
         """Reads the newest checkpoint that is whole. Returns None for a run that has yet to finish a generation."""
@@ -172,6 +176,19 @@ def locked(folder: Path) -> Iterator[None]:
         raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
     with lock:
         yield
+
+
+def is_locked(folder: Path) -> bool:
+    """Whether something is writing to a folder. Taking its lock for a moment does no harm, since writers wait."""
+    if not (folder / LOCK).exists():
+        return False
+    try:
+        with FileLock(folder / LOCK, timeout=0):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # The folder is read-only to us, so its lock cannot be tried.
+        return False
 
 
 @contextmanager
