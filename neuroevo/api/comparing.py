@@ -13,6 +13,7 @@ from neuroevo.api.running import REPORTS
 from neuroevo.config.raw_config import is_config
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.errors import InputError
+from neuroevo.messages import each_warning_once
 from neuroevo.reporting.progress import notebook_meter
 from neuroevo.storage.run_folder import RunFolder, locked
 
@@ -40,6 +41,7 @@ def _runner(folder: Path, settings: EngineSettings, on_progress: OnProgress | No
             raise
 
 
+@each_warning_once()
 def compare(
     config: ConfigSource | Sequence[str | Path],
     *,
@@ -87,6 +89,7 @@ def compare(
     return comparison
 
 
+@each_warning_once()
 def sweep(
     config: ConfigSource,
     *,
@@ -125,6 +128,7 @@ def sweep(
     return result
 
 
+@each_warning_once()
 def tune(
     config: ConfigSource,
     *,

@@ -14,6 +14,7 @@ from neuroevo.engine.agent import Agent
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.errors import InputError
+from neuroevo.messages import each_warning_once
 from neuroevo.numerics.seeds import Split
 from neuroevo.reporting.tables import lookup_rows
 from neuroevo.runs.guarding import guarded_as_in_its_run
@@ -27,6 +28,7 @@ from neuroevo.storage.saved_network import SavedNetwork
 log = logging.getLogger(__name__)
 
 
+@each_warning_once()
 def evaluate(
     controller: str | Path,
     *,
@@ -108,6 +110,7 @@ def load(path: str | Path, *, scenario: str | None = None) -> Agent:
     return agent_of(saved, label, _interface(saved, label, scenario))
 
 
+@each_warning_once()
 def predict(
     champion: str | Path, file: str | Path, *, out: str | Path, probabilities: bool = False, encoding: str | None = None
 ) -> Path:
@@ -155,6 +158,7 @@ def load_genome(path: str | Path) -> tuple[Any, Any]:
     return genome, config
 
 
+@each_warning_once()
 def export(
     controller: str | Path, *, out: str | Path, scenario: str | None = None, precision: str | None = None
 ) -> Path:

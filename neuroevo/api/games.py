@@ -15,6 +15,7 @@ from neuroevo.engine.batch import Batch
 from neuroevo.engine.recording import record
 from neuroevo.engine.scripts import IDLE, Script, script_names
 from neuroevo.errors import InputError
+from neuroevo.messages import each_warning_once
 from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.contract import CompiledScenario
@@ -82,6 +83,7 @@ def _describe(reference: str) -> ScenarioInfo:
     )
 
 
+@each_warning_once()
 def check(scenario: str, *, params: Mapping[str, Any] | None = None) -> list[Finding]:
     """Tests a scenario's shapes, finite values, determinism, independence from batch size and bounds.
 
@@ -103,6 +105,7 @@ def _test_episode(named: Sequence[NamedController], episode: int) -> Floats:
     return scenario.seeds(Split.TEST, episode + 1)[-1:]
 
 
+@each_warning_once()
 def replay(
     controllers: str | Path | Sequence[str | Path],
     *,

@@ -20,9 +20,10 @@ from neuroevo.api.arguments import (
 )
 from neuroevo.errors import InputError, suggest
 from neuroevo.garbage import seldom_collected
+from neuroevo.messages import each_warning_once
 from neuroevo.reporting.notebook import as_html, data_frame
 from neuroevo.reporting.progress import notebook_meter
-from neuroevo.reporting.tables import TextTable, score_table
+from neuroevo.reporting.tables import TextTable, TextTables, score_table
 from neuroevo.storage.run_folder import RUNS, RunFolder
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class RunResult:
     details: Sequence[TextTable] = ()
 
     def table(self) -> TextTable:
-        """The scores as text."""
+        """The scores as a table, for `print` or a notebook."""
         return score_table(f"After {self.generations} generations{_STOPS.get(self.stopped_by, '')}", self.scores)
 
     def to_frame(self) -> Any:
@@ -76,6 +77,7 @@ class RunResult:
         return as_html([self.table(), *self.details], [self.plot])
 
 
+@each_warning_once()
 def run(
     config: ConfigSource,
     *,
@@ -115,6 +117,7 @@ def run(
     return _finish(started(experiment, folder, warm_starts(experiment)), on_generation, functions.argument)
 
 
+@each_warning_once()
 def resume(
     run: str | Path,
     *,
@@ -180,7 +183,7 @@ def _finish(opened: AbstractContextManager[Run], on_generation: OnGeneration | N
                 folder.abandon()
             raise
         champions = {spec.name: folder.champion(spec.name) for spec in experiment.populations}
-        details = [table for one in experiment.problems for table in score_details(one, scores[one.label])]
+        details = TextTables(table for one in experiment.problems for table in score_details(one, scores[one.label]))
         result = RunResult(folder.path, generations, stopped_by, champions, scores, _final_plot(folder), details)
         _write_page(held, result, function)
         return result

@@ -222,7 +222,7 @@ def replay_failure(
 ) -> None:
     """Play a failed episode again."""
     metrics = neuroevo.replay_failure(file, here=here)
-    print("It finished this time:", ", ".join(f"{name} {value:g}" for name, value in metrics.items()))
+    print("It finished this time:", ", ".join(f"{name} {value:zg}" for name, value in metrics.items()))
 
 
 @app.command()
@@ -285,7 +285,7 @@ def play(
     """Play with the mouse, beside a script and a champion."""
     scores = neuroevo.play(scenario, champion=champion, params=_assignments(params), episode=episode, opponent=opponent)
     for player, score in scores.items():
-        print(f"{player}: {score:g}")
+        print(f"{player}: {score:zg}")
 
 
 @app.command()

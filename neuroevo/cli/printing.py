@@ -34,6 +34,7 @@ MANY_COLUMNS = 5
 
 def print_table(table: TextTable) -> None:
     """Prints a table. Markup is off, because cells hold names that users chose."""
+    table = table.without_empty_columns()
     width = None if sys.stdout.isatty() else PIPE_WIDTH
     console = Console(markup=False, emoji=False, highlight=False, width=width)
     is_cramped = console.width < NARROW_TERMINAL and len(table.header) >= MANY_COLUMNS

@@ -32,9 +32,8 @@ class _Recorder(Player):
         actions = super().__call__(observation, agent)
         label = self._teacher(observation, agent)
         memory = node_values(self._policies[agent][0]) if agent in self._policies else None
-        self.frames.append(
-            Frame(observations=np.array([observation], float), actions=np.array([label]), _memory=memory)
-        )
+        observations = np.array([observation], float)
+        self.frames.append(Frame(observations=observations, actions=np.array([label]), _memory=memory, _agent=agent))
         return actions
 
     def show(self, **state: Any) -> None:

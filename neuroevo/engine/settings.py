@@ -12,14 +12,16 @@ MAX_WORKERS = 1024
 
 class EngineSettings(Settings):
     backend: Literal["auto", "threads", "processes", "dask"] = "auto"
-    """`auto` is threads for compiled scenarios and processes for plain Python; with an address, Dask."""
+    """What plays the episodes: `threads`, `processes` or `dask`. `auto` chooses threads for compiled scenarios,
+    processes for plain Python, and Dask if there is an `address`."""
     workers: Annotated[int, Field(ge=1, le=MAX_WORKERS)] | Literal["auto"] = "auto"
-    """`auto` is one per core. With `backend: auto`, one worker is this process itself.
-    A running Dask cluster keeps its own number."""
+    """How many threads or processes play at once. `auto` is one per core. With 1 and `backend: auto`, everything runs
+    in your own process. A Dask cluster that is already running keeps the workers that it has."""
     address: str | None = None
     """A Dask scheduler to join, such as `tcp://127.0.0.1:8786`. Without one, `dask` starts a local cluster."""
     timeout: float | None = Field(None, gt=0, le=1e8)
-    """Seconds to wait for the next job before the run ends as hung. With it, `auto` means processes."""
+    """If no worker finishes a job for this many seconds, the run is taken to hang, and ends. A thread cannot be
+    stopped, so with a timeout `backend: auto` chooses processes."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

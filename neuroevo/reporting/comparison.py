@@ -12,7 +12,7 @@ from neuroevo.reporting.figures import colour, house_style, image, panels, share
 from neuroevo.reporting.notebook import as_html, data_frame, embedded
 from neuroevo.reporting.pages import exhibits, page
 from neuroevo.reporting.seed_plots import count_axis, draw_band, draw_scores, explain_seeds
-from neuroevo.reporting.tables import TextTable, latex, success_columns, with_interval
+from neuroevo.reporting.tables import TextTable, TextTables, latex, success_columns, with_interval
 from neuroevo.storage.files import csv_text, json_text, write_atomically
 from neuroevo.storage.saved_controller import read_controller
 from neuroevo.studies.statistics import caution
@@ -50,7 +50,7 @@ class Comparison:
         tables = [self._scenario_table(scenario) for scenario in self.untaught]
         if self.overall and len(tables) > 1:
             tables.append(self._overall_table())
-        return tables
+        return TextTables(tables)
 
     def to_frame(self) -> Any:
         """Returns the results as a pandas DataFrame."""

@@ -80,7 +80,7 @@ def _pattern_figure(saved: SavedController) -> Figure:
         start = stop
         _draw_matrix(figure.add_subplot(grid[row, 0]), matrix, f"into layer {row}")
         for column, target in enumerate(_targets_to_show(len(targets)), start=1):
-            place = ", ".join(f"{value:.2g}" for value in targets[target])
+            place = ", ".join(f"{value:z.2g}" for value in targets[target])
             axes = figure.add_subplot(grid[row, column], title=f"into the node at ({place})", aspect="equal")
             _draw_incoming_weights(axes, sources, matrix, target)
     return figure

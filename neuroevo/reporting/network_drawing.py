@@ -258,7 +258,7 @@ def _write_weight(axes: Axes, curve: Floats, weight: float, written: list[Floats
         written.append(spots[best])
         box = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.85}
         x, y = spots[best]
-        axes.text(x, y, f"{weight:.2g}", fontsize=6, ha="center", va="center", color=_colour(weight), bbox=box)
+        axes.text(x, y, f"{weight:z.2g}", fontsize=6, ha="center", va="center", color=_colour(weight), bbox=box)
 
 
 def _clearance(spot: Floats, written: list[Floats]) -> float:

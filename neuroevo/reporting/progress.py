@@ -56,7 +56,7 @@ class Meter:
             self._bar.stop()
 
     def generation(self, generation: Generation) -> None:
-        champions = "  ".join(f"{name} {fitness:.4g}" for name, fitness in generation.validation.items())
+        champions = "  ".join(f"{name} {fitness:z.4g}" for name, fitness in generation.validation.items())
         most_left = generation.time_limit - generation.seconds if generation.time_limit else math.inf
         self.stage("Generation", generation.number + 1, generation.total, champions, most_left)
 

@@ -21,14 +21,14 @@ from neuroevo.errors import USER_FAULTS, InputError, ScenarioError
 from neuroevo.networks.controller import Controller
 from neuroevo.reporting.figures import STILL_FORMATS, checked_suffix, house_style, image
 from neuroevo.reporting.network_drawing import NetworkDrawing
+from neuroevo.reporting.traces import draw_traces
 from neuroevo.scenarios.contract import Frame, Scenario
 from neuroevo.settings.plugins import describe
 
 FORMATS = (".gif", ".mp4", *STILL_FORMATS)
 PANEL_INCHES = 3.2
 PICTURES_PER_SECOND = 20
-ANIMATION_DPI = 90
-MOST_TRACES = 8
+ANIMATION_DPI = 110
 LONGEST_TITLE = 44
 """A longer title is a path, of which the end is shown."""
 
@@ -77,18 +77,7 @@ def show_frame(axes: Axes, scenario: Scenario, frames: Sequence[Frame], index: i
         with _drawing(scenario):
             scenario.draw(axes, _frame_at(frames, index))
     else:
-        _draw_traces(axes, scenario, frames, index)
-
-
-def _draw_traces(axes: Axes, scenario: Scenario, frames: Sequence[Frame], index: int) -> None:
-    """Plots the observations and actions up to a step, for a scenario that has no drawing of its own."""
-    for key, style in (("observations", "-"), ("actions", ":")):
-        values = np.array([getattr(frame, key)[0] for frame in frames])
-        for name, trace in zip(getattr(scenario, key)[:MOST_TRACES], values.T, strict=False):
-            axes.update_datalim([(0, trace.min()), (len(trace), trace.max())])
-            axes.plot(trace[: index + 1], style, linewidth=1, label=name)
-    axes.legend(fontsize=6, loc="upper right")
-    axes.set_xlabel("step")
+        draw_traces(axes, scenario, frames, index)
 
 
 class _Stage:

@@ -9,7 +9,7 @@ from neuroevo.config.dotted import value_text
 from neuroevo.reporting.figures import house_style, save
 from neuroevo.reporting.notebook import as_html, data_frame
 from neuroevo.reporting.sweep_figure import by_scenario, short_key, sweep_figure, varying_keys
-from neuroevo.reporting.tables import TextTable, latex, success_columns, with_interval
+from neuroevo.reporting.tables import TextTable, TextTables, latex, success_columns, with_interval
 from neuroevo.storage.files import csv_text, write_atomically
 from neuroevo.studies.arms import Arm
 from neuroevo.studies.statistics import caution
@@ -33,7 +33,7 @@ class Sweep:
 
     def tables(self) -> list[TextTable]:
         """Returns a table for each scenario."""
-        return [_table(arms) for arms in by_scenario(self.arms)]
+        return TextTables(_table(arms) for arms in by_scenario(self.arms))
 
     def to_frame(self) -> Any:
         """Returns the rows of sweep.csv as a pandas DataFrame."""

@@ -132,7 +132,7 @@ def _draw_heat_map(axes: Axes, arms: Sequence[Arm], keys: list[str]) -> None:
     middle = (grid.min() + grid.max()) / 2
     for (y, x), value in np.ndenumerate(grid):
         ink = "white" if value < middle else "black"
-        axes.text(x, y, f"{value:.3g}", ha="center", va="center", color=ink)
+        axes.text(x, y, f"{value:z.3g}", ha="center", va="center", color=ink)
 
     axes.set_xticks(range(len(x_labels)), x_labels)
     axes.set_yticks(range(len(y_labels)), y_labels)

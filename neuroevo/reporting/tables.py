@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -12,11 +13,53 @@ if TYPE_CHECKING:
 
 
 class TextTable(NamedTuple):
+    """A table of text. `print` lays it out in columns, and a notebook shows it as HTML."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
     """A sentence or two on how to read the table."""
+
+    def without_empty_columns(self) -> TextTable:
+        if not self.rows:
+            return self
+        kept = [column for column in range(len(self.header)) if any(row[column] != "" for row in self.rows)]
+        header = [self.header[column] for column in kept]
+        return self._replace(header=header, rows=[[row[column] for column in kept] for row in self.rows])
+
+    def __str__(self) -> str:
+        table = self.without_empty_columns()
+        rows = [table.header, *table.rows]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join(filter(None, [self.title, *lines, self.note]))
+
+    def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
+        """IPython calls this, also for each item of a list."""
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        table = self.without_empty_columns()
+        caption = f"<caption>{html.escape(self.title)}</caption>"
+        header = _html_row(table.header, "th")
+        rows = "".join(_html_row(cells, "td") for cells in table.rows)
+        note = f"<p>{html.escape(self.note)}</p>" if self.note else ""
+        return f"<table>{caption}{header}{rows}</table>{note}"
+
+
+class TextTables(list[TextTable]):
+    """A list of tables, which `print` and notebooks show one under the other."""
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self))
+
+    def _repr_html_(self) -> str:
+        return "".join(table._repr_html_() for table in self)
+
+
+def _html_row(cells: Sequence[str], tag: str) -> str:
+    return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
 
 _LATEX_ESCAPES = {
@@ -33,13 +76,15 @@ _LATEX_ESCAPES = {
     "\n": " ",
 }
 _MINUS_SIGN = re.compile(r"(?<![\w-])-(?=\d)")
+ROUNDING_ERROR = 1e-12
+"""A number smaller than this is shown as 0, which it would have been in exact arithmetic."""
 _START_OF_NUMBER = re.compile(r"-?\d")
 
 
 def latex(tables: Sequence[TextTable]) -> str:
     """Returns tables as LaTeX, for the package booktabs."""
     lines = [r"% Needs \usepackage{booktabs}"]
-    for table in tables:
+    for table in map(TextTable.without_empty_columns, tables):
         caption = _latex_text(f"{table.title}. {table.note}".strip())
         alignments = "".join(_alignment(table, column) for column in range(len(table.header)))
         lines += [
@@ -111,11 +156,13 @@ def name_of(evaluation: Evaluation) -> str:
 
 
 def number(value: float | None) -> str:
-    """Formats a number, with fewer decimals the larger it is."""
+    """Formats a number, with fewer decimals the larger it is. One that three decimals would show as 0 gets a power."""
     if value is None:
         return ""
+    if ROUNDING_ERROR < abs(value) < 0.0005:
+        return f"{value:.1e}"
     if abs(value) < 10:
-        return f"{value:.3f}"
+        return f"{value:z.3f}"
     if abs(value) < 1000:
         return f"{value:.1f}"
     if abs(value) < 1e12:

@@ -92,7 +92,8 @@ class Evaluation:
     def _repr_html_(self) -> str:
         import pandas as pd
 
-        return str(pd.DataFrame(self.metrics, Interval._fields).T.rename_axis(columns=self.controller).to_html())
+        frame = pd.DataFrame(self.metrics, Interval._fields).T.rename_axis(columns=self.controller)
+        return str(frame.to_html(float_format="{:z.6g}".format))
 
 
 def student_95(count: int) -> float:

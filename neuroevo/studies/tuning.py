@@ -84,7 +84,7 @@ class Tuning:
         return pd.DataFrame(self.trials)
 
     def _repr_html_(self) -> str:
-        return str(self.to_frame().to_html(index=False))
+        return str(self.to_frame().to_html(index=False, float_format="{:z.6g}".format))
 
 
 class Tuner:

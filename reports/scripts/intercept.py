@@ -35,7 +35,7 @@ def _turns(comparison: Comparison) -> None:
         "turns",
         markdown(
             ["sector", *SECTORS[::2]],
-            [[name, *(f"{turn:.2f}" for turn in turns[::2])] for name, turns in table.items()],
+            [[name, *(f"{turn:z.2f}" for turn in turns[::2])] for name, turns in table.items()],
         ),
     )
 

@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
-from logging.handlers import QueueHandler
 from typing import Any
 
 from multiprocessing_logging import MultiProcessingHandler
@@ -22,9 +21,9 @@ from neuroevo.engine.backends.lifeline import kill_when_closed
 from neuroevo.engine.backends.remote import ATTEMPTS, hung, keeps_killing, run_sealed, seal, unguarded_script
 from neuroevo.engine.environment import worker_environment
 from neuroevo.engine.settings import MAX_WORKERS
+from neuroevo.messages import receive, send_to_parent
 
 log = logging.getLogger(__name__)
-worker_log = logging.getLogger("neuroevo.workers")
 PR_SET_PDEATHSIG = 1
 MOST_WORKERS = 61 if sys.platform == "win32" else MAX_WORKERS
 """Windows cannot wait on more than 61 processes at once."""
@@ -32,7 +31,7 @@ MOST_WORKERS = 61 if sys.platform == "win32" else MAX_WORKERS
 
 class _ToWorkerLog(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        worker_log.handle(record)
+        receive(record)
 
 
 class _WorkerLogs(MultiProcessingHandler):  # type: ignore[misc]
@@ -81,10 +80,7 @@ def _start_worker(queue: Any) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if sys.platform == "linux":
         _die_with_parent_even_in_c_code()
-    # A forked worker inherits the parent's handlers, and would write to its files.
-    logging.getLogger("neuroevo").handlers = []
-    logging.getLogger().handlers = [QueueHandler(queue)]
-    logging.getLogger().setLevel(logging.INFO)
+    send_to_parent(queue)
 
 
 class Processes:

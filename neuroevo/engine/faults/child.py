@@ -11,7 +11,6 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum, auto
-from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
 from typing import Any, NoReturn
 
@@ -22,6 +21,7 @@ from neuroevo.engine.backends.lifeline import kill_when_closed
 from neuroevo.engine.backends.remote import unseal
 from neuroevo.engine.faults.guard import EpisodeError, Fault, Kind
 from neuroevo.errors import USER_FAULTS, NeuroevoError
+from neuroevo.messages import send_to_parent
 from neuroevo.settings.plugins import describe
 
 IDLE_SECONDS = 120
@@ -138,6 +138,4 @@ def _take_over_output(parent: _Parent) -> None:
     _inherited_streams.extend([sys.stdout, sys.stderr])
     sys.stdout = os.fdopen(1, "w", buffering=1, errors="backslashreplace", closefd=False)
     sys.stderr = os.fdopen(2, "w", buffering=1, errors="backslashreplace", closefd=False)
-    logging.getLogger("neuroevo").handlers = []
-    logging.getLogger().handlers = [QueueHandler(parent)]
-    logging.getLogger().setLevel(logging.INFO)
+    send_to_parent(parent)

@@ -4,7 +4,6 @@ Whoever runs a job forks one, be it the run's own process, a worker process or a
 in the same way on every back end, and is known to be that of the one episode that was being played.
 """
 
-import logging
 import os
 import pickle
 import re
@@ -20,6 +19,7 @@ from typing import Any
 
 from numba.core.compiler_lock import global_compiler_lock
 
+from neuroevo import messages
 from neuroevo.engine.backends.remote import seal
 from neuroevo.engine.environment import worker_environment
 from neuroevo.engine.episodes import own_generators
@@ -30,7 +30,6 @@ from neuroevo.errors import InputError
 from neuroevo.numerics.kernel_cache import PACKAGE
 from neuroevo.settings import user_code
 
-worker_log = logging.getLogger("neuroevo.workers")
 TICK_SECONDS = 0.1
 """How often a silent child is checked for signs of life."""
 SECONDS_FOR_LAST_WORDS = 1.0
@@ -80,7 +79,7 @@ class _Process:
                 case Message.ERROR:
                     raise value
                 case Message.LOG:
-                    worker_log.handle(value)
+                    messages.receive(value)
                 case Message.COMPILING:
                     is_compiling = value
         return self._hang(timeout)

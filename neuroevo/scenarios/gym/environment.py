@@ -178,6 +178,7 @@ class EnvironmentScenario(PythonScenario):
     def films_itself(self) -> bool:
         if sys.platform == "linux" and not os.environ.get("DISPLAY"):  # MuJoCo would try to open a window.
             os.environ.setdefault("MUJOCO_GL", "osmesa" if find_library("OSMesa") else "egl")
+            os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # pygame would complain of each search for a screen.
         try:
             with warnings.catch_warnings(action="ignore"), self._rendering_environment() as env:
                 env.reset(seed=0)

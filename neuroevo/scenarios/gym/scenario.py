@@ -12,6 +12,7 @@ from uuid import uuid4
 import numpy as np
 
 from neuroevo.errors import missing_extra
+from neuroevo.messages import about
 from neuroevo.scenarios.contract import Act, Scenario
 from neuroevo.scenarios.gym.arguments import arguments_for, with_sequences_as_declared
 from neuroevo.scenarios.gym.info import InfoLog, one_number
@@ -87,6 +88,7 @@ class GymScenario(EnvironmentScenario):
                 "Workers, resumes and tests all get different maps. To keep one, give the parameter `desc: [%s]`.",
                 self.name,
                 ", ".join(rows),
+                extra=about(self.name),
             )
         elif self._spec.nondeterministic:
             log.warning("%s is registered as nondeterministic, so a run of it is not repeatable.", self.name)

@@ -33,7 +33,7 @@ def draw(game: CompiledScenario, axes: Axes, frame: Frame) -> None:
     _draw_rocket(axes, frame)
     _draw_wind(axes, frame)
 
-    text = f"{'gusty' if frame.gusty else 'steady'} wind {frame.wind:.1f}"
+    text = f"{'gusty' if frame.gusty else 'steady'} wind {frame.wind:z.1f}"
     if frame.done:
         text += "   hit" if frame.hit else "   miss"
     caption(axes, text)

@@ -18,6 +18,7 @@ from pydantic import model_validator
 
 from neuroevo.engine.faults.guard import Failure, Guard, Kind, OnError
 from neuroevo.errors import ScenarioError
+from neuroevo.messages import about
 from neuroevo.numerics.arrays import Bools, Floats
 from neuroevo.search.parts.part import Part, PartSetup
 from neuroevo.search.rollout import Played, Rollout
@@ -99,7 +100,8 @@ class Failures(Part):
             if self.setup.scenario in _warned_of:
                 log.info("Failed: %s", line)
             else:
-                log.warning("Failed: %s\nThis scenario's further failures are only logged and counted.", line)
+                text = "Failed: %s\nThis scenario's further failures are only logged and counted."
+                log.warning(text, line, extra=about(self.setup.scenario.name))
                 _warned_of.add(self.setup.scenario)
             # An exception's stack has been logged where it was raised.
             if failure in examples and failure.fault.trace and failure.fault.kind is not Kind.EXCEPTION:
