@@ -30,6 +30,7 @@ FEATURES = {
     "hyperneat": {"encoding": "hyperneat"},
     "single": {"precision": "single"},
     "auto-episodes": {GAME + "episodes": "auto"},
+    "steps-budget": {"budget": {"steps": 10**7}},
     "processes": {"engine": {"backend": "processes", "workers": 2}},
 }
 SEARCHES = {name: {"algorithm": {"use": name, **NEEDS.get(name, {})}} for name in ALGORITHMS.built_in}

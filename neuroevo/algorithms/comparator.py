@@ -37,6 +37,10 @@ class Task(Protocol):
     """The config's population, and how many of it are validated in a generation."""
     teacher: Controller | None
 
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent, from 0 to 1, whether it counts episodes, steps or seconds."""
+
     def fitness(self, networks: Controller) -> Floats:
         """Each network's mean fitness on the next generation's training episodes."""
 
@@ -44,7 +48,7 @@ class Task(Protocol):
         """Whether the budget covers so many more networks in training, and a validation after them."""
 
     def validation_due(self) -> bool:
-        """Whether as much has been trained since the last submission as one generation of that population."""
+        """Whether enough has been trained since the last submission to be worth another validation."""
 
     def demonstrations(self, episodes: int, rows: int, driver: Controller | None = None) -> tuple[Floats, Floats]:
         """Up to `rows` observations that `driver`, or else the teacher, meets, and the teacher's actions."""

@@ -20,6 +20,7 @@ from neuroevo.networks.names import Activation
 from neuroevo.networks.spec import NetworkSpec
 from neuroevo.numerics.arrays import Bools, Floats, Ints
 from neuroevo.numerics.seeds import derive_seed
+from neuroevo.settings.budget import Budget
 from neuroevo.settings.markers import Fixed, marked
 from neuroevo.settings.model import Settings, added
 from neuroevo.settings.plugins import Registry
@@ -71,12 +72,16 @@ class Scores:
         metrics: Each metric's mean over the episodes, and `nodes` and `links`. A generalist's are `scenario.metric`.
         valid: False for a genome that was culled or whose outputs overflowed. Its fitness is then the worst.
         luck: With `episodes: auto`, the share of the variance of `fitness` that is due to the episodes. Otherwise 0.
+        progress: The share of the budget that is spent now, from 0 to 1. It is None without a `budget`.
+        steps: How many steps all these genomes' episodes took.
     """
 
     fitness: Floats
     metrics: dict[str, Floats]
     valid: Bools
     luck: float = 0.0
+    progress: float | None = None
+    steps: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +107,8 @@ class Setup:
     """The kind of network, unless `neat` tells it. `outputs` counts its own outputs too."""
     built_by_neat_python: bool = False
     """Whether a fitness function builds the networks from their genomes."""
+    budget: Budget | None = None
+    """What the population may spend in all, as a `unit` and an `amount`. A resume may change it."""
 
     @cached_property
     def network(self) -> NetworkSpec:

@@ -1,7 +1,6 @@
 """Prints progress and warnings on stderr."""
 
 import logging
-import math
 import sys
 
 from neuroevo.cli import interruption
@@ -62,6 +61,6 @@ def print_warnings() -> None:
 class Meter(progress.Meter):
     """A progress meter that also stops the command if it was interrupted."""
 
-    def stage(self, name: str, finished: int, total: int, detail: str = "", most_left: float = math.inf) -> None:
+    def show(self, name: str, finished: int, total: int, seconds_left: float, detail: str) -> None:
         interruption.check()
-        super().stage(name, finished, total, detail, most_left)
+        super().show(name, finished, total, seconds_left, detail)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from neuroevo.config.building import new_selector
+from neuroevo.config.building import charges_by_length, new_selector
 from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.schema import Config
 from neuroevo.engine.faults.watching import demonstrate_guarded
@@ -16,9 +16,10 @@ from neuroevo.numerics.arrays import Floats
 from neuroevo.numerics.seeds import Split, derive_seed
 from neuroevo.search.hall_of_fame import NO_KEY
 from neuroevo.search.parts.failures import guard_of
-from neuroevo.search.schedule import ByGenomes
+from neuroevo.search.schedule import ByCost, ByGenomes, Schedule
 from neuroevo.search.selector import Candidates, Rules
 from neuroevo.search.task import Task
+from neuroevo.settings.budget import Cost
 
 
 class ComparatorTask:
@@ -32,21 +33,31 @@ class ComparatorTask:
         self.rng = np.random.default_rng(derive_seed("comparator", spec.name, config.seed))
         self.population = spec.size
         self.candidates = config.candidates
-        rules = Rules(ByGenomes(spec.size, most_lag=math.inf), config.candidates)
+        submissions: Schedule = ByGenomes(spec.size, most_lag=math.inf)
+        self._schedule: Schedule = ByGenomes(spec.size)
+        if charges_by_length(config):
+            submissions = ByCost(config.candidates, may_end_early=False)
+            self._schedule = ByCost(config.candidates, may_end_early=True)
+        rules = Rules(submissions, config.candidates)
         self.selector = new_selector(spec, task, method, 1, rules)
-        self.curve: list[tuple[int, float]] = []
-        """After each submission: the episodes played so far, and the champion's headline on validation."""
+        self.curve: list[tuple[Cost, float]] = []
+        """After each submission: what has been spent so far, and the champion's headline on validation."""
         self._task = task
         self._method = method
         self._single = spec.single
         self._generation = 0
-        self._schedule = ByGenomes(spec.size)
         self._shown_at = 0
         """How many networks had been trained when the task's parts last saw one."""
 
     @property
     def used(self) -> int:
         return self._task.episodes
+
+    @property
+    def progress(self) -> float:
+        progress = self._task.spending.progress
+        assert progress is not None, "a rival always has a budget"
+        return progress
 
     def fitness(self, networks: Controller) -> Floats:
         names = [f"a controller of {self._method}"] * len(networks)
@@ -87,4 +98,4 @@ class ComparatorTask:
             raise NeuroevoError(f"The comparator {self._method} submitted no networks.")
         candidates = Candidates(controller.in_precision(self._single), [NO_KEY] * len(controller))
         self.selector.validate([candidates], max(self._generation - 1, 0), remark)
-        self.curve.append((self.used, self.selector.best.champion.score.headline[0]))
+        self.curve.append((self._task.spending.total, self.selector.best.champion.score.headline[0]))

@@ -15,7 +15,7 @@ from neuroevo.search.hall_of_fame import HallOfFame
 from neuroevo.search.objective import Objective
 from neuroevo.search.parts.episode_count import AUTO
 from neuroevo.search.scenario_task import ScenarioTask
-from neuroevo.search.schedule import ByEpisodes, ByGenomes
+from neuroevo.search.schedule import ByCost, ByGenomes
 from neuroevo.search.selector import Rules, Selector
 from neuroevo.search.task import Task
 from neuroevo.search.trainer import Trainer
@@ -36,7 +36,7 @@ def new_trainer(
     contenders = 1 if spec.algorithm.traits.has_favourite else BETTER_HALF
     task = new_task(spec, config, engine, baselines, contenders)
     selector = new_selector(spec, task, spec.algorithm.method, config.keep_best, _rules(spec, config))
-    algorithm = spec.build(config.seed, watch)
+    algorithm = spec.build(config.seed, watch, config.budget)
     decoder = Decoder(algorithm, spec.substrate)
     return Trainer(algorithm, decoder, task, selector, spec.algorithm.name, config.candidates)
 
@@ -74,13 +74,18 @@ def new_selector(spec: PopulationSpec, task: Task, method: str, keep_best: int, 
     return Selector(task, HallOfFame(describer, keep_best), rules)
 
 
+def charges_by_length(config: Config) -> bool:
+    """Whether the budget charges episodes by their length. A champion's may cost far more than those of training."""
+    return config.budget is not None and config.budget.unit != "episodes"
+
+
 def _rules(spec: PopulationSpec, config: Config) -> Rules:
     traits = spec.algorithm.traits
     is_noisy = any(problem.settings.episodes == AUTO for problem in spec.problems)
-    if not is_noisy:
+    if not (is_noisy or charges_by_length(config)):
         return Rules(ByGenomes(spec.size), config.candidates, traits.prefers_newest, config.patience)
     # In a noisy game, a distribution's best sample is mostly lucky, so only its mean is validated.
-    candidates = 1 if traits.has_favourite else config.candidates
+    candidates = 1 if is_noisy and traits.has_favourite else config.candidates
     has_stages = any(problem.stages for problem in spec.problems)
     may_end_early = config.generations < MAX_GENERATIONS or bool(config.time_limit or config.patience) or has_stages
-    return Rules(ByEpisodes(candidates, may_end_early), candidates, traits.prefers_newest, config.patience)
+    return Rules(ByCost(candidates, may_end_early), candidates, traits.prefers_newest, config.patience)

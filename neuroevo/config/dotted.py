@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 _SHOWN_WITHOUT_KEY = ("controller", "algorithm", "algorithm.use", "network")
+_SINGLE_VALUES = ("target", "budget")
 
 
 def flattened(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each dotted key with its value. A `target` is one value, also where it is a mapping."""
+    """Each dotted key with its value. A `target` or a `budget` is one value, also where it is a mapping."""
     for key, value in data.items():
-        if isinstance(value, Mapping) and key != "target":
+        if isinstance(value, Mapping) and key not in _SINGLE_VALUES:
             yield from flattened(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

@@ -9,6 +9,7 @@ from neuroevo.config.raw_config import RawConfig
 from neuroevo.errors import InputError
 from neuroevo.memory import refuse_beyond_memory
 from neuroevo.numerics.seeds import Split
+from neuroevo.settings.budget import Budget, Cost
 
 MAX_EPISODES_AT_ONCE = 10_000_000
 """Population times episodes, over all scenarios."""
@@ -23,7 +24,7 @@ def prepare_to_run(raw: RawConfig, functions: Functions | None = None) -> Experi
     memory = 0.0
     for spec in experiment.populations:
         with raw.reporting_at("algorithm"):
-            algorithm = spec.build(config.seed)
+            algorithm = spec.build(config.seed, budget=config.budget)
         training = algorithm.population * episodes_each(spec, Split.TRAIN)
         validation = config.candidates * episodes_each(spec, Split.VALIDATION)
         episodes += max(training, validation)
@@ -31,13 +32,21 @@ def prepare_to_run(raw: RawConfig, functions: Functions | None = None) -> Experi
             raise InputError(
                 f"{raw.source}: population x episodes is {episodes:,}, over the limit of {MAX_EPISODES_AT_ONCE:,}."
             )
-        if config.budget and config.budget < training + validation:
-            message = f"the first generation of {spec.name} takes {training + validation:,} episodes"
-            raise raw.error("budget", f"{message}, with its validation.")
+        if config.budget:
+            _refuse_unfit_budget(raw, config.budget, spec, training + validation)
         refuse_oversized(raw, spec, algorithm)
         memory += algorithm.memory() + training * BYTES_PER_EPISODE
     refuse_beyond_memory(memory, f"{raw.source}: this run", "Use a smaller population or network.")
     return experiment
+
+
+def _refuse_unfit_budget(raw: RawConfig, budget: Budget, spec: PopulationSpec, first_episodes: int) -> None:
+    """An episode takes at least one step. The trainer says so if the first generation turns out to take too much."""
+    if budget.steps and spec.is_built_by_neat_python:
+        raise raw.error("budget", "a fitness function plays its own games, so only episodes or seconds can be counted.")
+    if budget.share(Cost(episodes=first_episodes, steps=first_episodes)) > 1:
+        message = f"the first generation of {spec.name} takes {first_episodes:,} episodes"
+        raise raw.error("budget", f"{message}, with its validation. That is more than {budget}.")
 
 
 def episodes_each(spec: PopulationSpec, split: Split) -> int:

@@ -15,6 +15,7 @@ from neuroevo.networks.kinds.kind import Kind
 from neuroevo.networks.wiring import Wiring
 from neuroevo.search.game_scorer import SIZES
 from neuroevo.search.problem import Problem
+from neuroevo.settings.budget import Budget
 from neuroevo.settings.plugins import describe
 from neuroevo.stopwatch import Stopwatch
 
@@ -54,7 +55,7 @@ class PopulationSpec:
         problem = self.problems[0]
         return not problem.is_game and problem.scorer_type is not None
 
-    def build(self, seed: int, watch: Stopwatch | None = None) -> Algorithm:
+    def build(self, seed: int, watch: Stopwatch | None = None, budget: Budget | None = None) -> Algorithm:
         """A new algorithm for this population, which has not been started."""
         setup = Setup(
             name=self.name,
@@ -71,6 +72,7 @@ class PopulationSpec:
             single=self.single,
             kind=self.kind,
             built_by_neat_python=self.is_built_by_neat_python,
+            budget=budget,
         )
         try:
             return self.algorithm.kind(self.algorithm.params, setup)

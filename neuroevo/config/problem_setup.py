@@ -11,6 +11,7 @@ from neuroevo.config.named import SCRIPTED, opponent_named
 from neuroevo.config.neat_section import load_function
 from neuroevo.config.raw_config import RawConfig
 from neuroevo.config.schema import GENERALIST, Config
+from neuroevo.config.validation_size import validation_episodes
 from neuroevo.engine.plain.programs import compile_scenario
 from neuroevo.errors import InputError, suggest
 from neuroevo.numerics.seeds import Split
@@ -23,12 +24,9 @@ from neuroevo.search.parts.league import SELF
 from neuroevo.search.problem import Problem
 from neuroevo.search.scenario_settings import EPISODE_KEYS, GAME_KEYS, ScenarioSettings
 from neuroevo.search.scorer import Scorer
+from neuroevo.settings.budget import Budget
 from neuroevo.settings.model import validate
 from neuroevo.settings.plugins import Provenance, locate
-
-VALIDATIONS_IN_BUDGET = 300
-"""With `episodes: auto`, a validation grows to this fraction of the budget, so that luck does not pick the champion."""
-MOST_VALIDATION_GROWTH = 20
 
 
 @dataclass(frozen=True)
@@ -106,15 +104,15 @@ def _metric_as_fitness(name: str, scenario: Signature) -> Callable[..., Any]:
     return itemgetter(name)
 
 
-def _episodes(settings: ScenarioSettings, scenario: Signature, preferred: Any, budget: int | None) -> dict[str, Any]:
+def _episodes(settings: ScenarioSettings, scenario: Signature, preferred: Any, budget: Budget | None) -> dict[str, Any]:
     """The three counts of episodes. The algorithm's `preferred` one applies only where episodes differ by luck."""
     train, validation, test = scenario.default_episodes
     is_noisy = train > 1 and not isinstance(scenario, OneStepScenario)
     if preferred and is_noisy:
         train = preferred
     episodes = settings.episodes or train
-    if episodes == AUTO and is_noisy and budget:
-        validation = min(max(budget // VALIDATIONS_IN_BUDGET, validation), MOST_VALIDATION_GROWTH * validation)
+    if is_noisy and budget:
+        validation = validation_episodes(scenario, budget, may_grow=episodes == AUTO)
     validation = int(min(validation, scenario.most_episodes(Split.VALIDATION)))
     return {
         "episodes": episodes,

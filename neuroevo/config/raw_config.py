@@ -121,6 +121,8 @@ def _anchored(key: str, value: Any, folder: Path = Path()) -> Any:
 def set_at(data: dict[str, Any], dotted: str, value: Any) -> None:
     """Sets a value at a dotted key, and creates any missing sections on the way."""
     *sections, last = dotted.split(".")
+    if sections == ["budget"]:
+        data["budget"] = None  # It has one unit, so a new one replaces the old.
     for section in sections:
         section = _existing(data, section)
         if data.get(section) is None:

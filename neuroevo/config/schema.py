@@ -8,6 +8,7 @@ from neuroevo.algorithms.neat.settings import NeatSettings
 from neuroevo.config.substrate_settings import HyperNeatSettings
 from neuroevo.engine.settings import EngineSettings
 from neuroevo.search.scenario_settings import PopulationSize, ScenarioSettings
+from neuroevo.settings.budget import Budget
 from neuroevo.settings.markers import IN_DYNAMICS, IN_LAYOUT, IN_SCORES, Fixed
 from neuroevo.settings.model import Settings, added
 
@@ -50,8 +51,8 @@ class Config(Settings):
     generations: int = Field(100, ge=1, le=MAX_GENERATIONS)
     """Stops after this many in all. With a `budget` or `patience`, there is no such limit by default.
     A table has a default of its own."""
-    budget: int | None = added(ge=1, le=10**15)
-    """The most episodes that a population plays, validation included."""
+    budget: Budget | None = added()
+    """What each population may spend, validation included: a number of episodes, `{steps: N}` or `{seconds: S}`."""
     algorithm: dict[str, Any] = {"use": "neat"}
     """The search: a name, `file.py:Object`, or `{use: NAME}` with its settings."""
     network: Annotated[dict[str, Any] | None, IN_DYNAMICS] = added()
@@ -65,7 +66,7 @@ class Config(Settings):
     patience: int | None = added(ge=1, le=MAX_GENERATIONS)
     """Stops a population after this many generations without a better champion. A new stage starts the count again."""
     time_limit: float | None = Field(None, gt=0)
-    """Stops after the generation in which this many seconds are used up, resumes included."""
+    """Caps the whole run's seconds, resumes included: it stops after the generation in which they are used up."""
     population: PopulationSize = 150
     """Genomes in each population."""
     mode: Annotated[Literal["specialists", "generalist"], IN_LAYOUT] = "specialists"

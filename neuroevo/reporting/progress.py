@@ -18,7 +18,7 @@ class _StageStart(NamedTuple):
     """The first report of a stage, from which its pace is measured."""
 
     name: str
-    finished: int
+    share: float
     time: float
 
 
@@ -57,19 +57,27 @@ class Meter:
 
     def generation(self, generation: Generation) -> None:
         champions = "  ".join(f"{name} {fitness:z.4g}" for name, fitness in generation.validation.items())
-        most_left = generation.time_limit - generation.seconds if generation.time_limit else math.inf
-        self.stage("Generation", generation.number + 1, generation.total, champions, most_left)
+        left = self._seconds_left("Generation", generation.progress, generation.seconds)
+        if generation.time_limit:
+            left = min(left, max(generation.time_limit - generation.seconds, 0))
+        self.show("Generation", generation.number + 1, generation.total, left, champions)
 
-    def stage(self, name: str, finished: int, total: int, detail: str = "", most_left: float = math.inf) -> None:
-        """Reports a stage's progress, with an estimate of the seconds left that never exceeds `most_left`."""
+    def stage(self, name: str, finished: int, total: int, detail: str = "") -> None:
+        """Reports how many of a stage's pieces are finished."""
+        self.show(name, finished, total, self._seconds_left(name, finished / total, time.monotonic()), detail)
+
+    def _seconds_left(self, name: str, share: float, now: float) -> float:
+        """How long the rest of a stage takes at the pace since its first report. Without a pace, it is infinite."""
+        if self._start is None or self._start.name != name or share < self._start.share:
+            self._start = _StageStart(name, share, now)
+        if share == self._start.share:
+            return math.inf
+        return (1 - share) * (now - self._start.time) / (share - self._start.share)
+
+    def show(self, name: str, finished: int, total: int, seconds_left: float, detail: str) -> None:
         now = time.monotonic()
-        if self._start is None or self._start.name != name or finished < self._start.finished:
-            self._start = _StageStart(name, finished, now)
-        if finished > self._start.finished:
-            seconds_each = (now - self._start.time) / (finished - self._start.finished)
-            left = min(seconds_each * (total - finished), max(most_left, 0))
-            detail = f"{timedelta(seconds=round(left))} left  {detail}"
-
+        if seconds_left < timedelta.max.total_seconds():
+            detail = f"{timedelta(seconds=round(seconds_left))} left  {detail}"
         self._bar.update(self._task, description=name, completed=finished, total=total, detail=detail)
         if self._bar.disable and (finished == total or now - self._last_line >= self.seconds_between_lines):
             self._print(name, finished, total, detail)

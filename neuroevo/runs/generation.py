@@ -39,8 +39,8 @@ class Generation:
 
     Attributes:
         number: Counts from 0.
-        total: The number of generations in all. Under a budget it is an estimate.
-        seconds: Spent on the run so far.
+        total: The number of generations in all. Under a budget or a time limit it is an estimate.
+        seconds: Spent on the run so far, without compiling.
         time_limit: The config's.
         fitness: Every genome's, on the training episodes.
         validation: The champion's fitness on the validation episodes.
@@ -50,6 +50,7 @@ class Generation:
         species: Every genome's species. An algorithm without species and parents is left out.
         parents: Every genome's two parents' keys, the fitter first, or 0 for none.
         statistics: The algorithm's own figures, by name.
+        progress: The share of the run that is over, by the nearest of `generations`, `budget` and `time_limit`.
     """
 
     number: int
@@ -64,6 +65,7 @@ class Generation:
     species: dict[str, Ints] = field(default_factory=dict, repr=False)
     parents: dict[str, Ints] = field(default_factory=dict, repr=False)
     statistics: dict[str, dict[str, float]] = field(default_factory=dict, repr=False)
+    progress: float = 0.0
 
 
 OnGeneration = Callable[[Generation], bool | None]
@@ -71,7 +73,10 @@ OnGeneration = Callable[[Generation], bool | None]
 
 
 def report(number: int, played: Sequence[Trainer], config: Config, seconds: float) -> Generation:
-    generation = Generation(number, _expected_total(number, played, config), seconds, config.time_limit, {}, {})
+    done = number + 1
+    progress = progress_of(config, done, seconds, played)
+    total = max(round(done / progress), done)
+    generation = Generation(number, total, seconds, config.time_limit, {}, {}, progress=progress)
     for trainer in played:
         name = trainer.name
         scores = trainer.scores
@@ -88,11 +93,11 @@ def report(number: int, played: Sequence[Trainer], config: Config, seconds: floa
     return generation
 
 
-def _expected_total(number: int, played: Sequence[Trainer], config: Config) -> int:
-    """Under a budget, it takes the coming generations to cost what the past ones did."""
-    done = number + 1
-    total = config.generations
+def progress_of(config: Config, generations: int, seconds: float, trainers: Sequence[Trainer]) -> float:
+    """The share of a run that is over, by whichever of its limits is nearest."""
+    shares = [generations / config.generations]
+    if config.time_limit:
+        shares.append(seconds / config.time_limit)
     if config.budget:
-        least_spent = min(trainer.task.episodes for trainer in played)
-        total = min(total, done * config.budget // least_spent)
-    return max(total, done)
+        shares.append(min(config.budget.share(trainer.task.spending.total) for trainer in trainers))
+    return min(max(shares), 1.0)

@@ -64,7 +64,8 @@ def branched(
     """A new run that goes on from one of another's checkpoints, with the settings of that time."""
     checkpoint = _checkpoint_of(source, generation)
     current = read_config(source.config)
-    ends = {key: getattr(current.validated(), key) for key in ("generations", "budget", "patience")}
+    ends = {key: getattr(current.validated(), key) for key in ("generations", "patience")}
+    ends["budget"] = current.data.get("budget")
     stored = replace(current, data=checkpoint["config"] | ends)
     experiment, before = _checked(source, stored, checkpoint, changes, functions)
     with folder.writing(new=True):

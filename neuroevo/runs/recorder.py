@@ -1,6 +1,6 @@
 """What is kept of each generation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,6 +18,11 @@ from neuroevo.storage.events import Events
 from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.writer import Finished, Result, Writer
+
+
+def training_seconds(timing: Mapping[str, float]) -> float:
+    """The seconds in a row of timing.csv, without those spent on recording the generation."""
+    return timing["seconds"] - timing["checkpoint"]
 
 
 class Recorder:
@@ -90,14 +95,21 @@ class Recorder:
         if not unfinished:
             return
         states = dict(self._states)
+        self._watch.lap()
         for trainer in unfinished:
             with threadpool_limits(1, "blas"):  # As for the validations within `recording`.
                 trainer.finish()
             states[trainer.name] = states[trainer.name] | {FINAL_BEST: trainer.selector.best.entries}
             write_atomically(self._folder.champion(trainer.name), trainer.selector.best.champion.content())
         self._amend_history(unfinished)
+        self._add_to_last_timing(self._watch.lap()["validate"])
         checkpoint = self._checkpoint | {"populations": states}
         write_atomically(self._folder.checkpoint(self.generations - 1), encode(checkpoint))
+
+    def _add_to_last_timing(self, validating: float) -> None:
+        for last in self._folder.timing.read()[-1:]:
+            longer = {column: last[column] + validating for column in ("seconds", "validate")}
+            self._folder.timing.amend([longer | {"generation": int(last["generation"])}], found_by=("generation",))
 
     def take_back_finish(self, trainers: Sequence[Trainer]) -> None:
         """Gives the history's last rows the values of trainers that have just been restored."""

@@ -10,11 +10,11 @@ from neuroevo.engine.engine import Engine
 from neuroevo.runs.failures import keeping_failures
 from neuroevo.runs.generation import OnGeneration
 from neuroevo.runs.loop import evolve
-from neuroevo.runs.recorder import Recorder
+from neuroevo.runs.recorder import Recorder, training_seconds
 from neuroevo.runs.results import results_of
 from neuroevo.search.baselines import Baselines, measure_baselines, stored_baselines
 from neuroevo.search.trainer import Trainer, WarmStart
-from neuroevo.stopwatch import Stopwatch
+from neuroevo.stopwatch import Stopwatch, Timer
 from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import RunFolder
 
@@ -48,8 +48,11 @@ class Run:
         watch = Stopwatch()
         baselines = self._baselines(engine)
         trainers = [new_trainer(spec, experiment.config, engine, watch, baselines) for spec in experiment.populations]
+        seconds_so_far = sum(training_seconds(row) for row in self.folder.timing.read())
         for trainer in trainers:
             if self.checkpoint:
+                # A checkpoint holds a population's own seconds only if they were its budget's unit already.
+                trainer.task.spending.timer = Timer(seconds_so_far / len(trainers))
                 trainer.restore(self.checkpoint["populations"][trainer.name])
                 for name, result in results_of(trainer).items():
                     write_atomically(self.folder.path / name, result.content())

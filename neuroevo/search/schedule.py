@@ -8,8 +8,8 @@ from neuroevo.search.task import Task
 
 MOST_LAG = 0.1
 """The share of all training so far that may go by without a validation."""
-SHARE_OF_EPISODES = 0.08
-"""What large validations may cost, beside the training between them."""
+VALIDATION_SHARE = 0.08
+"""What validations may cost under `ByCost`, beside the training between them."""
 
 
 class Schedule(Protocol):
@@ -30,8 +30,8 @@ class ByGenomes:
 
 
 @dataclass(frozen=True)
-class ByEpisodes:
-    """For validations that are large: validates so seldom that they take a small share of the episodes."""
+class ByCost:
+    """Validates so seldom that this takes a small share of what is spent, in the budget's unit."""
 
     candidates: int
     may_end_early: bool
@@ -44,4 +44,4 @@ class ByEpisodes:
         if is_first or (self.may_end_early and has_doubled):
             return True
         training = waiting * task.cost(Split.TRAIN)
-        return training * SHARE_OF_EPISODES >= self.candidates * task.cost(Split.VALIDATION)
+        return training * VALIDATION_SHARE >= self.candidates * task.cost(Split.VALIDATION)

@@ -58,7 +58,7 @@ class TaskScores(Scores):
     def for_algorithm(self) -> Scores:
         """A copy, which a user's algorithm is free to change."""
         metrics = {name: values.copy() for name, values in self.metrics.items()}
-        return Scores(self.fitness.copy(), metrics, self.valid.copy(), self.luck)
+        return Scores(self.fitness.copy(), metrics, self.valid.copy(), self.luck, self.progress, self.steps)
 
 
 def scores_of(
@@ -94,6 +94,7 @@ def scores_of(
         metrics=metrics,
         valid=valid,
         luck=max(one.luck for one in played),
+        steps=sum(one.steps for one in played),
         controllers=controllers,
         overall=overall,
         scenario_fitness=scenario_fitness,

@@ -10,16 +10,18 @@ from neuroevo.search.objective import Objective
 from neuroevo.search.rollout import Names
 from neuroevo.search.scenario_task import ScenarioTask
 from neuroevo.search.scores import TaskScores, scores_of
+from neuroevo.search.spending import Spending
+from neuroevo.settings.budget import Budget
 from neuroevo.storage.saved_controller import Binding
 
 
 class Task:
     """The scenarios that one population plays: one for a specialist, and all of them for a generalist."""
 
-    def __init__(self, objective: Objective, scenarios: Sequence[ScenarioTask], budget: int | None) -> None:
+    def __init__(self, objective: Objective, scenarios: Sequence[ScenarioTask], budget: Budget | None) -> None:
         self.objective = objective
         self.scenarios = scenarios
-        self._budget = budget
+        self.spending = Spending(budget, [scenario.tally for scenario in scenarios])
 
     @property
     def is_repeatable(self) -> bool:
@@ -28,39 +30,41 @@ class Task:
     @property
     def episodes(self) -> int:
         """How many have been played so far, validation included."""
-        return sum(scenario.tally.episodes for scenario in self.scenarios)
+        return self.spending.total.episodes
 
     def score(
         self, controllers: Controller, names: Names, split: Split = Split.TRAIN, generation: int = 0
     ) -> TaskScores:
         played = []
         as_played = []
-        for scenario in self.scenarios:
-            rollout = scenario.rollout(scenario.episodes(split, generation), controllers, names)
-            played.append(scenario.play(rollout))
-            as_played.append(rollout.controllers)
+        with self.spending.playing(split):
+            for scenario in self.scenarios:
+                rollout = scenario.rollout(scenario.episodes(split, generation), controllers, names)
+                played.append(scenario.play(rollout))
+                as_played.append(rollout.controllers)
         return scores_of(self.objective, controllers, played, _wirings_of(as_played))
 
     def wirings(self) -> list[Wiring]:
         """How a network would meet each scenario now."""
         return [scenario.rewired(scenario.wiring) for scenario in self.scenarios]
 
-    def cost(self, split: Split) -> int:
-        """The episodes that scoring one controller takes."""
+    def cost(self, split: Split) -> float:
+        """What scoring one controller is expected to take, in the budget's unit."""
         if split is not Split.TRAIN and not self.is_repeatable:
             return 0
-        return sum(scenario.episodes(split).count for scenario in self.scenarios)
+        return self.spending.expected(split, sum(scenario.episodes(split).count for scenario in self.scenarios))
 
     def affords(self, trained: int, validated: int) -> bool:
         """Whether the budget covers so many more controllers in training, and then so many in a validation."""
-        if self._budget is None:
+        if self.spending.budget is None:
             return True
         needed = trained * self.cost(Split.TRAIN) + validated * self.cost(Split.VALIDATION)
         for scenario in self.scenarios:
             for part in scenario.parts:
                 if part.further_validations:
-                    needed += part.further_validations * scenario.episodes(Split.VALIDATION).count
-        return self.episodes + needed <= self._budget
+                    episodes = part.further_validations * scenario.episodes(Split.VALIDATION).count
+                    needed += self.spending.expected(Split.VALIDATION, episodes)
+        return self.spending.covers(needed)
 
     def start_from(self, sources: Mapping[str, Binding]) -> None:
         """Lets the parts take over from a warm start's source, which is given by the scenarios' labels."""

@@ -1,15 +1,16 @@
 """The one loop. Runs, `Search`, `Population`, tuning and a comparison's rivals all drive a `Trainer`."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from neuroevo.algorithms.contract import Algorithm, Genealogy
 from neuroevo.algorithms.snapshots import Snapshots
-from neuroevo.errors import USER_FAULTS, NeuroevoError
+from neuroevo.errors import USER_FAULTS, InputError, NeuroevoError
 from neuroevo.networks.controller import Controller
 from neuroevo.networks.genes import Genes
 from neuroevo.numerics.arrays import Ints
@@ -20,6 +21,8 @@ from neuroevo.search.selector import Selector
 from neuroevo.search.task import Task
 from neuroevo.settings.plugins import describe
 from neuroevo.storage.saved_controller import Binding
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,20 +79,43 @@ class Trainer:
             self.task.start_from(warm.bindings)
 
     def train(self) -> bool:
-        """Plays one generation. Returns False, having played nothing, if the budget does not cover it."""
+        """Plays one generation. Returns False, having played nothing, if the budget does not cover it.
+
+        The first is always played, since there is no champion without it.
+        """
         asked = self.ask()
         if self.generations and not self.task.affords(len(asked.keys), self._candidates):
             self._is_out_of_budget = True
             return False
-        with self._watch("evaluate"):
+        with self._working_on("evaluate"):
             scores = self.task.score(asked.networks, asked.keys, generation=self.generations)
         self.tell(scores)
+        if self.generations == 1:
+            self._check_first_cost()
         return True
+
+    def _check_first_cost(self) -> None:
+        """What a generation takes in steps or seconds is known only once it has been played."""
+        spending = self.task.spending
+        budget = spending.budget
+        if budget is None:
+            return
+        spent = spending.total.in_unit(budget.unit)
+        if not spent:
+            raise InputError(f"budget: the first generation of {self.name} took no {budget.unit}. Count episodes.")
+        if spent > budget.amount:
+            log.warning(
+                "The budget of %s is too small for %s on %s: its first generation took %s, and is its only one.",
+                budget,
+                self._method,
+                self.name,
+                budget.words_for(spent),
+            )
 
     def ask(self) -> Proposal:
         """The next generation. It stays the same until `tell`."""
         if self._asked is None:
-            with self._watch("breed"), self._blaming_the_algorithm():
+            with self._working_on("breed"), self._blaming_the_algorithm():
                 networks = self._decoder.decode(self.algorithm.ask())
                 genealogy = self.algorithm.genealogy()
             keys = genealogy.keys if genealogy else self.selector.trained + 1 + np.arange(len(networks))
@@ -99,13 +125,14 @@ class Trainer:
     def tell(self, scores: TaskScores) -> None:
         assert self._asked
         self.told = self._asked
-        self.scores = scores
+        self.scores = replace(scores, progress=self.task.spending.progress)
         self._asked = None
-        with self._watch("breed"), self._blaming_the_algorithm():
+        with self._working_on("breed"), self._blaming_the_algorithm():
             self._hand_over_edits()
-            self.algorithm.tell(scores.for_algorithm())
-        self._record_births()
-        with self._watch("validate"):
+            self.algorithm.tell(self.scores.for_algorithm())
+        with self.task.spending.timer.running():
+            self._record_births()
+        with self._working_on("validate"):
             self.selector.consider(scores, self.told.keys, self._favourite(), self.generations)
             has_moved_on = self.task.after_generation(self.generations + 1, self.selector.leader)
             if has_moved_on:
@@ -117,7 +144,8 @@ class Trainer:
 
     def finish(self) -> None:
         """Validates what the search learnt last, however it ended. No generation can follow on this object."""
-        self.selector.finish(self.generations - 1)
+        with self._working_on("validate"):
+            self.selector.finish(self.generations - 1)
 
     @property
     def stopped_by(self) -> str | None:
@@ -167,7 +195,7 @@ class Trainer:
         with self._blaming_the_algorithm():
             algorithm = self._snapshots.take()
         own = {"generation": self.generations - 1, "task": self.task.state(), "lineage": self.lineage}
-        return algorithm | self.selector.state() | own
+        return algorithm | self.selector.state() | own | {"spending": self.task.spending.state()}
 
     def restore(self, state: dict[str, Any]) -> None:
         """Takes the place of `start`, with a state that has been read from a checkpoint."""
@@ -175,9 +203,16 @@ class Trainer:
         with self._blaming_the_algorithm():
             self._snapshots.restore(state)
         self.task.restore(state["task"])
+        self.task.spending.restore(state.get("spending", {}))
         self.selector.restore(state)
         self.generations = state["generation"] + 1
         self.lineage = state["lineage"]
+
+    @contextmanager
+    def _working_on(self, phase: str) -> Iterator[None]:
+        """Times a phase for the run, and as this population's own seconds."""
+        with self._watch(phase), self.task.spending.timer.running():
+            yield
 
     @contextmanager
     def _blaming_the_algorithm(self) -> Iterator[None]:

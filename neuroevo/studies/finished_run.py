@@ -1,21 +1,25 @@
 """A finished run, as the trial of a study's main algorithm."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from neuroevo.config.experiment import Experiment
 from neuroevo.config.population_spec import PopulationSpec
-from neuroevo.config.schema import deciding_settings
+from neuroevo.config.schema import GENERALIST, deciding_settings
 from neuroevo.errors import InputError
 from neuroevo.networks.controller import Controller
+from neuroevo.runs.recorder import training_seconds
 from neuroevo.search.objective import Objective
 from neuroevo.search.problem import Problem
+from neuroevo.settings.budget import Budget, Cost
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import read_controller
 from neuroevo.studies.terms import NEW_TERMS, has_new_terms
-from neuroevo.studies.trial import trial_name
+from neuroevo.studies.trial import Curve, budget_remarks, cost_fields, trial_name
 
 
 def identity_of(experiment: Experiment) -> Any:
@@ -50,23 +54,48 @@ class FinishedRun:
         return read_controller(self.champion).controller(self.problem.label)
 
     @cached_property
-    def cost(self) -> dict[str, Any]:
-        """The fields of its `Trial` that say what it took."""
+    def _curve(self) -> Curve:
         history = self.folder.history.read()
         rows = [row for row in history if row["scenario"] == self.problem.label]
         last_checkpoint = max(self.folder.checkpointed_generations(), default=0)
         if not rows or last_checkpoint > max(row["generation"] for row in history):
             raise InputError(f"{self.folder.history.path} has been cut short. Mend it with `neuroevo resume`.")
-        curve = [(int(row["episodes"]), row["headline"]) for row in rows]
-        remark = "seconds are the whole run's" if len(self.experiment.problems) > 1 else ""
-        seconds = sum(row["seconds"] for row in self.folder.timing.read())
-        return {
-            "episodes": curve[-1][0],
-            "seconds": seconds,
-            "curve": curve,
-            "remark": remark,
-            "on_target": self._on_target(),
-        }
+        seconds = np.zeros(int(max(row["generation"] for row in history)) + 1)
+        for timing in self.folder.timing.read():
+            seconds[min(int(timing["generation"]), len(seconds) - 1)] += training_seconds(timing)
+        elapsed = seconds.cumsum().tolist()
+        return [
+            (Cost(int(row["episodes"]), int(row["steps"]), elapsed[int(row["generation"])]), row["headline"])
+            for row in rows
+        ]
+
+    @property
+    def spent(self) -> Cost:
+        total, _ = self._curve[-1]
+        return total
+
+    @cached_property
+    def cost(self) -> dict[str, Any]:
+        """The fields of its `Trial` that say what it took."""
+        remarks = []
+        if len(self.experiment.problems) > 1:
+            remarks.append("seconds are the whole run's")
+        else:
+            remarks += budget_remarks(self.experiment.config.budget, self._curve)
+        return cost_fields(self.spent, self._curve) | {"remark": ", ".join(remarks), "on_target": self._on_target()}
+
+    def rivals_budget(self) -> Budget:
+        """What each rival gets: the run's budget or, without one, its episodes.
+
+        A generalist's rivals get what it spent in their game, with its seconds shared equally between the games.
+        """
+        config = self.experiment.config
+        if not config.budget:
+            return Budget(episodes=self.spent.episodes)
+        if config.mode != GENERALIST:
+            return config.budget
+        in_game = replace(self.spent, seconds=self.spent.seconds / len(self.experiment.problems))
+        return Budget.model_validate({config.budget.unit: in_game.in_unit(config.budget.unit)})
 
     def _on_target(self) -> bool | None:
         config = self.experiment.config
@@ -81,5 +110,5 @@ class FinishedRun:
         return bool(objective.on_target(last[0]["overall_validation"], fitness, headline))
 
     def name(self, method: str, *identity: Any) -> str:
-        settings = [identity_of(self.experiment), self.cost["episodes"], *identity]
+        settings = [identity_of(self.experiment), self.spent.episodes, *identity]
         return trial_name(self.problem.label, method, "seed", self.experiment.config.seed, settings=settings)

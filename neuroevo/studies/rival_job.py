@@ -1,7 +1,6 @@
 """Training one rival under the main algorithm's rules: the same episodes, the same selector, the same budget."""
 
-import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from threadpoolctl import threadpool_limits
 
@@ -16,11 +15,11 @@ from neuroevo.errors import USER_FAULTS, NeuroevoError
 from neuroevo.networks.controller import Controller
 from neuroevo.search.hall_of_fame import HallOfFame
 from neuroevo.search.task import Task
+from neuroevo.settings.budget import Cost
 from neuroevo.settings.plugins import describe
+from neuroevo.stopwatch import Timer
 from neuroevo.storage.saved_controller import SavedController
-from neuroevo.studies.trial import Trial, tested
-
-Curve = list[tuple[int, float]]
+from neuroevo.studies.trial import Curve, Trial, budget_remarks, cost_fields, tested
 
 
 @dataclass(frozen=True)
@@ -33,28 +32,24 @@ class RivalJob:
     config: Config
     """`spec` and `config` are those of a specialist, with the rival's budget."""
     teacher: Controller | None = None
-    teacher_episodes: int = 0
-    teacher_seconds: float = 0.0
+    teacher_cost: Cost = field(default_factory=Cost)
     """What it cost to evolve the teacher, which counts as the rival's cost."""
 
     def __call__(self, engine: Engine) -> tuple[Trial, SavedController]:
         (problem,) = self.spec.problems
-        start = time.perf_counter()
+        remarks = []
         # Sums on several threads would round differently from one machine to the next.
         with threadpool_limits(1):
             if isinstance(self.rival, AlgorithmChoice):
                 task, best, curve = self._search(self.rival, engine)
+                remarks = budget_remarks(self.config.budget, curve)
             else:
                 task, best, curve = self._train(self.rival, engine)
-        seconds = time.perf_counter() - start + self.teacher_seconds
 
         champion = best.champion
         saved = champion.saved.model_copy(update={"method": self.method})
-        cost = {
-            "episodes": task.episodes,
-            "seconds": seconds,
-            "curve": curve,
-            "remark": ", ".join(filter(None, [self._teacher_remark(saved), champion.remark])),
+        cost = cost_fields(task.spending.total, curve) | {
+            "remark": ", ".join(filter(None, [self._teacher_remark(saved), champion.remark, *remarks])),
             "on_target": best.on_target if task.objective.has_target else None,
         }
         trial = tested(problem, saved.controller(problem.label), self.method, engine, champion.score.overall, **cost)
@@ -73,7 +68,7 @@ class RivalJob:
         curve: Curve = []
 
         def note_champion() -> None:
-            curve.append((trainer.task.episodes, selector.best.champion.score.headline[0]))
+            curve.append((trainer.task.spending.total, selector.best.champion.score.headline[0]))
 
         trainer.start()
         while not trainer.stopped_by and trainer.train():
@@ -86,10 +81,13 @@ class RivalJob:
 
     def _train(self, comparator: Comparator, engine: Engine) -> tuple[Task, HallOfFame, Curve]:
         task = new_task(self.spec, self.config, engine)
-        task.scenarios[0].tally.episodes = self.teacher_episodes
+        task.scenarios[0].tally.episodes = self.teacher_cost.episodes
+        task.scenarios[0].tally.steps = self.teacher_cost.steps
+        task.spending.timer = Timer(self.teacher_cost.seconds)
         given = ComparatorTask(task, self.spec, self.config, self.method, self.teacher)
         try:
-            comparator.train(given)
+            with task.spending.timer.running():
+                comparator.train(given)
         except (NeuroevoError, MemoryError):
             raise
         except USER_FAULTS as error:

@@ -106,7 +106,7 @@ def _rival(raw: RawConfig, label: str, entry: dict[str, Any], experiment: Experi
         identity = _identity(use, kind, params)
         if issubclass(kind, Algorithm):
             spec = replace(spec, algorithm=AlgorithmChoice(use, kind, params))
-            algorithm = spec.build(seed=0)
+            algorithm = spec.build(seed=0, budget=experiment.config.budget)
             refuse_oversized(raw, spec, algorithm)
             refuse_beyond_memory(algorithm.memory(), "it", "Use a smaller population or network.")
             if experiment.config.encoding or has_new_terms(spec):

@@ -135,7 +135,9 @@ class TrialRunner:
             recorded = saved.origin["validation"]
             trial = tested(evolved.problem, evolved.controller(), "champion", self.engine, recorded, **evolved.cost)
             self._store.write(name, trial, saved)
-        return replace(self._read(name), on_target=evolved.cost["on_target"])
+        # A trial of an earlier release lacks some of these, and its run's folder has them all.
+        recorded_by_run = {key: value for key, value in evolved.cost.items() if key != "remark"}
+        return replace(self._read(name), **recorded_by_run)
 
     def fixed(self, entries: Sequence[tuple[Problem, Controller, str, Any]]) -> list[Trial]:
         """Controllers that need no training, each with its reference and what identifies its result."""
@@ -238,18 +240,15 @@ def _job(evolved: FinishedRun, method: str, rival: Rival) -> RivalJob | None:
     if rival.teacher == CHAMPION:
         if not evolved.problem.is_game:
             return None
-        cost = evolved.cost
-        return replace(
-            job, teacher=evolved.controller(), teacher_episodes=cost["episodes"], teacher_seconds=cost["seconds"]
-        )
+        return replace(job, teacher=evolved.controller(), teacher_cost=evolved.spent)
     assert not isinstance(rival.teacher, str)
     return replace(job, teacher=rival.teacher)
 
 
 def _rivals_config(evolved: FinishedRun) -> Config:
-    """A rival's generations may be far smaller than the run's, so only episodes limit it, and never `patience`."""
+    """A rival's generations may be far smaller than the run's, so only the budget limits it, and never `patience`."""
     config = evolved.experiment.config
-    changes = {"budget": config.budget or evolved.cost["episodes"], "keep_best": 1, "patience": None}
+    changes: dict[str, Any] = {"budget": evolved.rivals_budget(), "keep_best": 1, "patience": None}
     if config.mode == GENERALIST:
-        changes |= {"budget": evolved.cost["episodes"], "mode": "specialists", "target": None}
+        changes |= {"mode": "specialists", "target": None}
     return config.model_copy(update=changes)

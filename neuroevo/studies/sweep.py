@@ -80,7 +80,8 @@ def plan_points(raw: RawConfig) -> list[Point]:
         raise InputError(f"{raw.source}: there is nothing to sweep. Add --vary KEY=A,B or a `sweep` section.")
     if math.prod(map(len, grid.values())) > MAX_POINTS:
         raise InputError(f"{raw.source}: sweep: the grid is over the limit of {MAX_POINTS:,} points.")
-    if "algorithm" in grid and not raw.validated().budget and "budget" not in grid:
+    has_budget = raw.validated().budget or any(key.partition(".")[0] == "budget" for key in grid)
+    if "algorithm" in grid and not has_budget:
         log.warning(
             "Algorithms play different numbers of episodes in a generation. Set `budget` to compare them fairly."
         )

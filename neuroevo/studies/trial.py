@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from neuroevo.errors import ScenarioError
 from neuroevo.networks.controller import Controller
 from neuroevo.search.evaluation import evaluate_one
 from neuroevo.search.problem import Problem
+from neuroevo.settings.budget import Budget, Cost, Unit
 from neuroevo.storage.files import refuse_newer, write_atomically
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import SavedController
@@ -37,11 +39,47 @@ class Trial:
     episodes: int = 0
     """The episodes played to make the controller: training, validation and a teacher's."""
     seconds: float = 0.0
+    """The time spent on making it, without compiling."""
     curve: list[tuple[int, float]] = field(default_factory=list)
     """Pairs of the episodes used so far, and the best controller's headline metric on validation by then."""
     remark: str = ""
     on_target: bool | None = None
     """Whether it reached the config's target on validation. None without a target."""
+    steps: int = 0
+    """The steps of its `episodes`."""
+    curve_steps: list[int] = field(default_factory=list)
+    curve_seconds: list[float] = field(default_factory=list)
+    """The steps and the seconds used at each point of `curve`. Rivals of releases up to 1.1 have neither."""
+
+    def curve_against(self, unit: Unit) -> list[tuple[float, float]]:
+        """`curve` with episodes, steps or seconds first in each pair. It is empty if those were not recorded."""
+        spent: dict[Unit, Sequence[float]] = {
+            "episodes": [episodes for episodes, _ in self.curve],
+            "steps": self.curve_steps,
+            "seconds": self.curve_seconds,
+        }
+        return [(amount, headline) for amount, (_, headline) in zip(spent[unit], self.curve, strict=False)]
+
+
+Curve = list[tuple[Cost, float]]
+"""Pairs of what had been spent, and the best controller's headline metric on validation by then."""
+
+
+def cost_fields(total: Cost, curve: Curve) -> dict[str, Any]:
+    """The fields of a `Trial` that say what it took."""
+    return asdict(total) | {
+        "curve": [(spent.episodes, headline) for spent, headline in curve],
+        "curve_steps": [spent.steps for spent, _ in curve],
+        "curve_seconds": [spent.seconds for spent, _ in curve],
+    }
+
+
+def budget_remarks(budget: Budget | None, curve: Curve) -> list[str]:
+    """A remark for a search whose first generation alone took more than the budget, and otherwise none."""
+    first_cost, _ = curve[0]
+    if budget and budget.share(first_cost) > 1:
+        return [f"its first generation took {budget.share(first_cost):.3g} times the budget"]
+    return []
 
 
 _TRIALS = TypeAdapter(Trial)

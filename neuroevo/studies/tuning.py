@@ -1,14 +1,12 @@
 """A search for settings, on Optuna. It never plays a test episode."""
 
 import json
-import time
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from neuroevo.config.building import new_trainer
@@ -21,6 +19,7 @@ from neuroevo.config.unused import warn_of_unused
 from neuroevo.engine.engine import Engine
 from neuroevo.errors import InputError, missing_extra
 from neuroevo.numerics.seeds import Split, derive_seed
+from neuroevo.runs.generation import progress_of
 from neuroevo.runs.warm_start import warm_starts
 from neuroevo.search.baselines import measure_baselines
 from neuroevo.search.hall_of_fame import HallOfFame
@@ -106,18 +105,18 @@ class Tuner:
         """Tries every choice, and both ends of every span."""
         experiments = [self._experiment]
         for key, choices in self._ranges.items():
-            if key.rpartition(".")[2] in _MEASURING_KEYS or ".params." in key:
+            if key.rpartition(".")[2] in _MEASURING_KEYS or key.startswith("budget.") or ".params." in key:
                 message = f"{key} changes what is measured or spent, so trials could not be compared."
                 raise self._raw.error("tune", message)
             values = choices if isinstance(choices, list) else [choices.low, choices.high]
             experiments += [prepare_to_run(self._raw.changed({key: value})) for value in values]
         warn_of_unused(experiments)
 
-    def _shared_limits(self) -> dict[str, int]:
+    def _shared_limits(self) -> dict[str, Any]:
         """Where trials differ in what a generation costs, they all get the episodes of the config as it stands."""
         config = self._experiment.config
         if config.budget:
-            return {"budget": config.budget}
+            return {"budget": config.budget.model_dump()}
         if not any(key.endswith(("population", "episodes", "algorithm")) for key in self._ranges):
             return {}
         (spec,) = self._experiment.populations
@@ -220,15 +219,9 @@ def _progress(experiment: Experiment, engine: Engine) -> Iterator[float]:
     baselines = measure_baselines(spec.problems, engine) if spec.wirings else {}
     trainer = new_trainer(spec, config, engine, baselines=baselines)
     trainer.start(warm_starts(experiment).get(spec.name))
-    start = time.monotonic()
 
     def spent() -> float:
-        """The share of the run that is over, by whichever of its limits is nearest."""
-        return max(
-            trainer.generations / config.generations,
-            trainer.task.episodes / (config.budget or np.inf),
-            (time.monotonic() - start) / (config.time_limit or np.inf),
-        )
+        return progress_of(config, trainer.generations, trainer.task.spending.total.seconds, [trainer])
 
     for check in range(1, CHECKS + 1):
         with threadpool_limits(1, "blas"):

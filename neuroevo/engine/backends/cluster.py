@@ -19,6 +19,7 @@ import distributed
 from neuroevo.engine.backends import Result
 from neuroevo.engine.backends.remote import (
     ATTEMPTS,
+    Unwrapper,
     hung,
     keeps_killing,
     refuse_other_environment,
@@ -89,9 +90,10 @@ class Cluster:
         finished: SimpleQueue[Any] = SimpleQueue()
         for future in futures:
             future.add_done_callback(finished.put)
+        unwrapper = Unwrapper()
         for _ in futures:
             future = self._next(finished)
-            yield indices[future.key], _result_of(future)
+            yield indices[future.key], unwrapper.result_of(_result_of(future))
         self._busy = False
         self._count_workers()
 

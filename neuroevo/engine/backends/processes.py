@@ -18,7 +18,7 @@ from multiprocessing_logging import MultiProcessingHandler
 
 from neuroevo.engine.backends import Result
 from neuroevo.engine.backends.lifeline import kill_when_closed
-from neuroevo.engine.backends.remote import ATTEMPTS, hung, keeps_killing, run_sealed, seal, unguarded_script
+from neuroevo.engine.backends.remote import ATTEMPTS, Unwrapper, hung, keeps_killing, run_sealed, seal, unguarded_script
 from neuroevo.engine.environment import worker_environment
 from neuroevo.engine.settings import MAX_WORKERS
 from neuroevo.messages import receive, send_to_parent
@@ -104,6 +104,7 @@ class Processes:
     def run(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[tuple[int, Result]]:
         waiting = {index: seal(job) for index, job in enumerate(jobs)}
         fruitless_attempts = 0
+        unwrapper = Unwrapper()
         self._busy = True
         while waiting:
             try:
@@ -114,7 +115,7 @@ class Processes:
                         raise hung(self._timeout)
                     # Successes come first, so that they are kept when a failure raises.
                     for future in sorted(finished, key=lambda future: future.exception() is not None):
-                        result = future.result()
+                        result = unwrapper.result_of(future.result())
                         index = indices.pop(future)
                         del waiting[index]
                         fruitless_attempts = 0

@@ -2,10 +2,11 @@
 
 import pickle
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 
+from neuroevo import clock
 from neuroevo.engine.environment import differences, worker_environment
 from neuroevo.errors import InputError, NeuroevoError
 from neuroevo.settings import user_code
@@ -34,8 +35,30 @@ def seal(job: Callable[[], Any]) -> bytes:
     return pickle.dumps((worker_environment(), user_code.needed_by(pickled), pickled))
 
 
-def run_sealed(sealed: bytes) -> Any:
-    return unseal(sealed)()
+class Done(NamedTuple):
+    """What a worker sends back."""
+
+    result: Any
+    compiling_seconds: float
+
+
+def run_sealed(sealed: bytes) -> Done:
+    before = clock.paused_seconds()
+    result = unseal(sealed)()
+    return Done(result, clock.paused_seconds() - before)
+
+
+class Unwrapper:
+    """Takes the results of jobs that ran side by side, and keeps the longest of their compiling off our clock."""
+
+    def __init__(self) -> None:
+        self._longest = 0.0
+
+    def result_of(self, done: Done) -> Any:
+        if done.compiling_seconds > self._longest:
+            clock.put_back(done.compiling_seconds - self._longest)
+            self._longest = done.compiling_seconds
+        return done.result
 
 
 def unseal(sealed: bytes) -> Callable[..., Any]:

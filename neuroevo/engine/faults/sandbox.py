@@ -12,14 +12,14 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from multiprocessing import Pipe
 from multiprocessing.util import Finalize
 from typing import Any
 
 from numba.core.compiler_lock import global_compiler_lock
 
-from neuroevo import messages
+from neuroevo import clock, messages
 from neuroevo.engine.backends.remote import seal
 from neuroevo.engine.environment import worker_environment
 from neuroevo.engine.episodes import own_generators
@@ -67,7 +67,8 @@ class _Process:
         while timeout is None or seconds < timeout:
             start = time.monotonic()
             try:
-                message, value = self._receive(min(TICK_SECONDS, timeout or TICK_SECONDS))
+                with clock.paused() if is_compiling else nullcontext():
+                    message, value = self._receive(min(TICK_SECONDS, timeout or TICK_SECONDS))
             except (EOFError, OSError):
                 return self._crash()
             if not is_compiling:

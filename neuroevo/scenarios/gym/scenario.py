@@ -27,7 +27,13 @@ try:
     from gymnasium import spaces
     from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-    from neuroevo.scenarios.gym.environment import EnvironmentScenario, Space, picture_of, reset_seed
+    from neuroevo.scenarios.gym.environment import (
+        DEFAULT_STEP_LIMIT,
+        EnvironmentScenario,
+        Space,
+        picture_of,
+        reset_seed,
+    )
     from neuroevo.scenarios.gym.spaces import space_data
     from neuroevo.scenarios.gym.twins.choice import twin_of
 
@@ -62,8 +68,10 @@ class GymScenario(EnvironmentScenario):
             self.params = self.Params(**arguments_for(self._spec.entry_point, params, self._spec.kwargs))
             with closing(self._first_environment()) as env:
                 self._read_spaces(env)
-                if not any(isinstance(layer, gymnasium.wrappers.TimeLimit) for layer in _layers(env)):
+                limits = [one for one in _layers(env) if isinstance(one, gymnasium.wrappers.TimeLimit)]
+                if not limits:
                     self._limit_steps()
+                self.max_steps = min((one._max_episode_steps for one in limits), default=DEFAULT_STEP_LIMIT)
                 self._decide_on_masks(env, [self._action_space], action_mask)
                 self._warn_if_unrepeatable(env)
         self.provenance |= self._own_provenance(place)
