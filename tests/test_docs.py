@@ -117,5 +117,11 @@ def test_the_tables_of_settings_are_current(page):
     ids=lambda page: str(page.relative_to(ROOT)),
 )
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text())
+    assert [file for file, _ in links if not (page.parent / file).exists()] == []
+    assert [link for link in links if link[1] and link[1] not in anchors(page.parent / (link[0] or page.name))] == []
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", BLOCK.sub("", page.read_text()))
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
