@@ -62,6 +62,9 @@ def tables() -> dict[str, dict[str, str]]:
     rivals = {name: COMPARATORS.load(name).Params for name in COMPARATORS.built_in}
     shared, table = tuple(rivals["random"].model_fields), games.pop("dataset")
     searches = {name: _table(rivals[name]) for name in ("neat-cma", "random", "novelty", "map-elites", "nsga2")}
+    searches["cma-mae"] = _table(
+        rivals["cma-mae"], ("layers", "activation", "gated", *rivals["map-elites"].model_fields)
+    )
     more = _table(rivals["cmaes"], shared) + "\n" + _table(rivals["mutation"], shared).split("\n", 2)[2]
     kinds = {name: _table(KINDS[name], ("use",)) for name in ("plastic", "spiking")}
     return {

@@ -15,6 +15,7 @@ from tests.support import SAMPLES, promised
 NEEDS = {
     "novelty": {"behaviour": ["fitness", "links"]},
     "map-elites": {"behaviour": {"links": [0, 30], "nodes": [0, 10]}, "cells": 5},
+    "cma-mae": {"behaviour": {"fitness": [-5, 5]}, "cells": 5, "emitters": 2},
     # A generation that is smaller than the config's, so that some go without a validation.
     "cmaes": {"layers": [2], "population": 4},
     "neat-cma": {"population": 4},

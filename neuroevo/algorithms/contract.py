@@ -10,6 +10,8 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from neuroevo.algorithms.neat.settings import NeatSettings
+from neuroevo.algorithms.vectors import VectorEncoding
+from neuroevo.algorithms.weight_rows import WeightRows
 from neuroevo.errors import InputError, suggest
 from neuroevo.networks.encodings import Direct, Encoding, in_layers
 from neuroevo.networks.formula import Formula
@@ -34,6 +36,7 @@ ALGORITHMS = Registry(
         "neat-cma": "neuroevo.algorithms.neat_cma.algorithm:NeatCma",
         "novelty": "neuroevo.algorithms.novelty:Novelty",
         "map-elites": "neuroevo.algorithms.map_elites:MapElites",
+        "cma-mae": "neuroevo.algorithms.cma_mae:CmaMae",
         "nsga2": "neuroevo.algorithms.nsga2:Nsga2",
         "cmaes": "neuroevo.algorithms.cma_es:CmaEs",
         "mutation": "neuroevo.algorithms.mutation:Mutation",
@@ -109,6 +112,8 @@ class Setup:
     """Whether a fitness function builds the networks from their genomes."""
     budget: Budget | None = None
     """What the population may spend in all, as a `unit` and an `amount`. A resume may change it."""
+    dimensions: int | None = None
+    """Where genomes are plain vectors and no networks: their length."""
 
     @cached_property
     def network(self) -> NetworkSpec:
@@ -159,7 +164,7 @@ class Archive(NamedTuple):
     """Genomes that are a result beside the champion. Each array has an item per genome."""
 
     kind: Literal["grid", "centroids", "behaviours", "front"]
-    genes: Genes
+    genes: Genes | WeightRows
     keys: Ints
     fitness: Floats
     names: Sequence[str]
@@ -182,6 +187,17 @@ class Genealogy(NamedTuple):
     """The keys of earlier genomes that may still become parents."""
 
 
+def _encoding_of(params: Settings, setup: Setup) -> Encoding:
+    layers = getattr(params, "layers", ())
+    options = layer_options(params)
+    if not setup.dimensions:
+        return in_layers(setup.network, layers, **options)
+    for key, value in {"layers": layers, **options}.items():
+        if value:
+            raise InputError(f"`{key}` shapes a network, and a search with `dimensions` has plain vectors.")
+    return VectorEncoding(setup.dimensions)
+
+
 class Algorithm(ABC):
     """A search that proposes genomes and is told their scores. Subclass it, and write `ask` and `tell`.
 
@@ -189,7 +205,7 @@ class Algorithm(ABC):
         params: Its settings from the config, as an instance of `Params`.
         rng: The source of all its randomness, which checkpoints keep.
         population: How many genomes the config asks for in a generation.
-        dimensions: How many weights and biases a network of `params.layers` has.
+        dimensions: How many weights and biases a network of `params.layers` has, or the `dimensions` of a `Search`.
     """
 
     class Params(Settings):
@@ -206,7 +222,7 @@ class Algorithm(ABC):
         self.population = setup.population
         # Do not rename "comparator": it is hashed into the seed, so stored results depend on it.
         self.rng = np.random.default_rng(derive_seed("comparator", setup.name, setup.seed))
-        self.encoding: Encoding = in_layers(setup.network, getattr(params, "layers", ()), **layer_options(params))
+        self.encoding: Encoding = _encoding_of(params, setup)
 
     @property
     def dimensions(self) -> int:

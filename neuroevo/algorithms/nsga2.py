@@ -78,7 +78,7 @@ class Nsga2(TopologySearch):
         return np.asarray(np.where(is_size, np.minimum(2 * worst, -LEAST_SIZE_REFERENCE), reference))
 
     def task_changed(self) -> None:
-        self.pool = self.pool._replace(tests=np.zeros_like(self.pool.tests))
+        self.pool = self.pool.untested()
 
     def _front(self) -> Ints:
         """The members that nothing dominates. Of those with equal values, the first stands for all."""
@@ -106,7 +106,7 @@ class Nsga2(TopologySearch):
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
-        self.pool = Pool.restored(state["pool"])
+        self.pool = self.pool.restored(state["pool"])
         self.reference = state["reference"]
 
 

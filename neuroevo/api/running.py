@@ -264,7 +264,7 @@ def ancestors(run: str | Path, *, population: str | None = None, rank: int = 1) 
 
 
 def archive(run: str | Path, *, population: str | None = None) -> list[Member]:
-    """The archive of `novelty` or `map-elites`, or the front of `nsga2`.
+    """The archive of `cma-mae`, `map-elites` or `novelty`, or the front of `nsga2`.
 
     Args:
         run: The run's folder.

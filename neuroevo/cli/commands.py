@@ -164,7 +164,7 @@ def best(
 
 @app.command()
 def archive(
-    run: Annotated[Path, typer.Argument(help="A run of novelty, map-elites or nsga2.")],
+    run: Annotated[Path, typer.Argument(help="A run of cma-mae, map-elites, novelty or nsga2.")],
     population: Annotated[str | None, typer.Option(help="Which one, where the run has several.")] = None,
 ) -> None:
     """List the members of a run's archive or front."""

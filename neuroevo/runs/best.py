@@ -100,7 +100,7 @@ class Member:
 def read_members(folder: RunFolder, population: str | None) -> list[Member]:
     names = sorted(path.stem for path in folder.archive("*").parent.glob("*.npz"))
     if not names:
-        raise InputError(f"{folder.path} has no archive. Only novelty, map-elites and nsga2 keep one.")
+        raise InputError(f"{folder.path} has no archive. Only cma-mae, map-elites, novelty and nsga2 keep one.")
     if population not in names and (population or len(names) > 1):
         raise InputError(f"Choose one of the archives of {folder.path} with --population: {', '.join(names)}.")
     stored = read_archive(folder.archive(population or names[0]))

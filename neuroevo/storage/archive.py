@@ -10,10 +10,11 @@ from neuroevo.networks.genes import Genes
 from neuroevo.networks.names import code_of
 from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.storage.checkpoint import DamagedCheckpoint, encode, read_packed
+from neuroevo.storage.same_topology import SameTopology
 
 FORMAT = "neuroevo-archive"
-VERSION = 2
-"""An archive is written as version 1 unless its networks name their kind."""
+VERSION = 3
+"""Version 2 lets networks name their kind, and 3 lets them share a topology. The oldest that will do is written."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,7 @@ class StoredArchive:
 
     path: Path
     kind: str
-    genes: Genes
+    genes: Genes | SameTopology
     keys: Ints
     fitness: Floats
     names: Sequence[str]
@@ -44,8 +45,13 @@ class ArchiveFile:
 
     def content(self) -> bytes:
         fields = self.fields()
-        version = VERSION if "kind" in fields["template"]["network"] else 1
-        return encode({"format": FORMAT, "version": version, **fields})
+        return encode({"format": FORMAT, "version": _oldest_version_for(fields), **fields})
+
+
+def _oldest_version_for(fields: dict[str, Any]) -> int:
+    if isinstance(fields["genes"], SameTopology):
+        return 3
+    return 2 if "kind" in fields["template"]["network"] else 1
 
 
 def read_archive(path: Path) -> StoredArchive:
@@ -57,7 +63,8 @@ def read_archive(path: Path) -> StoredArchive:
         del stored["version"]
         for name in stored["template"]["network"].get("activations") or ():
             code_of(name)  # Registers a user's activation, so that the genes can refer to it.
-        stored["genes"] = Genes(*stored["genes"])
+        genes = stored["genes"]
+        stored["genes"] = SameTopology.restored(genes) if isinstance(genes, dict) else Genes(*genes)
         return StoredArchive(path, **stored)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None

@@ -54,6 +54,7 @@ RANGES: dict[str, dict[str, Any]] = {
     **dict.fromkeys(("map-elites", "nsga2"), _VARIATION),
     "neat-cma": {"algorithm.spread": Span(low=0.02, high=1.0), "algorithm.population": Span(low=8, high=128)},
     "cmaes": _WEIGHTS | {"algorithm.population": Span(low=8, high=128)},
+    "cma-mae": _WEIGHTS,
     "mutation": _WEIGHTS | {"algorithm.power": Span(low=0.02, high=1.0), "algorithm.rate": Span(low=0.05, high=1.0)},
     "random": _WEIGHTS,
 }

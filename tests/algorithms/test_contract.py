@@ -25,6 +25,7 @@ OWN = f"{ROOT / 'examples/own_algorithm.py'}:CrossEntropy"
 NEEDS = {
     "novelty": {"behaviour": ["steps"], "fitness_share": 0.7},
     "map-elites": {"behaviour": {"steps": [0, 500]}, "cells": 8},
+    "cma-mae": {"behaviour": {"steps": [0, 500]}, "cells": 8},
 }
 EVERY = [{"use": name, **NEEDS.get(name, {})} for name in (*ALGORITHMS.built_in, OWN)]
 every_algorithm = pytest.mark.parametrize("algorithm", EVERY, ids=lambda entry: entry["use"].rpartition(":")[2])

@@ -25,6 +25,7 @@ SCENARIO = "scenarios.intercept."
 NEEDS = {
     "novelty": {"behaviour": ["fitness", "links"]},
     "map-elites": {"behaviour": {"links": [0, 30], "nodes": [0, 10]}},
+    "cma-mae": {"behaviour": {"fitness": [0, 1]}},
     # Without these, it would take hundreds of generations to start afresh.
     "neat-cma": {"patience": 3},
 }
@@ -66,6 +67,7 @@ VALUES = {
     "neat.aggregation_options": [["max", "min"]],
     "neat.mutation": [f"{__name__}:halve"],
     "neat.selection": [f"{__name__}:first"],
+    "algorithm.emitters": [2],
     "algorithm.layers": [[2]],
     "algorithm.activation": ["relu"],
     "algorithm.objectives": [["fitness", "-nodes"]],

@@ -1,31 +1,40 @@
 """Genomes that are kept across generations, with the means of all their scores."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from neuroevo.algorithms.neat.topologies import Genomes
+from neuroevo.algorithms.weight_rows import WeightGenomes
 from neuroevo.numerics.arrays import Bools, Floats, Ints
 
+AnyGenomes = TypeVar("AnyGenomes", Genomes, WeightGenomes)
 
-class Pool(NamedTuple):
-    genomes: Genomes
+
+@dataclass(frozen=True, eq=False)
+class Pool(Generic[AnyGenomes]):
+    genomes: AnyGenomes
     values: Floats
     """Each genome's behaviour, or its objectives, as [genome, value]."""
     tests: Ints
     """How often each was scored."""
 
-    @classmethod
-    def restored(cls, state: dict[str, Any]) -> "Pool":
-        return cls(Genomes.restored(state), state["values"], state["tests"])
+    def restored(self, state: dict[str, Any]) -> "Pool[AnyGenomes]":
+        """The pool that `state` gave, whose genomes are of the same kind as this one's."""
+        return Pool(self.genomes.restored(state), state["values"], state["tests"])
 
     def state(self) -> dict[str, Any]:
         return self.genomes.state() | {"values": self.values, "tests": self.tests}
 
-    def take(self, indices: Ints) -> "Pool":
+    def take(self, indices: Ints) -> "Pool[AnyGenomes]":
         return Pool(self.genomes.take(indices), self.values[indices], self.tests[indices])
 
-    def told(self, generation: Genomes, values: Floats, retested: Ints, admitted: Bools) -> "Pool":
+    def untested(self) -> "Pool[AnyGenomes]":
+        """The pool for a new task, in which each genome's next score will replace its mean."""
+        return replace(self, tests=np.zeros_like(self.tests))
+
+    def told(self, generation: AnyGenomes, values: Floats, retested: Ints, admitted: Bools) -> "Pool[AnyGenomes]":
         """Returns the pool after a generation has been scored.
 
         The generation starts with the members at `retested`, whose means take in their new scores. Of its other
