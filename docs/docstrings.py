@@ -23,6 +23,7 @@ RETURNED = {
     "api.predictor": ("Predictor",),
     "engine.agent": ("Agent",),
     "networks.batch": ("NetworkBatch",),
+    "api.search_results": ("Batch", "SearchArchive"),
     "compat.ini_import": ("Imported",),
 }
 

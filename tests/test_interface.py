@@ -125,7 +125,8 @@ def returned():
 
 def breaks(then, now, place=""):
     if not (isinstance(then, dict) and isinstance(now, dict)):
-        return [] if then == now else [f"{place} was {then}, and is {now}"]
+        has_gained_a_default = then == REQUIRED and place.endswith(".default")
+        return [] if then == now or has_gained_a_default else [f"{place} was {then}, and is {now}"]
     found = [f"{place}.{key} is gone" for key in then.keys() - now.keys()]
     found += [
         f"{place}.{key} is new, and required"

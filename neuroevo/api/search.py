@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
+from neuroevo.algorithms.vectors import VectorEncoding, Vectors, as_genes
 from neuroevo.api.arguments import raw_config_of
+from neuroevo.api.search_results import Batch, SearchArchive, usable, written
 from neuroevo.config.building import new_trainer
 from neuroevo.config.changes import refuse_breaking_changes
 from neuroevo.config.limits import prepare_to_run
@@ -18,17 +20,19 @@ from neuroevo.config.outside_code import outside_code
 from neuroevo.config.problem_setup import Functions
 from neuroevo.config.raw_config import RawConfig
 from neuroevo.config.unused import warn_of_unused
-from neuroevo.engine.agent import Agent
 from neuroevo.engine.engine import Engine
 from neuroevo.engine.environment import differences
 from neuroevo.errors import InputError
-from neuroevo.networks.batch import NetworkBatch
+from neuroevo.networks.controller import Controller
 from neuroevo.networks.genes import Genes
+from neuroevo.networks.wiring import Wiring
 from neuroevo.numerics.arrays import Floats
 from neuroevo.runs.as_played import as_it_was_played
 from neuroevo.runs.migration import upgraded
 from neuroevo.runs.warm_start import warm_starts
 from neuroevo.scenarios.registry import EVAL_GENOMES
+from neuroevo.search.decoding import Decoder
+from neuroevo.search.describing import Description
 from neuroevo.search.hall_of_fame import Entry
 from neuroevo.search.rollout import Played
 from neuroevo.search.scores import TaskScores, scores_of
@@ -40,10 +44,11 @@ log = logging.getLogger(__name__)
 LABEL = "search"
 WARM_START = "warm_start"
 OTHER_SETTINGS = ("network", "neat", "precision", "warm_start", "keep_best")
+NETWORK_SETTINGS = ("network", "neat", "precision")
 
 
 class Search:
-    """Any of our algorithms as ask and tell. You score the networks, in whatever way you like.
+    """Any of our algorithms as ask and tell. You score the networks, or the plain vectors, in whatever way you like.
 
     Args:
         inputs: The networks' number of inputs.
@@ -51,16 +56,20 @@ class Search:
         algorithm: As in a config: a name, a dict such as {"use": "cmaes", "layers": [8]}, or an `Algorithm` class.
         population: Genomes per generation. By default 150, or an algorithm's own rule.
         seed: The root of all randomness.
-        **settings: Other keys of a config: `network`, `neat`, `precision`, `warm_start` and `keep_best`.
+        dimensions: In place of `inputs` and `outputs`: searches plain vectors of so many numbers, without bounds.
+        **settings: Other keys of a config: `network`, `neat`, `precision`, `warm_start` and `keep_best`. With
+            `dimensions`, `warm_start` is a vector to start from, or several with the best first.
     """
 
     def __init__(
         self,
-        inputs: int,
-        outputs: int,
+        inputs: int | None = None,
+        outputs: int | None = None,
         algorithm: Any = "neat",
         population: int | None = None,
         seed: int = 1,
+        *,
+        dimensions: int | None = None,
         **settings: Any,
     ) -> None:
         for key in settings:
@@ -68,24 +77,37 @@ class Search:
                 raise InputError(
                     f"Search takes no '{key}'. NEAT's settings go in neat={{...}}, and others in algorithm={{...}}."
                 )
+        first_vectors: list[Genes] = []
+        if dimensions is not None:
+            dimensions = _checked_dimensions(dimensions, {"inputs": inputs, "outputs": outputs, **settings})
+            first_vectors = _first_vectors(settings.pop(WARM_START, None), dimensions)
+            # A config always describes a network. Here it is the smallest one, and is never built.
+            inputs = 1
+            outputs = 1
+        elif inputs is None or outputs is None:
+            raise InputError("Search needs `inputs` and `outputs` for networks, or `dimensions` for plain vectors.")
+
         entry = {"use": EVAL_GENOMES, "params": {"num_inputs": inputs, "num_outputs": outputs}}
         config = {"scenarios": {LABEL: entry}, "algorithm": algorithm, "seed": seed, "keep_best": 1, **settings}
         if population is not None:
             config["population"] = population
-        self._prepare(raw_config_of(config, {}))
+        self._prepare(raw_config_of(config, {}), dimensions)
         warn_of_unused([self._experiment])
-        warm = warm_starts(self._experiment).get(LABEL, WarmStart())
+        warm = warm_starts(self._experiment).get(LABEL, WarmStart(first_vectors))
         self._go_on_from({WARM_START: [list(genes) for genes in warm.genomes]})
 
-    def _prepare(self, raw: RawConfig) -> None:
-        self._experiment = prepare_to_run(replace(raw, source="Search"), Functions(is_told=True))
+    def _prepare(self, raw: RawConfig, dimensions: int | None) -> None:
+        functions = Functions(is_told=True, dimensions=dimensions)
+        self._experiment = prepare_to_run(replace(raw, source="Search"), functions)
         (self._spec,) = self._experiment.populations
-        self._asked: NetworkBatch | None = None
+        self._asked: Batch | None = None
         self._threads = ThreadpoolController().select(user_api="blas")
 
     def _go_on_from(self, state: dict[str, Any]) -> None:
         """Makes a new trainer. Before the first generation, the state is only what that starts from."""
         self._trainer = new_trainer(self._spec, self._experiment.config, Engine())
+        if self._spec.dimensions and not isinstance(self._trainer.algorithm.encoding, VectorEncoding):
+            raise self._needs_networks()
         if WARM_START in state:
             self._trainer.start(WarmStart([Genes(*arrays) for arrays in state[WARM_START]]))
         else:
@@ -93,18 +115,28 @@ class Search:
         self._state: dict[str, Any] | InputError = state
         """As it was after the last `tell`, or why that cannot be kept."""
 
+    def _needs_networks(self) -> InputError:
+        return InputError(
+            f"{self._spec.algorithm.name} evolves networks, so it needs `inputs` and `outputs`. With `dimensions`, "
+            "set `algorithm` to a search over weights: cmaes, pgpe, cma-mae, mutation or random."
+        )
+
     @property
     def generation(self) -> int:
         """How many generations have been told."""
         return self._trainer.generations
 
-    def ask(self) -> NetworkBatch:
-        """The next generation's networks. Until `tell`, asking again gives the same ones."""
+    def ask(self) -> Batch:
+        """The next generation's networks or vectors. Until `tell`, asking again gives the same ones."""
         if self._asked is None:
             with self._threads.limit(limits=1):
                 networks: Any = self._trainer.ask().networks
-            raw = replace(networks, wiring=replace(networks.wiring, raw=True))
-            self._asked = NetworkBatch(raw, len(self._spec.inputs), len(self._spec.outputs), networks.remembers)
+            if not isinstance(networks, Vectors):
+                if self._spec.dimensions:  # A user's algorithm has returned neat-python's genomes.
+                    raise self._needs_networks()
+                networks = replace(networks, wiring=replace(networks.wiring, raw=True))
+            encoding = self._trainer.algorithm.encoding
+            self._asked = Batch(networks, len(self._spec.inputs), len(self._spec.outputs), encoding)
         return self._asked
 
     def tell(self, fitness: ArrayLike, metrics: Mapping[str, ArrayLike] | None = None) -> None:
@@ -139,11 +171,19 @@ class Search:
         """What the caller has measured counts as one episode of each network."""
         networks: Any = self._trainer.ask().networks
         metrics = {name: _checked(name, values, len(networks))[:, None] for name, values in given.items()}
-        is_recurrent = networks.remembers and self._spec.kind.is_spelled_in_neat
-        built_as = "recurrent" if is_recurrent else None
         overflowed = np.zeros((len(networks), 1), bool)
-        played = Played(metrics, metrics["fitness"], overflowed, built_as=[built_as] * len(networks))
-        return scores_of(self._trainer.task.objective, networks, [played], [networks.wiring])
+        played = Played(metrics, metrics["fitness"], overflowed, built_as=[self._built_as(networks)] * len(networks))
+        return scores_of(self._trainer.task.objective, networks, [played], _wirings_of(networks))
+
+    def _built_as(self, networks: Controller) -> str | None:
+        is_recurrent = networks.remembers and self._spec.kind.is_spelled_in_neat
+        return "recurrent" if is_recurrent else None
+
+    def _describe(self, genome: Any) -> Description:
+        network = Decoder(self._trainer.algorithm, substrate=None).decode(genome)
+        return self._trainer.selector.best.describer.describe(
+            network, _wirings_of(network), {}, self._built_as(network)
+        )
 
     def _champion(self) -> Entry:
         best = self._trainer.selector.best
@@ -152,9 +192,12 @@ class Search:
         return best.champion
 
     @property
-    def best(self) -> Agent:
-        """The network with the highest fitness so far, as a function from one row of inputs to its raw outputs."""
-        return Agent(self._champion().saved.controller(LABEL), self._spec.inputs, self._spec.outputs, clipped=False)
+    def best(self) -> Any:
+        """The network with the highest fitness so far, as a function from one row of inputs to its raw outputs.
+
+        With `dimensions`, it is the vector with the highest fitness, as an array.
+        """
+        return usable(self._champion().description)
 
     @property
     def best_fitness(self) -> float:
@@ -163,8 +206,18 @@ class Search:
 
     def save_best(self, path: str | Path) -> Path:
         """Writes `best` as a saved controller, which `load`, `load_genome` and `export` take."""
-        self._champion().saved.write(Path(path))
-        return Path(path)
+        return written(self._champion().description, Path(path))
+
+    @property
+    def archive(self) -> SearchArchive:
+        """The archive of `cma-mae`, `map-elites` or `novelty`, or the front of `nsga2`."""
+        if not self.generation:
+            raise InputError("There is no archive before the first tell.")
+        archive = self._trainer.algorithm.archive()
+        if not archive:
+            name = self._spec.algorithm.name
+            raise InputError(f"{name} keeps no archive. Only cma-mae, map-elites, novelty and nsga2 keep one.")
+        return SearchArchive(archive, dict(self._trainer.algorithm.statistics()), self._describe)
 
     def save(self, path: str | Path) -> Path:
         """Writes the whole state. If a generation has been asked for and not told, `load` asks for it again."""
@@ -176,6 +229,8 @@ class Search:
             "generation": self.generation - 1,
             "populations": {LABEL: self._state},
         }
+        if self._spec.dimensions:
+            checkpoint["dimensions"] = self._spec.dimensions
         write_atomically(Path(path), encode(checkpoint))
         return Path(path)
 
@@ -190,11 +245,12 @@ class Search:
         checkpoint = _read(Path(path))
         search = cls.__new__(cls)
         raw = _config_with(code, checkpoint["config"], path)
-        search._prepare(raw)
+        dimensions = checkpoint.get("dimensions")
+        search._prepare(raw, dimensions)
         refuse_breaking_changes(checkpoint["config"], search._experiment)
         corrections = as_it_was_played(checkpoint, search._experiment)
         if corrections:
-            search._prepare(raw.changed(corrections))
+            search._prepare(raw.changed(corrections), dimensions)
         different = differences(search._experiment.environment(), checkpoint["environment"])
         if different:
             log.warning(
@@ -202,6 +258,35 @@ class Search:
             )
         search._go_on_from(checkpoint["populations"][LABEL])
         return search
+
+
+def _checked_dimensions(dimensions: Any, others: Mapping[str, Any]) -> int:
+    if isinstance(dimensions, bool) or not isinstance(dimensions, int | np.integer) or dimensions < 1:
+        raise InputError(f"Search: `dimensions` must be a whole number of at least 1, not {dimensions!r}.")
+    for key in ("inputs", "outputs", *NETWORK_SETTINGS):
+        if others.get(key) is not None:
+            raise InputError(f"Search: `{key}` describes networks, and `dimensions` plain vectors. Give only one.")
+    return int(dimensions)
+
+
+def _first_vectors(given: ArrayLike | None, dimensions: int) -> list[Genes]:
+    """The sources of a warm start, from one vector or from several."""
+    if given is None:
+        return []
+    wanted = f"warm_start: with `dimensions`, give {dimensions} finite numbers, or several rows of as many"
+    try:
+        vectors = np.atleast_2d(np.array(given, float))
+    except (TypeError, ValueError):
+        raise InputError(f"{wanted}.") from None
+    if vectors.shape[1:] != (dimensions,) or not len(vectors):
+        raise InputError(f"{wanted}, not shape {np.shape(given)}.")
+    if not np.isfinite(vectors).all():
+        raise InputError(f"{wanted}.")
+    return [as_genes(vectors)]
+
+
+def _wirings_of(networks: Any) -> list[Wiring]:
+    return [] if isinstance(networks, Vectors) else [networks.wiring]
 
 
 def _checked(name: str, given: ArrayLike, networks: int) -> Floats:

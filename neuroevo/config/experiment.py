@@ -171,6 +171,7 @@ def _specialist(
         outputs=list(problem.scenario.actions),
         single=config.precision == "single",
         kind=kind_of(raw, config, neat, label),
+        dimensions=functions.dimensions,
     )
     if spec.is_built_by_neat_python and not spec.kind.is_in_neat_python:
         raise raw.error(

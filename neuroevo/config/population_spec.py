@@ -39,6 +39,8 @@ class PopulationSpec:
     """For a generalist: how it connects to each of its games."""
     substrate: Substrate | None = None
     """For HyperNEAT. The inputs and outputs are then the CPPN's."""
+    dimensions: int | None = None
+    """For a search over plain vectors: their length."""
 
     @property
     def formulas(self) -> Mapping[str, Formula]:
@@ -73,6 +75,7 @@ class PopulationSpec:
             kind=self.kind,
             built_by_neat_python=self.is_built_by_neat_python,
             budget=budget,
+            dimensions=self.dimensions,
         )
         try:
             return self.algorithm.kind(self.algorithm.params, setup)

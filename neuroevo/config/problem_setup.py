@@ -40,6 +40,8 @@ class Functions:
     """`Population` calls a script's function in its own way, with the script's own `neat.Config`."""
     is_told: bool = False
     """`Search` is told the scores, and calls nothing."""
+    dimensions: int | None = None
+    """The length of the plain vectors that a `Search` has in place of networks."""
     scenario: Scenario | None = None
     """An estimator's rows are in memory, so it builds its scenario itself."""
 
