@@ -45,14 +45,14 @@ def evaluate(
 
     Args:
         controller: A saved controller's file, `ARCHIVE.npz#MEMBER` or `scripted:NAME`.
-        scenario: The scenario, where the controller does not settle it.
+        scenario: The scenario to play. It is needed for a script, a generalist, or a game of your own.
         episodes: How many test episodes. By default, the scenario's choice.
         params: Changes to the scenario's parameters.
-        workers: By default, one per core.
+        workers: How many threads or processes play episodes. By default, one per core.
         csv: A file that gets a row per episode.
         opponent: In a match: a controller, or `self`. By default, the first scripted one.
         on_error: `stop`, `retry` or `cull`, as in a config. By default, that of the run that holds the controller.
-        episode_timeout: In seconds, with the same default.
+        episode_timeout: The seconds after which an episode fails. By default, as in that run.
     """
     stop_if_starting_a_worker()
     ((problem, name, player),) = named_controllers([controller], scenario, params, episodes, opponent)
@@ -121,7 +121,7 @@ def predict(
         file: Rows with the columns that it was trained on, in any order. The predicted column may be absent.
         out: The CSV file to write.
         probabilities: Also adds a column `probability of CLASS` for each class.
-        encoding: Of both files. By default, that of the training file.
+        encoding: The encoding of both files. By default, that of the training file.
     """
     predictor = load(champion)
     if not isinstance(predictor, Predictor):

@@ -121,7 +121,7 @@ def replay(
     Args:
         controllers: Each a saved controller's file, `ARCHIVE.npz#MEMBER` or `scripted:NAME`.
         out: A GIF or MP4, or a PNG, SVG or PDF of the paths.
-        scenario: The scenario, where the controllers do not settle it.
+        scenario: The scenario to play. It is needed for a script, a generalist, or a game of your own.
         params: Changes to the scenario's parameters.
         episode: Which test episode, from 0.
         network: Adds each network, with its activations.

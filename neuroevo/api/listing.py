@@ -44,7 +44,7 @@ class RunInfo:
     scores: dict[str, tuple[str, float]] = field(default_factory=dict)
 
 
-def list_runs(folder: str | Path = RUNS) -> list[RunInfo]:
+def list_runs(folder: str | Path = str(RUNS)) -> list[RunInfo]:
     """Lists the runs and studies in a folder, in the order of their paths. It changes nothing, and runs no code.
 
     Args:

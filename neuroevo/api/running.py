@@ -48,12 +48,12 @@ class RunResult:
 
     Attributes:
         folder: The run's folder. Its report.html shows the whole run.
-        generations: How many it has had in all.
-        stopped_by: `generations`, `budget`, `target`, `patience`, `time_limit` or `callback`.
-        champions: Each population's saved champion.
-        scores: By scenario: the champion on the test episodes, and then the scripted controllers.
+        generations: How many generations it has had in all.
+        stopped_by: Why it stopped: `generations`, `budget`, `target`, `patience`, `time_limit` or `callback`.
+        champions: The file of each population's champion, by its scenario's label or as `generalist`.
+        scores: By scenario, a list of results on the test episodes: the champion's first, and then the scripts'.
         plot: A picture of the fitness across the generations.
-        details: For a table: all its metrics beside those of a plain guess, and its confusion matrix, as text.
+        details: For a run on a table of data, further tables: all its metrics, and its confusion matrix.
     """
 
     folder: Path
@@ -89,17 +89,17 @@ def run(
     eval_genome: Callable[[Any, Any], float] | None = None,
     eval_genomes: Callable[[Any, Any], object] | None = None,
 ) -> RunResult:
-    """Evolves a config.
+    """Evolves networks as a config says, records the run in a folder, and scores its champions.
 
     Args:
         config: A YAML file, a shipped config's name, or a dict of the same shape.
         out: The run's folder. By default, populations/NAME.
-        seed: The root of all randomness.
-        workers: By default, one per core.
+        seed: The seed of all the run's random numbers. By default, the config's.
+        workers: How many threads or processes play episodes. By default, one per core.
         settings: Overrides dotted keys of the config.
         on_generation: Is called with each `Generation`, and returns True to stop.
         eval_genome: For the scenario `eval-genome`, neat-python's function of one genome and the config.
-        eval_genomes: Or its function of a whole generation.
+        eval_genomes: In place of `eval_genome`, neat-python's function that scores a whole generation.
     """
     raw = raw_config_of(config, with_flags(settings, seed=seed, workers=workers))
     folder = RunFolder(Path(out) if out else RUNS / folder_name(raw))
@@ -133,7 +133,7 @@ def resume(
 
     Args:
         run: The run's folder.
-        workers: By default, the run's own number.
+        workers: How many threads or processes play episodes. By default, as many as before.
         settings: Changes dotted keys from now on. `generations` and `budget` are totals.
         from_generation: Branches from this generation's checkpoint, instead of the newest.
         out: The folder of a branch, which leaves the run as it is.
@@ -238,7 +238,7 @@ def best(run: str | Path, count: int | None = None, *, population: str | None = 
 
     Args:
         run: The run's folder.
-        count: The most to return. A run keeps its config's `keep_best`.
+        count: The most to return. A run keeps only as many as its config's `keep_best`.
         population: A scenario's label, where the run has several populations.
     """
     from neuroevo.runs.best import read_best
@@ -249,14 +249,14 @@ def best(run: str | Path, count: int | None = None, *, population: str | None = 
 
 
 def ancestors(run: str | Path, *, population: str | None = None, rank: int = 1) -> list[Ancestor]:
-    """The champion's line of descent through each fitter parent, from the earliest ancestor to the champion.
+    """Lists the champion's ancestors, from the earliest to the champion. Of two parents, it follows the fitter.
 
     In a long run, some old generations are left out. An algorithm without parents, such as `cmaes`, has no line.
 
     Args:
         run: The run's folder.
         population: A scenario's label, where the run has several populations.
-        rank: Another of the `best` genomes, instead of the champion.
+        rank: Which of the run's `best` genomes to trace. 1 is the champion.
     """
     from neuroevo.runs.best import read_ancestors
 

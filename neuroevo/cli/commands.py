@@ -16,21 +16,26 @@ app = typer.Typer(
     context_settings={"help_option_names": ["--help", "-h"]},
 )
 
-Config = Annotated[str, typer.Argument(help="A YAML file, or a shipped config such as quickstart.")]
-Controller = Annotated[str, typer.Argument(help="A saved controller's file, or scripted:NAME.")]
+Config = Annotated[str, typer.Argument(help="A YAML file, or the name of a shipped config, such as pong.")]
+Controller = Annotated[str, typer.Argument(help="A saved controller, a run's folder, or scripted:NAME.")]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Override a setting, as in neat.elitism=2."),
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a setting, as in neat.elitism=2. Repeat it for more."),
 ]
 Params = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="PARAM=VALUE", help="Set a scenario's parameter, as in max_wind=4."),
 ]
-Scenario = Annotated[str | None, typer.Option(help="The scenario, where the controller does not settle it.")]
-Workers = Annotated[int | None, typer.Option(help="Workers. By default, one per core.")]
-Seeds = Annotated[int | None, typer.Option(help="How many seeds to run.")]
-Episode = Annotated[int, typer.Option(help="Which test episode.")]
-Opponent = Annotated[str | None, typer.Option(help="In a match: a saved controller, scripted:NAME or self.")]
+Scenario = Annotated[
+    str | None,
+    typer.Option(help="The scenario to play. It is needed for a script, a generalist, or a game of your own."),
+]
+Workers = Annotated[int | None, typer.Option(help="How many threads or processes to use. By default, one per core.")]
+Seeds = Annotated[int | None, typer.Option(help="How many times to repeat each method, with other seeds.")]
+Episode = Annotated[int, typer.Option(help="Which test episode to play, counting from 0.")]
+Opponent = Annotated[
+    str | None, typer.Option(help="In a game with two sides, the other one: a saved controller, scripted:NAME or self.")
+]
 ReportFolder = Annotated[Path | None, typer.Option(help="The folder to write to. By default, reports/NAME.")]
 
 
@@ -68,7 +73,11 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Evolve neural networks with NEAT, and find out whether it was worth it."""
+    """Evolve neural networks, and find out whether it was worth it.
+
+    To begin, try `neuroevo run cartpole`. A scenario is a game or task, and `neuroevo scenarios` lists them. The best
+    network that a run finds is its champion. A controller is anything that plays: a network or a script.
+    """
     from neuroevo.cli.progress import print_warnings
 
     print_warnings()
@@ -78,11 +87,11 @@ def _options(
 def run(
     config: Config,
     out: Annotated[Path | None, typer.Option(help="The run's folder. By default, populations/NAME.")] = None,
-    seed: Annotated[int | None, typer.Option(help="The root of all randomness.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The seed of all the run's random numbers.")] = None,
     workers: Workers = None,
     settings: Settings = None,
 ) -> None:
-    """Evolve a config."""
+    """Evolve networks as a config says, and save the best."""
     from neuroevo.cli import printing, progress
 
     with progress.Meter() as meter:
@@ -103,11 +112,14 @@ def resume(
     workers: Workers = None,
     settings: Settings = None,
     from_generation: Annotated[
-        int | None, typer.Option("--from", metavar="GEN", help="Branch from this generation's checkpoint.")
+        int | None, typer.Option("--from", metavar="GEN", help="Start a new run, in --out, from this generation.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="The branch's folder.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Continue in this new folder, and keep the original.")] = None,
 ) -> None:
-    """Continue a run. `generations` is the total."""
+    """Continue a run that was interrupted or has finished.
+
+    To go on for longer, raise the total, as in --set generations=200.
+    """
     from neuroevo.cli import printing, progress
 
     with progress.Meter() as meter:
@@ -125,7 +137,7 @@ def resume(
 
 @app.command()
 def runs(folder: Annotated[Path, typer.Argument(help="The folder to look in.")] = Path("populations")) -> None:
-    """List the runs and studies in a folder, with each one's state, algorithm and score."""
+    """List a folder's runs, with state, algorithm and score."""
     from neuroevo.cli import printing
 
     printing.print_runs(neuroevo.list_runs(folder), folder)
@@ -135,24 +147,24 @@ def runs(folder: Annotated[Path, typer.Argument(help="The folder to look in.")] 
 def plot(
     runs: Annotated[list[Path], typer.Argument(help="Run folders, finished or live.")],
     out: Annotated[Path | None, typer.Option(help="A .png, .svg or .pdf file. By default, in reports/NAME.")] = None,
-    species: Annotated[bool, typer.Option("--species", help="Add the species.")] = False,
+    species: Annotated[bool, typer.Option("--species", help="Add the sizes of the species.")] = False,
     size: Annotated[bool, typer.Option("--size", help="Add the networks' mean size.")] = False,
     lineage: Annotated[
         bool, typer.Option("--lineage", help="Add the best genomes and the champion's ancestors.")
     ] = False,
-    x: Annotated[str, typer.Option("--x", help="generation, episodes, steps or seconds.")] = "generation",
+    x: Annotated[str, typer.Option("--x", help="The axis: generation, episodes, steps or seconds.")] = "generation",
 ) -> None:
-    """Plot fitness across generations, with any archive, front or ratings."""
+    """Plot how the fitness of one or more runs has risen."""
     print(neuroevo.plot(runs, out=out, species=species, size=size, lineage=lineage, x=x))
 
 
 @app.command()
 def best(
     run: Annotated[Path, typer.Argument(help="A run's folder.")],
-    population: Annotated[str | None, typer.Option(help="Which one, where the run has several.")] = None,
+    population: Annotated[str | None, typer.Option(help="A scenario's label, if the run has several.")] = None,
     out: Annotated[Path | None, typer.Option(help="A folder to save each one in, as RANK.json.")] = None,
 ) -> None:
-    """List a run's best genomes."""
+    """List the networks of a run that did best on validation."""
     from neuroevo.cli import printing
 
     ranked = neuroevo.best(run, population=population)
@@ -165,9 +177,9 @@ def best(
 @app.command()
 def archive(
     run: Annotated[Path, typer.Argument(help="A run of cma-mae, map-elites, novelty or nsga2.")],
-    population: Annotated[str | None, typer.Option(help="Which one, where the run has several.")] = None,
+    population: Annotated[str | None, typer.Option(help="A scenario's label, if the run has several.")] = None,
 ) -> None:
-    """List the members of a run's archive or front."""
+    """List the varied networks that a run has collected."""
     from neuroevo.cli import printing
 
     printing.print_members(neuroevo.archive(run, population=population))
@@ -175,11 +187,11 @@ def archive(
 
 @app.command()
 def predict(
-    champion: Annotated[Path, typer.Argument(help="A champion of the scenario dataset.")],
+    champion: Annotated[Path, typer.Argument(help="A champion that evolved on a table, or its run's folder.")],
     file: Annotated[Path, typer.Argument(help="A CSV file.")],
     out: Annotated[Path, typer.Option(help="The CSV file to write.")],
     probabilities: Annotated[bool, typer.Option("--probabilities", help="Add each class's probability too.")] = False,
-    encoding: Annotated[str | None, typer.Option(help="Of both files. By default, the training file's.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Both files' encoding. By default, as in training.")] = None,
 ) -> None:
     """Add a column of predictions to a table."""
     print(neuroevo.predict(champion, file, out=out, probabilities=probabilities, encoding=encoding))
@@ -195,8 +207,12 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     csv: Annotated[Path | None, typer.Option(help="Write a row per episode to this file.")] = None,
     opponent: Opponent = None,
-    on_error: Annotated[str | None, typer.Option(help="stop, retry or cull. By default, as in its run.")] = None,
-    episode_timeout: Annotated[float | None, typer.Option(help="In seconds. By default, as in its run.")] = None,
+    on_error: Annotated[
+        str | None, typer.Option(help="If an episode fails: stop, retry or cull. By default, as in its run.")
+    ] = None,
+    episode_timeout: Annotated[
+        float | None, typer.Option(help="Seconds after which an episode fails. By default, as in its run.")
+    ] = None,
 ) -> None:
     """Score a controller on the test episodes."""
     from neuroevo.cli import printing
@@ -217,8 +233,8 @@ def evaluate(
 
 @app.command()
 def replay_failure(
-    file: Annotated[Path, typer.Argument(help="A file in a run's folder failures, as run.log names it.")],
-    here: Annotated[bool, typer.Option("--here", help="Play it in this very process, for a debugger.")] = False,
+    file: Annotated[Path, typer.Argument(help="A file in a run's failures/ folder. run.log names it.")],
+    here: Annotated[bool, typer.Option("--here", help="Play it in this process, for a debugger.")] = False,
 ) -> None:
     """Play a failed episode again."""
     metrics = neuroevo.replay_failure(file, here=here)
@@ -238,7 +254,7 @@ def check(
     scenario: Annotated[str, typer.Argument(help="A name, gym:Id, module:Object or file.py:Object.")],
     params: Params = None,
 ) -> None:
-    """Test that a scenario keeps the contract."""
+    """Test a scenario for mistakes, before you evolve on it."""
     findings = neuroevo.check(scenario, params=_assignments(params))
     for finding in findings:
         if finding.problem:
@@ -253,8 +269,8 @@ def check(
 
 @app.command()
 def replay(
-    controllers: Annotated[list[str], typer.Argument(help="Saved controllers' files, or scripted:NAME.")],
-    out: Annotated[Path, typer.Option(help="A .gif or .mp4, or a .png, .svg or .pdf of the paths.")],
+    controllers: Annotated[list[str], typer.Argument(help="Saved controllers, runs' folders, or scripted:NAME.")],
+    out: Annotated[Path, typer.Option(help="A .gif or .mp4 film, or a .png, .svg or .pdf still.")],
     scenario: Scenario = None,
     params: Params = None,
     episode: Episode = 0,
@@ -277,7 +293,7 @@ def replay(
 @app.command()
 def play(
     scenario: Annotated[str, typer.Argument(help="pong, herding, slime or pong-duel.")],
-    champion: Annotated[Path | None, typer.Option(help="The champion to face. By default, the shipped one.")] = None,
+    champion: Annotated[Path | None, typer.Option(help="The champion that plays beside you. By default, ours.")] = None,
     params: Params = None,
     episode: Episode = 0,
     opponent: Opponent = None,
@@ -296,7 +312,7 @@ def compare(
     workers: Workers = None,
     settings: Settings = None,
 ) -> None:
-    """Set an algorithm against others, with error bars."""
+    """Compare an algorithm with other methods, with error bars."""
     from neuroevo.cli import printing, progress
 
     with progress.Meter() as meter:
@@ -315,14 +331,14 @@ def compare(
 def sweep(
     config: Config,
     vary: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=A,B", help="A setting, or `controller`, and its values.")
+        list[str] | None, typer.Option(metavar="KEY=A,B", help="A setting, or `controller`, and the values to try.")
     ] = None,
     seeds: Seeds = None,
     out: ReportFolder = None,
     workers: Workers = None,
     settings: Settings = None,
 ) -> None:
-    """Run a grid of settings and seeds."""
+    """Try every combination of some settings."""
     from neuroevo.cli import printing, progress
 
     with progress.Meter() as meter:
@@ -352,7 +368,7 @@ def tune(
     workers: Workers = None,
     settings: Settings = None,
 ) -> None:
-    """Search for the settings that validate best, and print that config."""
+    """Search for the best settings, and print them as a config."""
     from neuroevo.cli import printing, progress
 
     searched = _search_ranges(ranges or [])
@@ -366,7 +382,7 @@ def tune(
 
 @app.command()
 def export(
-    champion: Annotated[Path, typer.Argument(help="A saved controller's file.")],
+    champion: Annotated[Path, typer.Argument(help="A saved controller, or a run's folder.")],
     out: Annotated[
         Path,
         typer.Option(help=".py, .h, .js, .onnx, .tex, .json, .svg, .png or .pdf; for a lookup table, .py or .csv."),
@@ -374,14 +390,17 @@ def export(
     scenario: Scenario = None,
     precision: Annotated[str | None, typer.Option(help="For a .h or .onnx file: single or double.")] = None,
 ) -> None:
-    """Write a controller as Python, C, JavaScript, ONNX, LaTeX, JSON or a drawing."""
+    """Write a controller as code, a model or a drawing.
+
+    The ending of --out chooses Python, C, JavaScript, ONNX, LaTeX, JSON or a picture.
+    """
     print(neuroevo.export(champion, out=out, scenario=scenario, precision=precision))
 
 
 @app.command()
 def import_neat(
     file: Annotated[Path, typer.Argument(help="A neat-python INI config.")],
-    scenario: Annotated[str | None, typer.Option(help="One of our games, instead of your own eval_genome.")] = None,
+    scenario: Annotated[str | None, typer.Option(help="A game to run it on. By default, your eval_genome.")] = None,
 ) -> None:
-    """Print a neat-python config as our YAML."""
+    """Convert a neat-python config, and print it as YAML."""
     print(neuroevo.import_neat(file, scenario=scenario).yaml, end="")

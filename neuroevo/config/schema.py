@@ -23,9 +23,9 @@ _IN_FIRST_GENERATION = Fixed("the first generation has been made")
 
 class CheckpointSettings(Settings):
     keep: Annotated[int, Field(ge=1)] | Literal["all"] = 10
-    """How many of the newest are kept."""
+    """How many of the newest checkpoints are kept, or `all`."""
     keep_every: int | None = Field(None, ge=1)
-    """Also keeps every generation that is a multiple of this, to branch from."""
+    """Also keeps the checkpoint of every generation that is a multiple of this, so that you can branch from it."""
 
 
 class Span(Settings):
@@ -47,46 +47,50 @@ class Config(Settings):
     name: str = Field("run", min_length=1, max_length=100)
     """Names the run's folder. By default, the config file's name."""
     seed: Annotated[int, _IN_EPISODES] = Field(1, ge=0, lt=2**63)
-    """The root of all randomness."""
+    """The number from which all of the run's random numbers follow."""
     generations: int = Field(100, ge=1, le=MAX_GENERATIONS)
-    """Stops after this many in all. With a `budget` or `patience`, there is no such limit by default.
-    A table has a default of its own."""
+    """The run stops after this many generations in all. If you set `budget` or `patience`, the default is no limit.
+    A run on a table of data has a default of its own."""
     budget: Budget | None = added()
     """What each population may spend, validation included: a number of episodes, `{steps: N}` or `{seconds: S}`."""
     algorithm: dict[str, Any] = {"use": "neat"}
-    """The search: a name, `file.py:Object`, or `{use: NAME}` with its settings."""
+    """The search algorithm: its name, `file.py:Object` for your own, or `{use: NAME, ...}` with its settings."""
     network: Annotated[dict[str, Any] | None, IN_DYNAMICS] = added()
-    """`feed-forward` (the default), `recurrent`, `ctrnn`, `plastic` or `spiking`, or `{use: NAME}` with settings."""
+    """The kind of network: `feed-forward` (the default), `recurrent`, `ctrnn`, `plastic` or `spiking`. To give it
+    settings, write `{use: NAME, ...}`."""
     encoding: Annotated[HyperNeatSettings | None, IN_DYNAMICS] = added()
-    """`hyperneat`, alone or as `{use: hyperneat}` with its settings, makes each genome a pattern of weights."""
+    """With `hyperneat`, a genome does not play itself, but computes the weights of a larger network that does. To give
+    it settings, write `{use: hyperneat, ...}`."""
     precision: Annotated[Literal["double", "single"], IN_SCORES] = added("double")
-    """Of the networks' arithmetic. `single` is faster for larger networks, and just as repeatable."""
+    """The networks' arithmetic: `double` or `single`, which is faster for larger networks and just as repeatable."""
     target: float | dict[str, float] | None = None
-    """Stops a population whose champion reaches this on validation: a fitness, or the headline, as `{hit: 0.99}`."""
+    """A population stops once its champion reaches this on the validation episodes. A number is a fitness. For the
+    headline metric, write its name, as in `{hit: 0.99}`."""
     patience: int | None = added(ge=1, le=MAX_GENERATIONS)
-    """Stops a population after this many generations without a better champion. A new stage starts the count again."""
+    """A population stops after this many generations without a better champion. In a curriculum, each new stage
+    starts the count again."""
     time_limit: float | None = Field(None, gt=0)
-    """Caps the whole run's seconds, resumes included: it stops after the generation in which they are used up."""
+    """The run stops after the generation in which it has used this many seconds, counting all its resumes."""
     population: PopulationSize = 150
-    """Genomes in each population."""
+    """How many genomes each population has."""
     mode: Annotated[Literal["specialists", "generalist"], IN_LAYOUT] = "specialists"
-    """A population per scenario, or one whose every genome plays them all."""
+    """`specialists` gives each scenario a population. `generalist` has one, whose every genome plays them all."""
     combine: Annotated[Literal["mean", "worst"], IN_SCORES] = "mean"
-    """How a generalist's scaled fitnesses make one."""
+    """Whether a generalist's fitness is the `mean` of its scaled fitnesses in the scenarios, or the `worst` of them."""
     slots: Annotated[Literal["shared", "separate"], IN_LAYOUT] = "shared"
-    """Whether a generalist's games share inputs and outputs."""
+    """Whether a generalist's inputs and outputs are `shared` by its games, or `separate` for each."""
     fixed_episodes: bool = False
     """Trains on the same episodes in every generation, instead of fresh ones."""
     candidates: int = Field(2, ge=1, le=100)
-    """How many of each generation's best are validated, to challenge the champion."""
+    """How many of a generation's best genomes play the validation episodes, to see whether one beats the champion."""
     keep_best: int = added(10, ge=1, le=1000)
-    """How many of the genomes that validated best are kept, the champion among them."""
+    """How many of the genomes that did best on validation are kept for `neuroevo best`, counting the champion."""
     warm_start: Annotated[list[str], _IN_FIRST_GENERATION] = []
     """Champion files or run folders that the first generation starts from. In Python, also neat-python genomes."""
     seeds: int = Field(3, ge=1, le=MAX_SEEDS)
     """How many seeds `compare` and `sweep` run, counting up from `seed`."""
     scenarios: dict[str, ScenarioSettings] = Field(min_length=1)
-    """The games: a list of names, or names with their settings. The only required key."""
+    """What is to be learnt: a list of scenarios' names, or each name with its settings. It is the only required key."""
     neat: NeatSettings = Field(default_factory=NeatSettings)
     """NEAT's settings."""
     engine: EngineSettings = Field(default_factory=EngineSettings)
@@ -96,13 +100,14 @@ class Config(Settings):
     page: bool = added(True)
     """Whether a run ends by writing report.html, which takes a second or two for each scenario."""
     tracking: Literal["tensorboard"] | None = added()
-    """`tensorboard` also writes event files, to the run's folder."""
+    """With `tensorboard`, the history is also written as TensorBoard's event files, in the run's folder."""
     comparators: dict[str, dict[str, Any]] = {}
-    """The algorithm's rivals in `compare`: a list of names, or names with their settings."""
+    """The methods that `compare` sets against the algorithm: a list of names, or each name with its settings."""
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
-    """The grid of `sweep`: dotted keys, or `controller`, each with a list of values."""
+    """What `sweep` varies: settings, named as for `--set`, or `controller`. Each has a list of values to try."""
     tune: dict[str, Span | Annotated[list[Any], Field(min_length=1)]] = added({})
-    """What `tune` searches: dotted keys, each with `{low: 0.01, high: 1}` or a list of choices."""
+    """What `tune` searches: settings, named as for `--set`. Each has a range such as `{low: 0.01, high: 1}`, or a
+    list of choices."""
 
     @field_validator("warm_start", mode="before")
     @classmethod

@@ -25,16 +25,17 @@ class _CommonKeys(Settings):
     params: dict[str, Any] = {}
     """The scenario's own parameters."""
     episodes: EpisodeNumber | Literal["auto"] | None = None
-    """Training episodes per genome and generation. By default the scenario's choice or, with `neat-cma`, `auto`,
-    which plays as many as it takes to tell the genomes apart."""
+    """How many training episodes each genome plays in a generation. `auto` plays as many as it takes to tell the
+    genomes apart. The default is the scenario's own number or, with `neat-cma`, `auto`."""
     validation_episodes: Annotated[EpisodeNumber | None, IN_SCORES] = None
-    """The fixed episodes on which the champion is picked."""
+    """How many episodes the champion is picked on."""
     test_episodes: EpisodeNumber | None = None
-    """The episodes on which results are reported."""
+    """How many episodes the reported scores come from."""
     fitness: Annotated[str | None, IN_SCORES] = None
-    """A metric's name, or your own function of an episode's metrics, as `module:function` or `file.py:function`."""
+    """Replaces the scenario's fitness. Give a metric's name, or your own function of an episode's metrics, as
+    `module:function` or `file.py:function`."""
     target: float | dict[str, float] | None = None
-    """As `target` at the top, for this scenario. A generalist must meet every scenario's."""
+    """Like `target` at the top level, but for this scenario. A generalist must reach the target of every scenario."""
     population: PopulationSize | None = None
     """The size of this scenario's population of specialists."""
     weight: Annotated[float, IN_SCORES] = Field(1, gt=0, le=1e6)
@@ -46,15 +47,16 @@ class _CommonKeys(Settings):
     algorithm: dict[str, Any] | None = added()
     """Overrides `algorithm` for this scenario's specialists."""
     wrappers: Annotated[Wrappers, IN_LAYOUT] = added([])
-    """For Gymnasium: each a `{use: module:Class}` with its arguments, the innermost first."""
+    """For Gymnasium: a list of wrappers, the innermost first. Each is `{use: module:Class, ...}` with its arguments."""
     info: Annotated[InfoMetrics, IN_SCORES] = added({})
-    """For Gymnasium: further metrics by name, each a `{key: ..., take: last}` that is read from the steps' `info`."""
+    """For Gymnasium: further metrics to read from each step's `info`, as in `{x: {key: x_position, take: last}}`."""
     action_mask: Annotated[bool | None, IN_SCORES] = added()
     """For Gymnasium: whether actions obey the environment's mask. By default they do, if `reset` gives one."""
     compile: bool = added(False)
     """For a plain Python scenario: plays its training and validation episodes in machine code."""
     opponent: Annotated[str | None, IN_SCORES] = added()
-    """In a match: `self`, `scripted:NAME` or a saved controller. By default, the first scripted controller."""
+    """Who plays the second side of a match: `self`, `scripted:NAME` or a saved controller. By default, the scenario's
+    first script."""
     comparators: dict[str, dict[str, Any]] = {}
     """Overrides comparators' settings for this scenario."""
 

@@ -5,7 +5,7 @@ import tempfile
 
 import neuroevo
 
-RUNS = {"maze": "maze-map-elites", "front": "gunner-front", "self-play": "pong-duel", "stages": "intercept-stages"}
+RUNS = {"maze": "maze-map-elites", "front": "gunner-front"}
 
 
 def make() -> None:

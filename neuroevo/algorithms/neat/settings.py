@@ -73,17 +73,19 @@ def short_name(reference: str) -> str:
 
 class NeatSettings(_NumberSettings):
     feed_forward: Annotated[bool, IN_DYNAMICS] = True
-    """`false` allows loops. Without a `network`, it means `network: recurrent`."""
+    """`false` lets links form loops. Unless `network` is set, it means `network: recurrent`."""
     time_step: Annotated[float | None, IN_DYNAMICS] = added(gt=0, le=1e6)
     """Another spelling of `network: {use: ctrnn, time_step: ...}`: the time that passes with each action."""
     adapt_steps: bool | None = added()
-    """Whether `neat` scales its mutations of weights and biases by what has been working. By default it does,
+    """Whether `neat` adapts the size of its mutations of weights and biases to what works. By default it does,
     unless the config sets `weight_mutate_power` or `bias_mutate_power`."""
     num_hidden: int = Field(0, ge=0, le=MAX_HIDDEN)
-    """Hidden nodes in the first genomes."""
+    """How many hidden nodes the first genomes have."""
     initial_connection: str = "full_direct"
-    """`unconnected`, `fs_neat_nohidden`, `fs_neat_hidden`, `full_nodirect`, `full_direct`, or
-    `partial_nodirect` or `partial_direct` and a share, such as `partial_direct 0.5`."""
+    """Which links the first genomes have. `full_direct` links inputs, hidden nodes and outputs in full, and
+    `full_nodirect` leaves out the links that bypass hidden nodes. `partial_direct 0.5` and `partial_nodirect 0.5` take
+    that share of them. `fs_neat_nohidden` links one random input to the outputs, and `fs_neat_hidden` also to the
+    hidden nodes. `unconnected` has no links."""
     conn_add_prob: Probability = 0.3
     """The chance that a child gains a link."""
     conn_delete_prob: Probability = 0.05
@@ -93,9 +95,10 @@ class NeatSettings(_NumberSettings):
     node_delete_prob: Probability = 0.03
     """The chance that a child loses a node."""
     single_structural_mutation: bool = False
-    """Allows a child at most one of those four."""
+    """Allows each child at most one of the four changes above."""
     structural_mutation_surer: bool | Literal["default"] = "default"
-    """Whether a failed addition enables or adds a link instead. `default` follows the key above."""
+    """Whether a child that cannot gain a node gains a link instead, and one whose new link exists already has it
+    enabled. `default` means the value of `single_structural_mutation`."""
     activation_default: str = "tanh"
     """New nodes' activation, or `random` for any of the options. One of your own is `file.py:function`."""
     activation_options: tuple[str, ...] = ()
@@ -123,27 +126,28 @@ class NeatSettings(_NumberSettings):
     speciation: bool = True
     """`false` keeps everyone in one species."""
     target_species: int | None = Field(8, ge=1, le=10_000)
-    """The threshold adapts towards this many species. `null` holds it fixed."""
+    """`compatibility_threshold` is adjusted until there are this many species. `null` holds it fixed."""
     compatibility_threshold: float = Field(3.0, gt=0, le=1e100)
-    """Genomes nearer than this share a species. With a target, the first value."""
+    """Genomes whose distance is below this share a species. With `target_species`, it is only the starting value."""
     compatibility_disjoint_coefficient: Spread = 1.0
-    """The weight of unshared genes in the distance."""
+    """How much it adds to the distance between two genomes that one has genes which the other lacks."""
     compatibility_weight_coefficient: Spread = 0.5
-    """The weight of differences between shared genes in the distance."""
+    """How much it adds to that distance that the genes which both have differ in their values."""
     species_fitness_func: Literal["max", "mean", "median", "median2", "min"] = "max"
-    """A species' fitness, for judging stagnation."""
+    """How its members' fitnesses make a species' fitness, by which it is judged to improve or not."""
     max_stagnation: int = Field(20, ge=1)
-    """Generations without improvement before a species is removed."""
+    """A species is removed after this many generations without improving."""
     species_elitism: int = Field(2, ge=0)
     """How many of the best species are never removed. With 0, all can die, and evolution then restarts."""
     elitism: int = Field(1, ge=0)
-    """How many of each species' best pass unchanged."""
+    """How many of each species' best genomes pass into the next generation unchanged."""
     population_elitism: float = Field(1, ge=0)
-    """How many of the population's best pass unchanged, whatever befalls their species. Below 1, a fraction."""
+    """How many of the whole population's best pass on unchanged, even if their species is removed. A value below 1
+    is a share of the population."""
     survival_threshold: Probability = 0.2
-    """The share of each species that breeds."""
+    """The share of each species, from its best down, that may become parents."""
     min_species_size: int = Field(2, ge=1)
-    """The fewest places that a species gets."""
+    """The fewest genomes that a species has in the next generation."""
     mutation: str | None = added()
     """Your own `function(genome, config, rng)`, which changes each child after the other mutations."""
     selection: str | None = added()

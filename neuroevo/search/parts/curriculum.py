@@ -28,8 +28,8 @@ class Stage(Settings):
     wrappers: Wrappers = []
     """For Gymnasium: more wrappers, around the scenario's own. They can shape the reward of early training."""
     until: float | dict[str, float] | None = None
-    """When the next stage begins: a fitness or a headline on validation, as `{hit: 0.99}`, or `{generation: 50}`.
-    Of several, the first that is reached."""
+    """When the stage ends. A number is a fitness to reach on validation, `{hit: 0.99}` is a value of the headline
+    metric, and `{generation: 50}` is a time. If you give several, the first that is reached counts."""
 
     def marks(self) -> dict[str, float]:
         """The values that end the stage, by the name of what must reach them."""
@@ -43,7 +43,7 @@ class Stage(Settings):
 class Curriculum(Part):
     class Keys(Part.Keys):
         stages: Annotated[list[Stage], IN_SCORES] = added([], max_length=100)
-        """A curriculum: training goes through these in order. Validation and test always use the last."""
+        """A curriculum: the forms of the game that training goes through. Validation and test always use the last."""
 
         @field_validator("stages")
         @classmethod

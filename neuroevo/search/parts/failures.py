@@ -47,7 +47,8 @@ def guard_of(settings: Any) -> Guard | None:
 class Failures(Part):
     class Keys(Part.Keys):
         on_error: OnError = added("stop")
-        """When an episode raises, crashes or times out: `stop` the run, `retry` the episode, or `cull` the genome."""
+        """What to do when an episode raises, crashes or times out: `stop` the run, `retry` the episode, or `cull` the
+        genome, which ranks it last."""
         episode_timeout: float | None = added(gt=0, le=1e8)
         """Seconds after which an episode is ended, and counts as failed."""
 
