@@ -61,7 +61,7 @@ def tables() -> dict[str, dict[str, str]]:
     games = {name: SCENARIOS.load(name).Params for name in SCENARIOS.built_in}
     rivals = {name: COMPARATORS.load(name).Params for name in COMPARATORS.built_in}
     shared, table = tuple(rivals["random"].model_fields), games.pop("dataset")
-    searches = {name: _table(rivals[name]) for name in ("neat-cma", "random", "novelty", "map-elites", "nsga2")}
+    searches = {name: _table(rivals[name]) for name in ("neat-cma", "pgpe", "random", "novelty", "map-elites", "nsga2")}
     searches["cma-mae"] = _table(
         rivals["cma-mae"], ("layers", "activation", "gated", *rivals["map-elites"].model_fields)
     )

@@ -39,6 +39,7 @@ ALGORITHMS = Registry(
         "cma-mae": "neuroevo.algorithms.cma_mae:CmaMae",
         "nsga2": "neuroevo.algorithms.nsga2:Nsga2",
         "cmaes": "neuroevo.algorithms.cma_es:CmaEs",
+        "pgpe": "neuroevo.algorithms.pgpe:Pgpe",
         "mutation": "neuroevo.algorithms.mutation:Mutation",
         "random": "neuroevo.algorithms.random_search:RandomSearch",
     },

@@ -55,6 +55,11 @@ RANGES: dict[str, dict[str, Any]] = {
     "neat-cma": {"algorithm.spread": Span(low=0.02, high=1.0), "algorithm.population": Span(low=8, high=128)},
     "cmaes": _WEIGHTS | {"algorithm.population": Span(low=8, high=128)},
     "cma-mae": _WEIGHTS,
+    "pgpe": {
+        "algorithm.radius": Span(low=0.2, high=10.0),
+        "algorithm.layers": [[], [16], [32, 32]],
+        "algorithm.population": Span(low=16, high=256),
+    },
     "mutation": _WEIGHTS | {"algorithm.power": Span(low=0.02, high=1.0), "algorithm.rate": Span(low=0.05, high=1.0)},
     "random": _WEIGHTS,
 }
