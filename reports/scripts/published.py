@@ -5,46 +5,74 @@ from typing import Any
 
 import numpy as np
 
+from neuroevo.config.experiment import prepare
+from neuroevo.config.limits import episodes_each
+from neuroevo.config.raw_config import read_config
 from neuroevo.engine.episodes import Request
 from neuroevo.networks.layered import layered, parameter_count
+from neuroevo.numerics.seeds import Split
 from neuroevo.reporting.sweep import Sweep
 from neuroevo.scenarios.registry import load_scenario
+from neuroevo.storage.run_folder import RunFolder
 from reports.scripts.pages import markdown, publish, spread
 from reports.scripts.runs import run_folders, seeds_of
 
 POLES = {"scenarios.double-pole.params.start_angle": 4.0107}
 GRID = {"use": "map-elites", "behaviour": {"x": [0, 200], "y": [0, 200]}, "cells": 32}
-ROWS: dict[str, tuple[str, str, int, int, dict[str, Any], str]] = {
-    "xor-neat": ("xor: `neat`", "xor", 100, 150, {}, "4,755"),
-    "xor-python": ("xor: `neat-python`", "xor", 100, 150, {"algorithm": "neat-python"}, ""),
-    "poles-neat": ("double-pole: `neat`", "double-pole", 50, 150, POLES | {"algorithm": "neat"}, "3,600"),
-    "poles-python": ("double-pole: `neat-python`", "double-pole", 50, 150, POLES | {"algorithm": "neat-python"}, ""),
+ROWS: dict[str, tuple[str, str, int, dict[str, Any], str]] = {
+    "xor-neat": ("xor: `neat`", "xor", 100, {}, "4,755"),
+    "xor-python": ("xor: `neat-python`", "xor", 100, {"algorithm": "neat-python"}, ""),
+    "poles-neat": ("double-pole: `neat`", "double-pole", 50, POLES | {"algorithm": "neat"}, "3,600"),
+    "poles-python": ("double-pole: `neat-python`", "double-pole", 50, POLES | {"algorithm": "neat-python"}, ""),
     "poles-defaults": (
         "double-pole: `neat-cma`, defaults",
         "double-pole",
         30,
-        32,
         POLES | {"algorithm": "neat-cma"},
         "",
     ),
-    "poles-cma": ("double-pole: shipped config", "double-pole", 100, 10, POLES, "683"),
-    "damping": ("damping: shipped config", "double-pole-damping", 100, 12, {}, "3,043"),
-    "novelty": ("hard maze: `novelty`", "maze", 40, 150, {}, "29,531"),
-    "map-elites": ("hard maze: `map-elites`", "maze", 40, 150, {"algorithm": GRID}, ""),
-    "maze-neat": ("hard maze: `neat`", "maze", 10, 150, {"algorithm": "neat"}, "never"),
+    "poles-cma": ("double-pole: shipped config", "double-pole", 100, POLES, "683"),
+    "damping": ("damping: shipped config", "double-pole-damping", 100, {}, "3,043"),
+    "novelty": ("hard maze: `novelty`", "maze", 40, {}, "29,531"),
+    "map-elites": ("hard maze: `map-elites`", "maze", 40, {"algorithm": GRID}, ""),
+    "maze-neat": ("hard maze: `neat`", "maze", 10, {"algorithm": "neat"}, "never"),
 }
-"""By name: the row's title, the config, the seeds, the genomes of a generation, settings, and the published mean."""
+"""By name: the row's title, the config, the seeds, settings, and the published mean."""
 COVERAGE_BUDGET, COVERAGE_SEEDS = 100_000, 3
 
 
 def trained(name: str) -> Sweep:
-    _, config, seeds, _, settings, _ = ROWS[name]
+    _, config, seeds, settings, _ = ROWS[name]
     return seeds_of("results", name, config, seeds, settings)
 
 
+def evaluations(folder: RunFolder) -> int:
+    """Every genome that a run trained and, where the search has a distribution, each mean of it that was validated.
+
+    Validating a genome that has been trained only tests whether it solves the task, which the sources leave out.
+    """
+    experiment = prepare(read_config(folder.config))
+    (spec,) = experiment.populations
+    checkpoint = folder.newest_checkpoint()
+    assert checkpoint
+    trained_genomes = int(checkpoint["populations"][spec.name]["trained"])
+    if not spec.algorithm.traits.has_favourite:
+        return trained_genomes
+
+    # Each validation plays `candidates` networks, of which the mean is one.
+    validation_episodes = int(folder.history.read()[-1]["episodes"]) - trained_genomes * episodes_each(
+        spec, Split.TRAIN
+    )
+    means, rest = divmod(validation_episodes, experiment.config.candidates * episodes_each(spec, Split.VALIDATION))
+    assert not rest, f"{folder.path} has played episodes that this count does not explain"
+    return trained_genomes + means
+
+
 def _row(name: str) -> list[str]:
-    (title, _, seeds, population, _, published), (arm,) = ROWS[name], trained(name).arms
-    counts = [population * len(curve) for curve in arm.curves]
+    title, _, seeds, _, published = ROWS[name]
+    sweep = trained(name)
+    (arm,) = sweep.arms
+    counts = [evaluations(folder) for folder in run_folders(sweep)]
     return [
         title,
         f"{arm.successes} of {seeds}",
