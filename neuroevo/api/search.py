@@ -43,7 +43,7 @@ from neuroevo.storage.files import write_atomically
 log = logging.getLogger(__name__)
 LABEL = "search"
 WARM_START = "warm_start"
-OTHER_SETTINGS = ("network", "neat", "precision", "warm_start", "keep_best")
+OTHER_SETTINGS = ("network", "neat", "precision", "warm_start", "keep_best", "budget")
 NETWORK_SETTINGS = ("network", "neat", "precision")
 
 
@@ -57,8 +57,8 @@ class Search:
         population: Genomes per generation. By default 150, or an algorithm's own rule.
         seed: The root of all randomness.
         dimensions: In place of `inputs` and `outputs`: searches plain vectors of so many numbers, without bounds.
-        **settings: Other keys of a config: `network`, `neat`, `precision`, `warm_start` and `keep_best`. With
-            `dimensions`, `warm_start` is a vector to start from, or several with the best first.
+        **settings: Other keys of a config: `network`, `neat`, `precision`, `warm_start`, `keep_best` and `budget`.
+            With `dimensions`, `warm_start` is a vector to start from, or several with the best first.
     """
 
     def __init__(
@@ -99,6 +99,9 @@ class Search:
     def _prepare(self, raw: RawConfig, dimensions: int | None) -> None:
         functions = Functions(is_told=True, dimensions=dimensions)
         self._experiment = prepare_to_run(replace(raw, source="Search"), functions)
+        budget = self._experiment.config.budget
+        if budget and budget.seconds:
+            raise InputError("Search: budget: it cannot time your loop. Give a number of evaluations, or {steps: N}.")
         (self._spec,) = self._experiment.populations
         self._asked: Batch | None = None
         self._threads = ThreadpoolController().select(user_api="blas")
@@ -126,6 +129,11 @@ class Search:
         """How many generations have been told."""
         return self._trainer.generations
 
+    @property
+    def progress(self) -> float | None:
+        """The share of the `budget` that has been told, from 0 to 1, or None without one. Stopping is up to you."""
+        return self._trainer.task.spending.progress
+
     def ask(self) -> Batch:
         """The next generation's networks or vectors. Until `tell`, asking again gives the same ones."""
         if self._asked is None:
@@ -139,16 +147,23 @@ class Search:
             self._asked = Batch(networks, len(self._spec.inputs), len(self._spec.outputs), encoding)
         return self._asked
 
-    def tell(self, fitness: ArrayLike, metrics: Mapping[str, ArrayLike] | None = None) -> None:
+    def tell(
+        self, fitness: ArrayLike, metrics: Mapping[str, ArrayLike] | None = None, *, steps: int | None = None
+    ) -> None:
         """Gives the networks of the last `ask` their scores. A refused call leaves the search as it was.
 
         Args:
             fitness: A number per network. Higher is better, and -inf culls one.
             metrics: By name, a number per network, for an algorithm that needs more than the fitness.
+            steps: How many steps scoring them all took. A `budget` of steps needs it.
         """
         if self._asked is None:
             raise InputError("tell needs a generation to score. Call ask first.")
         scores = self._scores({**(metrics or {}), "fitness": fitness})
+        scores = replace(scores, steps=self._checked_steps(steps))
+        tally = self._trainer.task.scenarios[0].tally
+        tally.episodes += len(scores.fitness)
+        tally.steps += scores.steps
         with self._threads.limit(limits=1):
             try:
                 self._trainer.tell(scores)
@@ -160,6 +175,16 @@ class Search:
             self._state = self._trainer.state()
         except InputError as refusal:  # A search that is never saved can hold what it likes.
             self._state = refusal
+
+    def _checked_steps(self, steps: Any) -> int:
+        budget = self._experiment.config.budget
+        if steps is None:
+            if budget and budget.steps:
+                raise InputError("tell: the budget counts steps, so give `steps`, the total for this generation.")
+            return 0
+        if isinstance(steps, bool) or not isinstance(steps, int | np.integer) or steps < 0:
+            raise InputError(f"tell: steps must be one whole number, the total for this generation, not {steps!r}.")
+        return int(steps)
 
     def _take_back_tell(self) -> None:
         """The algorithm may have learnt half of what it then refused. So the same generation is asked for anew."""

@@ -58,3 +58,22 @@ def test_a_refused_tell_changes_nothing(algorithm):
         for search in (careful, careless):
             search.tell(outputs[:, 0], {"x": outputs[:, 1]})
     assert careless.save("careless.npz").read_bytes() == careful.save("careful.npz").read_bytes()
+
+
+@pytest.mark.parametrize(("budget", "progress"), [(None, None), (100, 0.2), ({"steps": 1000}, 0.6)])
+def test_a_search_counts_what_it_is_told_against_its_budget(budget, progress):
+    search = neuroevo.Search(dimensions=3, algorithm="pgpe", population=10, budget=budget)
+    for _ in range(2):
+        search.tell(search.ask().weights.sum(axis=1), steps=300)
+        search = neuroevo.Search.load(search.save("search.npz"))
+    assert search.progress == progress
+
+
+def test_a_search_refuses_a_budget_that_it_cannot_count():
+    with pytest.raises(neuroevo.InputError, match="cannot time your loop"):
+        neuroevo.Search(dimensions=3, algorithm="pgpe", budget={"seconds": 5})
+    search = neuroevo.Search(dimensions=3, algorithm="pgpe", budget={"steps": 1000})
+    for steps in (None, -1, [1, 2]):
+        with pytest.raises(neuroevo.InputError, match="total for this generation"):
+            search.tell(search.ask().weights.sum(axis=1), steps=steps)
+    assert search.progress == 0
