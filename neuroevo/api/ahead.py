@@ -39,7 +39,7 @@ def compiling_ahead(experiment: Experiment) -> Iterator[None]:
 def _jobs_for(experiment: Experiment) -> list[str]:
     """Returns the names of the jobs that will help this run, in the order of its needs."""
     config = experiment.config
-    jobs = ["single" if config.precision == "single" else "double"]
+    jobs = ["single" if experiment.populations[0].single else "double"]
     if config.generations > 1 and experiment.populations[0].algorithm.name == "neat":
         jobs.append("breeding")
     if config.page and any(isinstance(problem.scenario, CompiledScenario) for problem in experiment.problems):

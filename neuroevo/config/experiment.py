@@ -169,7 +169,7 @@ def _specialist(
         own=own,
         inputs=list(problem.scenario.observations),
         outputs=list(problem.scenario.actions),
-        single=config.precision == "single",
+        single=(settings.precision or config.precision) == "single",
         kind=kind_of(raw, config, neat, label),
         dimensions=functions.dimensions,
     )

@@ -212,7 +212,7 @@ def _function_problem(
         raise InputError(
             f"an {argument} builds and plays its own networks, so it takes no `neat.time_step` or `network: ctrnn`."
         )
-    if config.precision != "double" and function:
+    if (settings.precision or config.precision) != "double" and function:
         raise InputError(f"an {argument} builds its own networks, so `precision` must be double.")
     if use == EVAL_GENOMES and settings.episodes not in (None, 1):
         raise InputError("eval_genomes is called once a generation, so `episodes` must be 1.")

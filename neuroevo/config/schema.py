@@ -119,9 +119,10 @@ class Config(Settings):
     @model_validator(mode="after")
     def _one_population(self) -> Self:
         for label, scenario in self.scenarios.items():
-            if self.mode == GENERALIST and (scenario.neat or scenario.population or scenario.algorithm):
+            has_own_search = scenario.neat or scenario.population or scenario.algorithm or scenario.precision
+            if self.mode == GENERALIST and has_own_search:
                 raise ValueError(
-                    f"a generalist is one population, so move `algorithm`, `neat` and `population` "
+                    f"a generalist is one population, so move `algorithm`, `neat`, `population` and `precision` "
                     f"from scenarios.{label} to the top"
                 )
         return self

@@ -41,11 +41,14 @@ class _CommonKeys(Settings):
     weight: Annotated[float, IN_SCORES] = Field(1, gt=0, le=1e6)
     """This scenario's weight in a generalist's mean."""
     scale: Annotated[tuple[float, float] | None, IN_SCORES] = None
-    """The fitnesses that a generalist counts as 0 and 1. By default, those of `idle` and of the best script."""
+    """What counts as 0 and as 1: a generalist's fitnesses, or the headline metric in a comparison of specialists.
+    By default, those of `idle` and of the best script."""
     neat: dict[str, Any] = {}
     """Overrides `neat` for this scenario's specialists."""
     algorithm: dict[str, Any] | None = added()
     """Overrides `algorithm` for this scenario's specialists."""
+    precision: Annotated[Literal["double", "single"] | None, IN_SCORES] = added()
+    """Overrides `precision` for this scenario's specialists."""
     wrappers: Annotated[Wrappers, IN_LAYOUT] = added([])
     """For Gymnasium: a list of wrappers, the innermost first. Each is `{use: module:Class, ...}` with its arguments."""
     info: Annotated[InfoMetrics, IN_SCORES] = added({})

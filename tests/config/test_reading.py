@@ -127,3 +127,10 @@ def test_a_path_in_an_override_starts_from_the_working_folder(config):
     )
     assert experiment.config.scenarios["herding"].params["course"]["pen"] == COURSE["pen"]
     assert experiment.config.warm_start == [str(Path("old").resolve())]
+
+
+def test_a_scenario_can_have_a_precision_of_its_own():
+    config = {"scenarios": {"pong": {"precision": "single"}, "gunner": {}}}
+    assert [spec.single for spec in prepare(read_config(config)).populations] == [True, False]
+    with pytest.raises(neuroevo.InputError, match=r"`precision` from scenarios\.pong to the top"):
+        prepare(read_config(config | {"mode": "generalist"}))
