@@ -2,7 +2,20 @@
 
 import sys
 
-from benchmarks import dense, exports, gym_twins, kinds, own_problems, release, scale, speed, starting, tables, verdicts
+from benchmarks import (
+    aggregates,
+    dense,
+    exports,
+    gym_twins,
+    kinds,
+    own_problems,
+    release,
+    scale,
+    speed,
+    starting,
+    tables,
+    verdicts,
+)
 
 BENCHMARKS = (
     dense.jax,
@@ -32,6 +45,8 @@ BENCHMARKS = (
     verdicts.false_winners,
     verdicts.power,
     verdicts.seeds_to_tell,
+    aggregates.coverage,
+    aggregates.overall_winners,
 )
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ Outcome = Callable[[np.random.Generator, tuple[int, ...]], Floats]
 """Draws each seed's score, in an array of the given shape."""
 EPISODES = 40
 EPISODE_REPLICATES = 200
+SEED_REPLICATES = 500
 STUCK_LOSS = 20
 
 
@@ -31,6 +32,11 @@ OUTCOMES: dict[str, Outcome] = {
 def exact(scores: Floats) -> Resampled:
     """Returns a method whose seeds score the same in every test episode. It serves for verdicts only."""
     return Resampled(scores, scores[None], scores[None])
+
+
+def bootstrapped(rng: np.random.Generator, scores: Floats) -> Resampled:
+    """As `exact`, with the seeds redrawn for intervals."""
+    return Resampled(scores, scores[None], rng.choice(scores, (SEED_REPLICATES, len(scores))))
 
 
 def with_noisy_episodes(rng: np.random.Generator, scores: Floats, noise: float) -> list[Resampled]:

@@ -84,7 +84,8 @@ def compare(
     with _runner(folder, plan.experiment.config.engine, on_progress) as runner:
         by_scenario = run_trials(plan, runner)
         untaught = {scenario.problem.label: scenario.untaught for scenario in by_scenario}
-        comparison = Comparison(*summarise(by_scenario), untaught, folder)
+        refused = {scenario.problem.label: scenario.refused for scenario in by_scenario if scenario.refused}
+        comparison = Comparison(*summarise(by_scenario), untaught, folder, refused)
         write_report(plan.experiment.config.name, comparison, by_scenario)
     return comparison
 

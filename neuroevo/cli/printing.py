@@ -175,6 +175,8 @@ def print_comparison(comparison: Comparison) -> None:
             print()
         else:
             print_table(table)
+    if comparison.overall_verdict():
+        print(comparison.overall_verdict(), end="\n\n")
     print(f"Report: {comparison.folder / 'report.html'}")
 
 

@@ -6,22 +6,28 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from neuroevo.config.named import controller_for
+from neuroevo.reporting import overall_tables
 from neuroevo.reporting.figures import colour, house_style, image, panels, shared_legend
 from neuroevo.reporting.notebook import as_html, data_frame, embedded
+from neuroevo.reporting.overall_figures import OverallFigures
 from neuroevo.reporting.pages import exhibits, page
 from neuroevo.reporting.seed_plots import count_axis, draw_band, draw_scores, explain_seeds
 from neuroevo.reporting.tables import TextTable, TextTables, latex, success_columns, with_interval
 from neuroevo.storage.files import csv_text, json_text, write_atomically
 from neuroevo.storage.saved_controller import read_controller
+from neuroevo.studies.overall import CURVE_UNITS, Overall
 from neuroevo.studies.statistics import caution
-from neuroevo.studies.summary import MethodResult, Overall, ScenarioTrials
+from neuroevo.studies.summary import MethodResult, ScenarioTrials
 from neuroevo.studies.verdicts import CANNOT_TELL, what_would_tell
 
 REPLAY_PICTURES = 50
 RIVALS_IN_REPLAY = 2
 NO_TEACHER = "needs a teacher, and this scenario has none"
+OVERALL_FIGURES = Path("figures", "overall")
+OVERALL_DPI = 150
 
 
 @dataclass(frozen=True)
@@ -33,12 +39,14 @@ class Comparison:
         overall: A result for each method, over all scenarios.
         untaught: By scenario, the methods that need a teacher where there is none.
         folder: The folder that holds report.html, results.csv, results.json and results.tex.
+        refused: By scenario, the methods that cannot play it, each with its reason.
     """
 
     results: list[MethodResult]
     overall: list[Overall]
     untaught: dict[str, list[str]]
     folder: Path = field(compare=False)
+    refused: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @property
     def subject(self) -> str:
@@ -48,8 +56,8 @@ class Comparison:
     def tables(self) -> list[TextTable]:
         """Returns a table for each scenario and, if there are several, one over all of them."""
         tables = [self._scenario_table(scenario) for scenario in self.untaught]
-        if self.overall and len(tables) > 1:
-            tables.append(self._overall_table())
+        if _shows_overall(self):
+            tables.append(overall_tables.headline_table(self.overall, self.subject))
         return TextTables(tables)
 
     def to_frame(self) -> Any:
@@ -57,17 +65,13 @@ class Comparison:
         return data_frame([_flat(one) for one in self.results])
 
     def _repr_html_(self) -> str:
-        return as_html(self.tables(), sorted((self.folder / "figures").glob("*.png")))
+        pictures = [self.folder / "figures" / f"{scenario}.png" for scenario in self.untaught]
+        if _shows_overall(self):
+            pictures.insert(0, self.folder / OVERALL_FIGURES / "all.png")
+        return as_html(self.tables(), pictures)
 
     def _of(self, scenario: str) -> list[MethodResult]:
         return [result for result in self.results if result.scenario == scenario]
-
-    def _overall_table(self) -> TextTable:
-        header = ("method", "interquartile mean [95%]", f"P({self.subject} wins)")
-        rows = [
-            (one.method, with_interval(one.interquartile_mean), _chance(one.chance_neat_wins)) for one in self.overall
-        ]
-        return TextTable("All scenarios, on the common scale", header, rows)
 
     def _scenario_table(self, scenario: str) -> TextTable:
         results = self._of(scenario)
@@ -100,13 +104,28 @@ class Comparison:
         empty_cells = [""] * (len(header) - 2)
         for method in self.untaught[scenario]:
             rows.append((method, *empty_cells, NO_TEACHER))
+        for method, reason in self.refused.get(scenario, {}).items():
+            rows.append((method, *empty_cells, f"cannot play: {reason}"))
         return TextTable(scenario, header, rows)
 
     def verdict(self, scenario: str) -> str:
+        """Returns the verdicts on one scenario, in words."""
         results = self._of(scenario)
-        main, *rivals = results
+        seeds = min(len(result.per_seed) for result in results)
+        return " ".join(filter(None, [*self._who_wins(results, seeds), caution(seeds)]))
+
+    def overall_verdict(self) -> str:
+        """Returns the verdicts over all scenarios in words, with what they leave out. One scenario has none."""
+        if len(self.untaught) < 2:
+            return ""
+        seeds = min(len(result.per_seed) for result in self.results)
+        sentences = self._who_wins(self.overall, seeds) if self.overall else []
+        return " ".join(sentences + overall_tables.omissions(self.results, self.overall, self.subject))
+
+    def _who_wins(self, results: Sequence[MethodResult] | Sequence[Overall], seeds: int) -> list[str]:
+        rivals = results[1:]
         better = [rival.method for rival in rivals if rival.winner == rival.method]
-        worse = [rival.method for rival in rivals if rival.winner == main.method]
+        worse = [rival.method for rival in rivals if rival.winner == results[0].method]
         unclear = {rival.method: rival.seeds_to_tell for rival in rivals if rival.winner == CANNOT_TELL}
 
         sentences = []
@@ -116,11 +135,13 @@ class Comparison:
             sentences.append(f"{self.subject} beats {', '.join(worse)}.")
         if unclear:
             sentences.append(f"The data cannot tell {self.subject} from {', '.join(unclear)}.")
-        fewest_seeds = min(len(result.per_seed) for result in results)
-        if unclear and fewest_seeds > 1:
+        if unclear and seeds > 1:
             sentences.append(what_would_tell(unclear))
-        sentences.append(caution(fewest_seeds))
-        return " ".join(sentences).strip()
+        return sentences
+
+
+def _shows_overall(comparison: Comparison) -> bool:
+    return bool(comparison.overall) and len(comparison.untaught) > 1
 
 
 def _chance(probability: float | None) -> str:
@@ -146,16 +167,35 @@ def _for_a_paper(table: TextTable, comparison: Comparison) -> TextTable:
         score = row[1]
         if score:
             rows.append([row[index] for index in kept])
-    seeds = next(len(one.per_seed) for one in comparison.results if one.scenario == table.title)
-    note = f"Means of {seeds} seeds on test episodes, with 95% bootstrap intervals. Winners have Holm's correction."
+    seeds = _seeds_in_words([one for one in comparison.results if one.scenario == table.title])
+    note = f"Means of {seeds} on test episodes, with 95% bootstrap intervals. Winners have Holm's correction."
     return TextTable(table.title, header, rows, note)
+
+
+def _seeds_in_words(results: Sequence[MethodResult]) -> str:
+    counts = sorted({len(result.per_seed) for result in results})
+    if len(counts) > 1:
+        return f"{counts[0]} to {counts[-1]} seeds"
+    return "1 seed" if counts == [1] else f"{counts[0]} seeds"
+
+
+def _further_tables(comparison: Comparison, by_scenario: Sequence[ScenarioTrials]) -> dict[str, TextTable]:
+    """Returns the tables over all scenarios that the terminal leaves out, each by what it shows."""
+    if not _shows_overall(comparison):
+        return {}
+    tables = {"profiles": overall_tables.profile_table(comparison.overall)}
+    for unit in CURVE_UNITS:
+        if overall_tables.curves_against(comparison.overall, unit):
+            tables[unit] = overall_tables.curve_table(comparison.overall, unit)
+    return tables | {"scales": overall_tables.scales_table(by_scenario)}
 
 
 def write_report(name: str, comparison: Comparison, by_scenario: Sequence[ScenarioTrials]) -> None:
     folder = comparison.folder
     write_atomically(folder / "results.json", _json(comparison, by_scenario))
     write_atomically(folder / "results.csv", _csv(comparison))
-    write_atomically(folder / "results.tex", latex([_for_a_paper(table, comparison) for table in comparison.tables()]))
+    tables = [_for_a_paper(table, comparison) for table in comparison.tables()]
+    write_atomically(folder / "results.tex", latex([*tables, *_further_tables(comparison, by_scenario).values()]))
     write_atomically(folder / "report.html", _page(name, comparison, by_scenario))
 
 
@@ -164,10 +204,20 @@ def _json(comparison: Comparison, by_scenario: Sequence[ScenarioTrials]) -> str:
     for result in comparison.results:
         controllers = [Path(file).relative_to(comparison.folder).as_posix() for file in result.controllers]
         results.append(asdict(result) | {"score": result.score.data(), "controllers": controllers})
-    overall = [asdict(one) | {"interquartile_mean": one.interquartile_mean.data()} for one in comparison.overall]
-    problems = [tried.problem for tried in by_scenario]
-    games = {problem.label: {"id": problem.scenario.id, "params": problem.settings.params} for problem in problems}
-    return json_text({"scenarios": games, "results": results, "overall": overall, "untaught": comparison.untaught})
+    games = {}
+    for tried in by_scenario:
+        problem = tried.problem
+        scale = tried.scale._asdict() if tried.scale else None
+        games[problem.label] = {"id": problem.scenario.id, "params": problem.settings.params, "scale": scale}
+    return json_text(
+        {
+            "scenarios": games,
+            "results": results,
+            "overall": [overall_tables.as_data(one) for one in comparison.overall],
+            "untaught": comparison.untaught,
+            "refused": comparison.refused,
+        }
+    )
 
 
 def _csv(comparison: Comparison) -> str:
@@ -180,33 +230,62 @@ def _csv(comparison: Comparison) -> str:
 @house_style()
 def _page(name: str, comparison: Comparison, by_scenario: Sequence[ScenarioTrials]) -> str:
     tables = comparison.tables()
-    scenario_tables = tables[: len(by_scenario)]
-    overall_tables = tables[len(by_scenario) :]
-
     sections = []
-    for tried, table in zip(by_scenario, scenario_tables, strict=True):
-        main_trials = next(iter(tried.trials.values()))
+    for tried, table in zip(by_scenario, tables, strict=False):
         results = [result for result in comparison.results if result.scenario == table.title]
         section = {
             "table": table,
             "problem": tried.problem,
             "verdict": comparison.verdict(table.title),
-            "seeds": len(main_trials),
+            "seeds": _seeds_in_words(results),
             "curves": embedded(_save_figure(tried, comparison)),
             **_exhibits(tried, results),
         }
         sections.append(section)
-    return page("comparison.html", name=name, subject=comparison.subject, sections=sections, overall=overall_tables)
+
+    overall = None
+    if _shows_overall(comparison):
+        overall = {"headline": tables[-1], **_further_tables(comparison, by_scenario)}
+    return page(
+        "comparison.html",
+        name=name,
+        subject=comparison.subject,
+        sections=sections,
+        overall=overall,
+        overall_verdict=comparison.overall_verdict(),
+        figures=_save_overall_figures(comparison) if overall else {},
+    )
+
+
+def _shades(comparison: Comparison) -> dict[str, str]:
+    """Returns each method's colour, which is the same in every figure."""
+    methods = dict.fromkeys(one.method for one in comparison.results)
+    return {method: colour(index) for index, method in enumerate(methods)}
+
+
+def _save(figure: Figure, folder: Path, name: str, dpi: int | None = None) -> bytes:
+    """Saves a figure as PDF and as PNG. Returns the PNG."""
+    write_atomically(folder / f"{name}.pdf", image(figure, ".pdf"))
+    png = image(figure, ".png", dpi)
+    write_atomically(folder / f"{name}.png", png)
+    return png
+
+
+def _save_overall_figures(comparison: Comparison) -> dict[str, str]:
+    """Saves each figure over all scenarios, and one with them all. Returns the former as embedded images."""
+    folder = comparison.folder / OVERALL_FIGURES
+    figures = OverallFigures(comparison.overall, comparison.subject, _shades(comparison))
+    _save(figures.together(), folder, "all", OVERALL_DPI)
+    return {name: embedded(_save(figures.alone(name), folder, name, OVERALL_DPI)) for name in figures.drawings()}
 
 
 def _save_figure(tried: ScenarioTrials, comparison: Comparison) -> bytes:
     """Saves a scenario's learning curves and final scores in figures/, as PDF and as PNG. Returns the PNG."""
     label = tried.problem.label
     headline = tried.problem.scenario.headline
-    methods = list(dict.fromkeys(one.method for one in comparison.results))
     results = [one for one in comparison.results if one.scenario == label]
     figure, [[curves], [scores]] = panels(2, lines=len(results))
-    shades = [colour(methods.index(one.method)) for one in results]
+    shades = [_shades(comparison)[one.method] for one in results]
 
     for (method, trials), shade in zip(tried.trials.items(), shades, strict=True):
         draw_band(curves, [tuple(np.transpose(trial.curve)) for trial in trials], method, shade)
@@ -217,12 +296,7 @@ def _save_figure(tried: ScenarioTrials, comparison: Comparison) -> bytes:
     scores.set(title=f"{label}: final result", xlabel=f"{headline}, on test episodes")
     explain_seeds(scores, band=True, bars=True)
     shared_legend(figure)
-
-    figures = comparison.folder / "figures"
-    write_atomically(figures / f"{label}.pdf", image(figure, ".pdf"))
-    png = image(figure, ".png")
-    write_atomically(figures / f"{label}.png", png)
-    return png
+    return _save(figure, comparison.folder / "figures", label)
 
 
 def _exhibits(tried: ScenarioTrials, results: Sequence[MethodResult]) -> dict[str, Any]:

@@ -79,14 +79,19 @@ def panels(count: int, rows_each: int = 1, columns: int = 0, lines: int = 0) -> 
     return figure, stacks
 
 
-def shared_legend(figure: Figure) -> None:
-    """Adds one legend under the figure, with each label that was given through `in_legend` once."""
+def legend_entries(figure: Figure) -> dict[str, Any]:
+    """Returns an artist for each label that was given through `in_legend`."""
     handles = {}
     for axes in figure.axes:
         for artist in (*axes.lines, *axes.collections):
             if artist.get_gid():
                 handles[str(artist.get_label())] = artist
+    return handles
 
+
+def shared_legend(figure: Figure) -> None:
+    """Adds one legend under the figure, with each label once."""
+    handles = legend_entries(figure)
     longest_label = max(map(len, handles), default=0)
     entry_inches = 0.6 + 0.075 * longest_label
     columns = max(1, int(figure.get_figwidth() / entry_inches))

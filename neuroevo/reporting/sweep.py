@@ -113,7 +113,7 @@ def _note(arms: Sequence[Arm], has_verdicts: bool) -> str:
 def _on_more_seeds(arms: Sequence[Arm]) -> str:
     if any(arm.seeds_to_tell for arm in arms):
         return " Seeds to tell is how many would probably give a verdict, if the gap is what it seems."
-    return f" Even {MOST_SEEDS:,} seeds would not tell the closest apart on these test episodes."
+    return f" The other gaps seem too small for {MOST_SEEDS:,} seeds on these test episodes."
 
 
 def caution_for(sweep: Sweep) -> str:

@@ -89,7 +89,7 @@ def latex(tables: Sequence[TextTable]) -> str:
         alignments = "".join(_alignment(table, column) for column in range(len(table.header)))
         lines += [
             r"\begin{table}",
-            r"\centering\small",
+            r"\centering\small\setlength{\tabcolsep}{3pt}",
             rf"\caption{{{caption}}}",
             rf"\begin{{tabular}}{{{alignments}}}",
             r"\toprule",

@@ -42,6 +42,7 @@ class Boxes(OneStepScenario):
     metrics = ("error", "exact")
     higher_is_better = False
     yes_or_no = ("exact",)
+    bounds = {"error": (0, np.inf)}
     shaping = ("squared_error",)
     default_episodes = EpisodeCounts(75, 300, 1000)
 

@@ -5,15 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from neuroevo.algorithms.comparator import COMPARATORS
 from neuroevo.config.dotted import changed_settings
 from neuroevo.config.experiment import Experiment, prepare
 from neuroevo.config.limits import prepare_to_run
 from neuroevo.config.outside_code import announce_outside_code, outside_code
 from neuroevo.config.raw_config import RawConfig, read_config
-from neuroevo.config.schema import RELEASE_1_ALGORITHM, deciding_settings
+from neuroevo.config.schema import GENERALIST, RELEASE_1_ALGORITHM, deciding_settings
 from neuroevo.config.unused import warn_of_unused
 from neuroevo.errors import InputError
 from neuroevo.runs.as_played import masks_that_were_ignored, words_that_were_true
@@ -23,8 +21,9 @@ from neuroevo.runs.warm_start import warm_starts
 from neuroevo.search.baselines import stored_baselines
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.studies.finished_run import FinishedRun
-from neuroevo.studies.rivals import Rival, load_rivals, main_method
+from neuroevo.studies.rivals import Rival, main_method, rivals_by_scenario
 from neuroevo.studies.runner import TrialRunner
+from neuroevo.studies.scales import scale_of
 from neuroevo.studies.summary import ScenarioTrials
 from neuroevo.studies.trial import TrialStore
 
@@ -78,7 +77,7 @@ def as_stored(raw: RawConfig, out: Path) -> RawConfig:
 
 def plan_from_config(raw: RawConfig) -> ComparisonPlan:
     experiment = prepare_to_run(raw)
-    rivals = {problem.label: load_rivals(raw, experiment, problem) for problem in experiment.problems}
+    rivals = rivals_by_scenario(raw, experiment)
     searches = [rival.spec for by_method in rivals.values() for rival in by_method.values() if rival.spec]
     warn_of_unused([experiment], searches)
     return ComparisonPlan(experiment, rivals, separate_runs(experiment), {})
@@ -92,7 +91,7 @@ def plan_from_runs(folders: Sequence[RunFolder], changes: Mapping[str, Any]) -> 
     for key in changes:
         if not _can_change_after_the_run(key):
             raise InputError(
-                f"{key} cannot be set: these runs are finished. Only comparators, engine and test_episodes can."
+                f"{key} cannot be set: these runs are finished. Only comparators, engine, test_episodes and scale can."
             )
     raws = [with_same_tables(read_config(folder.config), folder).changed(changes) for folder in folders]
     for raw in raws:
@@ -106,13 +105,14 @@ def plan_from_runs(folders: Sequence[RunFolder], changes: Mapping[str, Any]) -> 
             finished[method] += [FinishedRun(experiment, folder, problem) for problem in experiment.problems]
 
     first = experiments[0]
-    rivals = {problem.label: load_rivals(raws[0], first, problem) for problem in first.problems}
+    rivals = rivals_by_scenario(raws[0], first)
     return ComparisonPlan(first, rivals, to_evolve=[], finished=finished)
 
 
 def _can_change_after_the_run(key: str) -> bool:
     section = key.split(".")[0]
-    return section in ("comparators", "engine", "name") or key.endswith(".test_episodes") or ".comparators" in key
+    is_about_reporting = key.endswith((".test_episodes", ".scale")) and section == "scenarios" and ".params." not in key
+    return section in ("comparators", "engine", "name") or is_about_reporting or ".comparators" in key
 
 
 def _announce_outside_code(raw: RawConfig) -> None:
@@ -197,12 +197,14 @@ def run_trials(plan: ComparisonPlan, runner: TrialRunner) -> list[ScenarioTrials
     main = main_method(plan.experiment)
     evolved = plan.finished
     if not evolved:
-        evolved = {main: [run for runs in runner.evolve(plan.to_evolve) for run in runs]}
+        to_evolve = [one if runner.has_begun(one) else _without_scales(one) for one in plan.to_evolve]
+        evolved = {main: [run for runs in runner.evolve(to_evolve) for run in runs]}
 
     entries = []
     for run in evolved[main]:
         for method, rival in plan.rivals[run.problem.label].items():
-            entries.append((run, method, rival))
+            if not rival.refusal:
+                entries.append((run, method, rival))
     rival_trials = runner.train(entries)
 
     by_scenario = []
@@ -213,26 +215,23 @@ def run_trials(plan: ComparisonPlan, runner: TrialRunner) -> list[ScenarioTrials
         for (run, method, _), trial in zip(entries, rival_trials, strict=True):
             if trial and run.problem.label == problem.label:
                 trials.setdefault(method, []).append(trial)
-        untaught = [method for method in plan.rivals[problem.label] if method not in trials]
-        scale = _common_scale(_on_scenario(evolved[main], problem.label))
-        by_scenario.append(ScenarioTrials(problem, scale, trials, untaught))
+        rivals = plan.rivals[problem.label]
+        refused = {method: rival.refusal for method, rival in rivals.items() if rival.refusal}
+        untaught = [method for method in rivals if method not in trials and method not in refused]
+        baselines = [stored_baselines(run.folder)[problem.label] for run in _on_scenario(evolved[main], problem.label)]
+        scale = scale_of(problem, baselines, is_generalist=plan.experiment.config.mode == GENERALIST)
+        by_scenario.append(ScenarioTrials(problem, scale, trials, untaught, refused))
     return by_scenario
+
+
+def _without_scales(experiment: Experiment) -> Experiment:
+    """A specialist's `scale` changes none of its results, so its runs are kept without, and serve for any scale."""
+    config = experiment.config
+    if config.mode == GENERALIST:
+        return experiment
+    scenarios = {label: settings.model_copy(update={"scale": None}) for label, settings in config.scenarios.items()}
+    return experiment.with_settings(scenarios=scenarios)
 
 
 def _on_scenario(runs: Sequence[FinishedRun], label: str) -> list[FinishedRun]:
     return [run for run in runs if run.problem.label == label]
-
-
-def _common_scale(runs: Sequence[FinishedRun]) -> tuple[float, float] | None:
-    """Returns the scores that count as 0 and as 1, averaged over the runs. It is None if no run has such a scale."""
-    lows = []
-    highs = []
-    for run in runs:
-        scale = stored_baselines(run.folder)[run.problem.label].headline_scale
-        if scale:
-            low, high = scale
-            lows.append(low)
-            highs.append(high)
-    if not lows:
-        return None
-    return float(np.mean(lows)), float(np.mean(highs))

@@ -39,6 +39,8 @@ class Rival:
     """All that decides its results, apart from the run that it is compared with."""
     spec: PopulationSpec | None = None
     """For an algorithm: the population that it evolves."""
+    refusal: str = ""
+    """Why it cannot play this scenario, if it cannot."""
 
 
 def main_method(experiment: Experiment) -> str:
@@ -77,6 +79,16 @@ def specialist_of(experiment: Experiment, problem: Problem) -> PopulationSpec:
     )
 
 
+def rivals_by_scenario(raw: RawConfig, experiment: Experiment) -> dict[str, dict[str, Rival]]:
+    """Returns the rivals by scenario and then by method. It raises for one that can play none of the scenarios."""
+    rivals = {problem.label: load_rivals(raw, experiment, problem) for problem in experiment.problems}
+    for method in comparator_entries(experiment):
+        refusals = [by_method[method].refusal for by_method in rivals.values()]
+        if all(refusals):
+            raise raw.error(f"comparators.{method}", refusals[0])
+    return rivals
+
+
 def load_rivals(raw: RawConfig, experiment: Experiment, problem: Problem) -> dict[str, Rival]:
     entries = comparator_entries(experiment)
     main = main_method(experiment)
@@ -113,7 +125,12 @@ def _rival(raw: RawConfig, label: str, entry: dict[str, Any], experiment: Experi
                 identity.append(NEW_TERMS)
             return Rival(spec.algorithm, None, identity, spec)
         comparator = kind(params)
-        comparator.check(problem.scenario)
+        try:
+            comparator.check(problem.scenario)
+        except InputError as error:
+            if label in problem.settings.comparators:  # Settings that were written for this scenario must suit it.
+                raise
+            return Rival(comparator, None, identity, refusal=str(error))
         if problem.stages and not isinstance(params, Taught):
             identity.append(NEW_TERMS)
     with raw.reporting_at(f"comparators.{label}.teacher"):

@@ -74,12 +74,15 @@ class TrialRunner:
         self._say_what_is_reused([one for name, one in by_name.items() if name not in missing])
         if self._on_cluster:
             # A run that has begun here goes on here, from its checkpoint.
-            self._evolve_on_cluster([one for one in missing.values() if not self._folder_of(one).path.exists()])
+            self._evolve_on_cluster([one for one in missing.values() if not self.has_begun(one)])
         self._evolve_here([one for one in missing.values() if not _finished(self._folder_of(one)).exists()])
         for experiment in missing.values():
             if experiment.config.warm_start:
                 write_atomically(_warm_record(self._folder_of(experiment)), _warm_digest(experiment))
         return [[FinishedRun(one, self._folder_of(one), problem) for problem in one.problems] for one in experiments]
+
+    def has_begun(self, experiment: Experiment) -> bool:
+        return self._folder_of(experiment).path.exists()
 
     def _folder_of(self, experiment: Experiment) -> RunFolder:
         return RunFolder(self._store.path / _run_name(experiment))

@@ -5,14 +5,13 @@ of episodes, and each with its own draw of seeds.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
-from scipy.stats import trim_mean
 
 from neuroevo.numerics.arrays import Floats, Ints
 from neuroevo.numerics.seeds import derive_seed
@@ -85,38 +84,23 @@ def _means_with_episodes_redrawn(scores: Floats, scenario: str) -> Floats:
 
 def _widening(seeds: int) -> float:
     """Returns the factor that widens the seeds' part of a bootstrap, too narrow with few, to Student's interval."""
-    if seeds <= 1:
-        return 1.0
     return float(stdtrit(seeds - 1, 0.975) / NORMAL_95 * (seeds / (seeds - 1)) ** 0.5)
 
 
-def _replicates(parts: Sequence[Resampled], statistic: Callable[..., Floats]) -> tuple[float, Floats]:
-    """Returns a statistic of the observed scores, and its value in each replicate, with the seeds' part widened."""
-    estimate = float(statistic(np.concatenate([part.observed for part in parts]), axis=-1))
-    episodes_only = statistic(np.hstack([part.episodes_redrawn for part in parts]), axis=-1)
-    both = statistic(np.hstack([part.both_redrawn for part in parts]), axis=-1)
-    seeds = len(parts[0].observed)
-    return estimate, episodes_only + _widening(seeds) * (both - episodes_only)
+def mean(method: Resampled) -> Interval:
+    """Returns the mean with its interval. One seed says nothing of how a method varies, so it gets no interval."""
+    estimate = float(method.observed.mean())
+    seeds = len(method.observed)
+    if seeds < 2:
+        return Interval.unknown(estimate)
+    episodes_only = method.episodes_redrawn.mean(axis=1)
+    replicates = episodes_only + _widening(seeds) * (method.both_redrawn.mean(axis=1) - episodes_only)
+    return percentile_interval(estimate, replicates)
 
 
-def _interval(estimate: float, replicates: Floats) -> Interval:
+def percentile_interval(estimate: float, replicates: Floats) -> Interval:
     low, high = np.quantile(replicates, [0.025, 0.975]).tolist()
     return Interval(estimate, min(low, estimate), max(high, estimate))
-
-
-def mean(method: Resampled) -> Interval:
-    return _over_seeds([method], np.mean)
-
-
-def _over_seeds(parts: Sequence[Resampled], statistic: Callable[..., Floats]) -> Interval:
-    """Returns a statistic with its interval. One seed says nothing of how a method varies, so it gets no interval."""
-    interval = _interval(*_replicates(parts, statistic))
-    return interval if len(parts[0].observed) > 1 else Interval.unknown(interval.mean)
-
-
-def interquartile_mean(scenarios: Sequence[Resampled]) -> Interval:
-    """Returns the interquartile mean of all seeds of all scenarios. Seeds are redrawn within each scenario."""
-    return _over_seeds(scenarios, lambda values, axis: trim_mean(values, 0.25, axis=axis))
 
 
 def chance_higher(first: Floats, second: Floats) -> float:
@@ -234,13 +218,19 @@ def winners(first: Resampled, rivals: Sequence[Resampled], tests: int = 0) -> li
             p = max(p, chance_of_clean_split(len(first.observed), len(rival.observed)))
         p_values.append(p)
 
-    tests = max(tests, len(rivals))
-    outcomes = [0] * len(rivals)
+    told = significant(p_values, max(tests, len(rivals)))
+    signs = [int(np.sign(first.observed.mean() - rival.observed.mean())) for rival in rivals]
+    return [sign if is_told else 0 for sign, is_told in zip(signs, told, strict=True)]
+
+
+def significant(p_values: Sequence[float], tests: int) -> list[bool]:
+    """Returns which p-values pass with Holm's correction for so many tests."""
+    passes = [False] * len(p_values)
     for rank, index in enumerate(np.argsort(p_values, kind="stable")):
         if p_values[index] * (tests - rank) > LEVEL:
             break
-        outcomes[index] = int(np.sign(first.observed.mean() - rivals[index].observed.mean()))
-    return outcomes
+        passes[index] = True
+    return passes
 
 
 def caution(seeds: int) -> str:

@@ -8,9 +8,11 @@ import numpy as np
 from neuroevo.search.evaluation import Interval
 from neuroevo.search.problem import Problem
 from neuroevo.studies import statistics
+from neuroevo.studies.overall import Overall, ScaledTrials, overall_results
+from neuroevo.studies.scales import Scale
 from neuroevo.studies.statistics import Resampled
 from neuroevo.studies.trial import Trial
-from neuroevo.studies.verdicts import CANNOT_TELL, Verdict, verdicts
+from neuroevo.studies.verdicts import Verdict, verdicts
 
 
 @dataclass(frozen=True)
@@ -18,11 +20,13 @@ class ScenarioTrials:
     """One scenario's trials, by method and then by seed. The first method is the one that the rest face."""
 
     problem: Problem
-    scale: tuple[float, float] | None
+    scale: Scale | None
     """The scores that count as 0 and as 1 on the common scale, if the scenario has one."""
     trials: dict[str, list[Trial]]
     untaught: list[str]
     """Methods that need a teacher, where there is none."""
+    refused: dict[str, str] = field(default_factory=dict)
+    """Methods that cannot play this scenario, each with its reason."""
 
     def median_trial(self, method: str) -> Trial:
         """Returns the trial of the median seed by validation, so that a report shows a typical controller."""
@@ -39,7 +43,7 @@ class MethodResult:
         method: The method's label.
         metric: The headline metric's name.
         score: That metric's mean on the test episodes, with its 95% interval.
-        common_scale: The score on a scale where the idle controller is 0 and the best script is 1.
+        common_scale: The score on the scenario's common scale, if it has one.
         chance_neat_wins: The share of pairs of seeds in which the config's algorithm does better than this method.
         winner: The better of those two, or `cannot tell`. None in that algorithm's own row.
         episodes: The episodes played to make a controller.
@@ -83,25 +87,10 @@ def success_of(trials: Sequence[Trial]) -> tuple[int | None, float | None]:
     return successes, statistics.cost_of_success([trial.episodes for trial in trials], successes)
 
 
-@dataclass(frozen=True)
-class Overall:
-    """One method over all the scenarios that have a common scale.
-
-    Attributes:
-        method: The method's label.
-        interquartile_mean: The interquartile mean of all its seeds on that scale, with its 95% interval.
-        chance_neat_wins: The mean over the scenarios of `MethodResult.chance_neat_wins`.
-    """
-
-    method: str
-    interquartile_mean: Interval
-    chance_neat_wins: float | None
-
-
 def summarise(by_scenario: Sequence[ScenarioTrials]) -> tuple[list[MethodResult], list[Overall]]:
     """Returns each method's result on each scenario, and each method's result over all of them."""
     results = []
-    scaled: dict[str, list[Resampled]] = {}
+    scaled: dict[str, dict[str, ScaledTrials]] = {}
     for tried in by_scenario:
         resampled = _resample(tried)
         first, *rivals = resampled.values()
@@ -109,8 +98,10 @@ def summarise(by_scenario: Sequence[ScenarioTrials]) -> tuple[list[MethodResult]
         for method, verdict in zip(resampled, found, strict=True):
             results.append(_result(tried, method, resampled, verdict))
             if tried.scale:
-                scaled.setdefault(method, []).append(resampled[method].rescaled(*tried.scale))
-    return results, _overall(scaled)
+                scores = resampled[method].rescaled(tried.scale.zero, tried.scale.one)
+                own = scaled.setdefault(method, {})
+                own[tried.problem.label] = ScaledTrials(tried.trials[method], tried.scale, scores)
+    return results, overall_results(scaled)
 
 
 def _resample(tried: ScenarioTrials) -> dict[str, Resampled]:
@@ -130,8 +121,7 @@ def _result(tried: ScenarioTrials, method: str, resampled: Mapping[str, Resample
 
     common_scale = None
     if tried.scale:
-        low, high = tried.scale
-        common_scale = (score.mean - low) / (high - low)
+        common_scale = tried.scale.of(score.mean)
 
     first = next(iter(resampled))
     chance_first_wins = None
@@ -141,7 +131,7 @@ def _result(tried: ScenarioTrials, method: str, resampled: Mapping[str, Resample
         chance_first_wins = statistics.chance_higher(
             sign * resampled[first].observed, sign * resampled[method].observed
         )
-        winner = {1: first, -1: method, 0: CANNOT_TELL}[sign * verdict.higher]
+        winner = verdict.winner(first, method, scenario.higher_is_better)
 
     successes, episodes_to_target = success_of(trials)
     return MethodResult(
@@ -171,19 +161,3 @@ def _remark(tried: ScenarioTrials, method: str) -> str:
     if any(trial.privileged for trial in tried.trials[method]):
         remarks.append("privileged")
     return ", ".join(remarks)
-
-
-def _overall(scaled: Mapping[str, list[Resampled]]) -> list[Overall]:
-    """Summarises each method that has a result on every scenario with a common scale."""
-    first = next(iter(scaled.values()), [])
-    overall = []
-    for method, scenarios in scaled.items():
-        if len(scenarios) != len(first):
-            continue
-        chance_first_wins = None
-        if scenarios is not first:
-            pairs = zip(first, scenarios, strict=True)
-            chances = [statistics.chance_higher(ours.observed, theirs.observed) for ours, theirs in pairs]
-            chance_first_wins = float(np.mean(chances))
-        overall.append(Overall(method, statistics.interquartile_mean(scenarios), chance_first_wins))
-    return overall

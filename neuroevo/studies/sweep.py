@@ -19,7 +19,7 @@ from neuroevo.networks.controller import Controller
 from neuroevo.search.problem import Problem
 from neuroevo.studies.arms import Arm, Tried, arms_of
 from neuroevo.studies.compare import separate_runs
-from neuroevo.studies.rivals import Rival, comparator_entries, load_rivals, main_method
+from neuroevo.studies.rivals import Rival, comparator_entries, main_method, rivals_by_scenario
 from neuroevo.studies.runner import TrialRunner
 from neuroevo.studies.trial import Trial
 
@@ -107,11 +107,14 @@ def _point(raw: RawConfig, values: dict[str, Any]) -> Point:
         return replace(_point(own_config, {}), values=values)
 
     # The rivals are loaded for every point, so that a mistake in them is always reported.
-    rivals = {problem.label: load_rivals(raw, experiment, problem) for problem in experiment.problems}
+    rivals = rivals_by_scenario(raw, experiment)
     point = Point(values, experiment, fixed={}, rivals={}, reference=reference)
     if reference == main:
         return point
     if is_rival:
+        for methods in rivals.values():
+            if methods[reference].refusal:
+                raise raw.error(f"comparators.{reference}", methods[reference].refusal)
         return replace(point, rivals={label: methods[reference] for label, methods in rivals.items()})
 
     with raw.reporting_at(f"sweep.{CONTROLLER}"):

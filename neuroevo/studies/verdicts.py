@@ -13,7 +13,7 @@ CANNOT_TELL = "cannot tell"
 POWER = 0.8
 """The chance of a verdict with as many seeds as are advised."""
 MOST_SEEDS = 1000
-_ROUND_NUMBERS = (*range(FEWEST_SEEDS, 11), 12, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200, 300, 500, 700, MOST_SEEDS)
+ROUND_NUMBERS = (*range(FEWEST_SEEDS, 11), 12, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200, 300, 500, 700, MOST_SEEDS)
 
 
 class Verdict(NamedTuple):
@@ -23,6 +23,11 @@ class Verdict(NamedTuple):
     """1 if the first scores higher, -1 if the rival does, and 0 if the data cannot tell."""
     seeds_to_tell: int | None = None
     """If they cannot, roughly how many seeds of each would. None if `MOST_SEEDS` would not, or there is only one."""
+
+    def winner(self, first: str, rival: str, higher_is_better: bool = True) -> str:
+        if not self.higher:
+            return CANNOT_TELL
+        return first if (self.higher > 0) == higher_is_better else rival
 
 
 def verdicts(first: Resampled, rivals: Sequence[Resampled], tests: int = 0) -> list[Verdict]:
@@ -51,7 +56,7 @@ def _seeds_to_tell(first: Resampled, rival: Resampled, rivals: Sequence[Resample
     shared_luck = max(statistics.episode_variance(first, rival) - float(np.sum(own_luck / counts)), 0)
     is_hit_or_miss = statistics.is_hit_or_miss(first, rival, rivals)
 
-    for seeds in _ROUND_NUMBERS:
+    for seeds in ROUND_NUMBERS:
         if seeds <= counts.min():
             continue
         strict_level = level / statistics.strictness(seeds)
@@ -76,7 +81,6 @@ def what_would_tell(seeds_by_rival: Mapping[str, int | None]) -> str:
     if within_reach:
         sentences.append(f"If the gaps are what they seem, that would take about {', '.join(within_reach)}.")
     if out_of_reach:
-        sentences.append(
-            f"For {', '.join(out_of_reach)}, even {MOST_SEEDS:,} seeds would not tell on these test episodes."
-        )
+        rivals = ", ".join(out_of_reach)
+        sentences.append(f"The gap to {rivals} seems too small for {MOST_SEEDS:,} seeds on these test episodes.")
     return " ".join(sentences)

@@ -200,6 +200,12 @@ class OneShot(neuroevo.Comparator):
         task.submit(neuroevo.layered(sizes, task.rng.normal(size=(1, (sizes[0] + 1) * sizes[1]))), "one draw")
 
 
+class NeedsScripts(OneShot):
+    def check(self, scenario):
+        if not scenario.scripted:
+            raise neuroevo.InputError("it needs a script.")
+
+
 class Misfit(neuroevo.Comparator):
     def train(self, task):
         task.submit(neuroevo.layered([40, 1], task.rng.normal(size=(1, 41))))

@@ -57,9 +57,7 @@ def test_failed_runs_count_towards_the_cost_of_a_success():
     assert (statistics.cost_of_success([10, 20, 90], 2), statistics.cost_of_success([90], 0)) == (60, None)
 
 
-def test_the_interquartile_mean_and_the_chance_of_winning(rng):
-    scenarios = statistics.resample([np.array([[-99.0], [1], [2], [3]]), np.array([[0.0], [6], [50], [99]])])
-    assert statistics.interquartile_mean(scenarios).mean == 3
+def test_a_tie_counts_half_in_the_chance_of_winning():
     assert statistics.chance_higher(np.array([1, 3.0]), np.array([1, 2.0])) == 2.5 / 4
 
 

@@ -44,7 +44,7 @@ def test_the_seeds_to_tell_are_those_of_a_power_analysis():
     assert judged([1], [0]) == [(0, None)]
     assert what_would_tell({"a": 20, "b": None}) == (
         "If the gaps are what they seem, that would take about 20 seeds for a. "
-        "For b, even 1,000 seeds would not tell on these test episodes."
+        "The gap to b seems too small for 1,000 seeds on these test episodes."
     )
 
 

@@ -214,6 +214,7 @@ class DoublePole(CompiledScenario):
     actions = ("force",)
     metrics = ["steps", "solved"]
     yes_or_no = ["solved"]
+    bounds = {"steps": (1, MAX_STEPS), "solved": (0, 1)}
     default_episodes = EpisodeCounts(1, 1, 1)
     max_steps = MAX_STEPS
     State = DoublePoleState

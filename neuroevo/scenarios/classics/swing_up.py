@@ -111,7 +111,7 @@ class SwingUp(CompiledScenario):
     observations = ("x", "velocity", "cosine", "sine", "spin")
     actions = ("force",)
     metrics = ("reward", "steps")
-    bounds = {"steps": (1, MAX_STEPS)}
+    bounds = {"reward": (-math.inf, MAX_STEPS), "steps": (1, MAX_STEPS)}
     default_episodes = EpisodeCounts(4, 500, 10_000)
     max_steps = MAX_STEPS
     State = SwingUpState

@@ -36,7 +36,7 @@ class Dataset(OneStepScenario):
     name = "dataset"
     metrics = ["accuracy", "log_loss"]
     shaping = ["loss"]
-    bounds = {"balanced_accuracy": (0, 1), "roc_auc": (0, 1)}
+    bounds = {"balanced_accuracy": (0, 1), "roc_auc": (0, 1), "r2": (-np.inf, 1)}
 
     def __init__(self, params: DatasetParams, table: Table | None = None) -> None:
         """A `table` takes the place of the file, and needs no test rows."""

@@ -78,6 +78,13 @@ class GymScenario(EnvironmentScenario):
         forgets = getattr(self._spec.entry_point, "__module__", "").startswith(FORGET_ON_RESET)
         self._reuse_key = uuid4() if forgets and not outside_wrappers(wrappers) else None
 
+    @property
+    def reward_threshold(self) -> float | None:
+        """The reward at which its spec calls it solved. That holds only for the environment as it was registered."""
+        if self._wrappers or dict(self.params):
+            return None
+        return self._spec.reward_threshold
+
     def _read_spaces(self, env: Env) -> None:
         """Takes the observations and actions from the environment's spaces, and refuses what cannot be played."""
         self._observation_space = space_data(env.observation_space, is_action=False)
