@@ -93,7 +93,10 @@ def plan_from_runs(folders: Sequence[RunFolder], changes: Mapping[str, Any]) -> 
             raise InputError(
                 f"{key} cannot be set: these runs are finished. Only comparators, engine, test_episodes and scale can."
             )
-    raws = [with_same_tables(read_config(folder.config), folder).changed(changes) for folder in folders]
+    # A scale only changes the report, so it stays out of the settings by which the trials are found.
+    scales = {key: value for key, value in changes.items() if _is_scale(key)}
+    others = {key: value for key, value in changes.items() if key not in scales}
+    raws = [with_same_tables(read_config(folder.config), folder).changed(others) for folder in folders]
     for raw in raws:
         _announce_outside_code(raw)
     experiments = [_prepare_finished(raw) for raw in raws]
@@ -104,15 +107,19 @@ def plan_from_runs(folders: Sequence[RunFolder], changes: Mapping[str, Any]) -> 
         for experiment, folder in runs:
             finished[method] += [FinishedRun(experiment, folder, problem) for problem in experiment.problems]
 
-    first = experiments[0]
+    first = _prepare_finished(raws[0].changed(scales)) if scales else experiments[0]
     rivals = rivals_by_scenario(raws[0], first)
     return ComparisonPlan(first, rivals, to_evolve=[], finished=finished)
 
 
 def _can_change_after_the_run(key: str) -> bool:
     section = key.split(".")[0]
-    is_about_reporting = key.endswith((".test_episodes", ".scale")) and section == "scenarios" and ".params." not in key
+    is_about_reporting = key.endswith(".test_episodes") or _is_scale(key)
     return section in ("comparators", "engine", "name") or is_about_reporting or ".comparators" in key
+
+
+def _is_scale(key: str) -> bool:
+    return key.startswith("scenarios.") and key.endswith(".scale") and ".params." not in key
 
 
 def _announce_outside_code(raw: RawConfig) -> None:

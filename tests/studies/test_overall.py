@@ -1,5 +1,6 @@
 import json
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -80,6 +81,16 @@ def test_giving_or_changing_a_scale_makes_no_trial_again(compared):
     again = neuroevo.compare(CONFIG, settings=scales, out=compared.folder)
     assert again.overall[0].scenarios == list(SCENARIOS)
     assert set((compared.folder / "trials").iterdir()) == before
+
+
+@pytest.mark.usefixtures("without_report")
+def test_finished_runs_can_be_given_a_scale(compared):
+    runs = sorted(compared.folder.glob("trials/unscaled-run-*"))[:2]
+    assert neuroevo.compare(runs, out="out").overall == []
+    before = set(Path("out/trials").iterdir())
+    scaled = neuroevo.compare(runs, settings={"scenarios.unscaled.scale": [-1, 0]}, out="out")
+    assert scaled.results[0].common_scale == pytest.approx(scaled.results[0].score.mean + 1)
+    assert set(Path("out/trials").iterdir()) == before
 
 
 @pytest.mark.usefixtures("without_report")
