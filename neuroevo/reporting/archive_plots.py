@@ -22,6 +22,8 @@ Statistics = dict[str, dict[str, Floats]]
 GROWTH = {"coverage": "share of cells filled", "qd_score": "QD score", "hypervolume": "hypervolume"}
 """The statistics that show how an archive grows, with their axis labels."""
 MOST_TICKS = 6
+ARCHIVE_TICKS = 4
+"""More would run into each other where a behaviour's numbers are long."""
 
 
 def read_statistics(folder: RunFolder) -> Statistics:
@@ -99,6 +101,7 @@ def _draw_archive(archive: StoredArchive, axes: Axes) -> None:
     if is_our_maze and list(archive.names) == ["x", "y"]:
         load_scenario("maze", binding["params"], str(archive.path)).draw_map(axes)  # type: ignore[attr-defined]
     axes.set(title=f"{archive.path.stem}: the archive", xlabel=x_name, ylabel=y_name)
+    axes.xaxis.set_major_locator(MaxNLocator(ARCHIVE_TICKS))
 
 
 def _draw_growth(label: str, growth: dict[str, Floats], axes: Axes) -> None:

@@ -15,6 +15,7 @@ from neuroevo.engine.recording import record
 from neuroevo.errors import ScenarioError
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.seeds import Split
+from neuroevo.reporting.archive_map import archive_maps
 from neuroevo.reporting.background import drawn_meanwhile
 from neuroevo.reporting.controller_drawing import controller_figure
 from neuroevo.reporting.curves import runs_figure
@@ -113,6 +114,7 @@ def write_run_page(experiment: Experiment, folder: RunFolder, scores: Sequence[T
         details=scores[1:],
         readings=[reading_of(one.scenario) for one in experiment.problems if isinstance(one.scenario, Dataset)],
         curves=embedded(curves),
+        archives=archive_maps(folder, playable=all(problem.is_game for problem in experiment.problems)),
         sections=sections,
         command=_command_to_repeat(folder, function),
         changes=[change | {"generation": int(change["generation"])} for change in folder.changes.read()],

@@ -78,3 +78,13 @@ def test_a_metric_spreads_an_archive(algorithm):
     run = neuroevo.run(config_of(COUNTER, info=AGAINST) | {"algorithm": algorithm}, workers=1)
     values = [member.values["against"] for member in neuroevo.archive(run.folder)]
     assert min(values) < 0 < max(values)
+
+
+def test_the_shipped_walker_fills_an_archive_from_info_with_its_twin(caplog):
+    caplog.set_level("INFO")
+    short = {"generations": 2, "algorithm.emitters": 1, "scenarios.walker.params": {"max_episode_steps": 10}}
+    run = neuroevo.run("walker-archive", settings=short)
+    assert "stepped in Python" not in caplog.text
+    member = neuroevo.archive(run.folder)[0]
+    # Gymnasium itself plays the test episodes, which start a little differently.
+    assert neuroevo.evaluate(member.controller).metrics["speed"].mean == pytest.approx(member.values["speed"], abs=0.2)
