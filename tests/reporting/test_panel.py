@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 import neuroevo
 from neuroevo.reporting import panel as panels
 from neuroevo.reporting.pages import page
+from neuroevo.reporting.tables import TextTable
 from neuroevo.storage.saved_controller import read_controller
 from tests.exports.champions import save_layers
 from tests.exports.test_conversions import save_table
@@ -26,7 +27,7 @@ def page_of(*champions):
         label = next(iter(saved.scenarios))
         sections.append({"problem": {"label": label}, "origin": {}, "panel": panels.panel(saved, label)})
     file = Path("page.html").resolve()
-    file.write_text(page("run.html", scores={"rows": []}, sections=sections))
+    file.write_text(page("run.html", scores=TextTable("", [], []), sections=sections))
     return file
 
 
