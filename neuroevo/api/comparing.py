@@ -85,7 +85,7 @@ def compare(
         by_scenario = run_trials(plan, runner)
         untaught = {scenario.problem.label: scenario.untaught for scenario in by_scenario}
         refused = {scenario.problem.label: scenario.refused for scenario in by_scenario if scenario.refused}
-        comparison = Comparison(*summarise(by_scenario), untaught, folder, refused)
+        comparison = Comparison(*summarise(by_scenario), untaught, folder, refused, plan.unit, plan.amount)
         write_report(plan.experiment.config.name, comparison, by_scenario)
     return comparison
 

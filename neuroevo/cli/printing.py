@@ -167,6 +167,7 @@ def _print_details(scenario: ScenarioInfo) -> None:
 
 
 def print_comparison(comparison: Comparison) -> None:
+    print(comparison.terms(), end="\n\n")
     for table in comparison.tables():
         is_scenario_table = table.title in comparison.untaught
         if is_scenario_table:

@@ -16,6 +16,7 @@ from neuroevo.reporting.overall_figures import OverallFigures
 from neuroevo.reporting.pages import exhibits, page
 from neuroevo.reporting.seed_plots import count_axis, draw_band, draw_scores, explain_seeds
 from neuroevo.reporting.tables import TextTable, TextTables, latex, success_columns, with_interval
+from neuroevo.settings.budget import Unit
 from neuroevo.storage.files import csv_text, json_text, write_atomically
 from neuroevo.storage.saved_controller import read_controller
 from neuroevo.studies.overall import CURVE_UNITS, Overall
@@ -40,6 +41,8 @@ class Comparison:
         untaught: By scenario, the methods that need a teacher where there is none.
         folder: The folder that holds report.html, results.csv, results.json and results.tex.
         refused: By scenario, the methods that cannot play it, each with its reason.
+        equal: What the methods got equally much of: `episodes`, `steps` or `seconds`.
+        budget: How much of that each rival got. None where it got what the config's algorithm used.
     """
 
     results: list[MethodResult]
@@ -47,11 +50,19 @@ class Comparison:
     untaught: dict[str, list[str]]
     folder: Path = field(compare=False)
     refused: dict[str, dict[str, str]] = field(default_factory=dict)
+    equal: Unit = "episodes"
+    budget: float | None = None
 
     @property
     def subject(self) -> str:
         """The name of the method that the others face, as a sentence spells it."""
         return "NEAT" if self.results[0].method == "neat" else self.results[0].method
+
+    def terms(self) -> str:
+        """Returns a sentence that says what the methods got equally much of."""
+        if self.budget is None:
+            return f"On equal {self.equal}: each search gets as many as {self.subject} used with the same seed."
+        return f"On equal {self.equal}: each search gets {self.budget:,.15g}, validation included."
 
     def tables(self) -> list[TextTable]:
         """Returns a table for each scenario and, if there are several, one over all of them."""
@@ -76,13 +87,14 @@ class Comparison:
     def _scenario_table(self, scenario: str) -> TextTable:
         results = self._of(scenario)
         success_headings, success_rows = success_columns(results)
+        played = "steps" if self.equal == "steps" else "episodes"
         header = (
             "method",
             f"{results[0].metric} [95%]",
             f"P({self.subject} wins)",
             "winner",
             *success_headings,
-            "episodes",
+            played,
             "seconds",
             "parameters",
             "remark",
@@ -95,7 +107,7 @@ class Comparison:
                 _chance(result.chance_neat_wins),
                 result.winner or "",
                 *success_cells,
-                f"{result.episodes:,.0f}",
+                f"{getattr(result, played):,.0f}",
                 f"{result.seconds:.1f}",
                 f"{result.parameters:,.0f}",
                 result.remark,
@@ -106,7 +118,7 @@ class Comparison:
             rows.append((method, *empty_cells, NO_TEACHER))
         for method, reason in self.refused.get(scenario, {}).items():
             rows.append((method, *empty_cells, f"cannot play: {reason}"))
-        return TextTable(scenario, header, rows)
+        return TextTable(scenario, header, rows, self.terms())
 
     def verdict(self, scenario: str) -> str:
         """Returns the verdicts on one scenario, in words."""
@@ -169,7 +181,7 @@ def _for_a_paper(table: TextTable, comparison: Comparison) -> TextTable:
             rows.append([row[index] for index in kept])
     seeds = _seeds_in_words([one for one in comparison.results if one.scenario == table.title])
     note = f"Means of {seeds} on test episodes, with 95% bootstrap intervals. Winners have Holm's correction."
-    return TextTable(table.title, header, rows, note)
+    return TextTable(table.title, header, rows, f"{table.note} {note}")
 
 
 def _seeds_in_words(results: Sequence[MethodResult]) -> str:
@@ -211,6 +223,8 @@ def _json(comparison: Comparison, by_scenario: Sequence[ScenarioTrials]) -> str:
         games[problem.label] = {"id": problem.scenario.id, "params": problem.settings.params, "scale": scale}
     return json_text(
         {
+            "equal": comparison.equal,
+            "budget": comparison.budget,
             "scenarios": games,
             "results": results,
             "overall": [overall_tables.as_data(one) for one in comparison.overall],
@@ -250,6 +264,8 @@ def _page(name: str, comparison: Comparison, by_scenario: Sequence[ScenarioTrial
         "comparison.html",
         name=name,
         subject=comparison.subject,
+        terms=comparison.terms(),
+        unit=comparison.equal,
         sections=sections,
         overall=overall,
         overall_verdict=comparison.overall_verdict(),
@@ -283,14 +299,16 @@ def _save_figure(tried: ScenarioTrials, comparison: Comparison) -> bytes:
     """Saves a scenario's learning curves and final scores in figures/, as PDF and as PNG. Returns the PNG."""
     label = tried.problem.label
     headline = tried.problem.scenario.headline
+    unit = comparison.equal
     results = [one for one in comparison.results if one.scenario == label]
     figure, [[curves], [scores]] = panels(2, lines=len(results))
     shades = [_shades(comparison)[one.method] for one in results]
 
     for (method, trials), shade in zip(tried.trials.items(), shades, strict=True):
-        draw_band(curves, [tuple(np.transpose(trial.curve)) for trial in trials], method, shade)
-    curves.set(title=f"{label}: learning", xscale="log", xlabel="episodes used", ylabel=f"{headline}, on validation")
-    count_axis(curves)
+        draw_band(curves, [tuple(np.transpose(trial.curve_against(unit))) for trial in trials], method, shade)
+    curves.set(title=f"{label}: learning", xscale="log", xlabel=f"{unit} used", ylabel=f"{headline}, on validation")
+    if unit != "seconds":
+        count_axis(curves)
 
     draw_scores(scores, [(one.method, one.score, one.per_seed) for one in results], shades)
     scores.set(title=f"{label}: final result", xlabel=f"{headline}, on test episodes")

@@ -19,6 +19,7 @@ from neuroevo.runs.code_record import warn_of_changed_code
 from neuroevo.runs.stored_tables import with_same_tables
 from neuroevo.runs.warm_start import warm_starts
 from neuroevo.search.baselines import stored_baselines
+from neuroevo.settings.budget import Unit
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.studies.finished_run import FinishedRun
 from neuroevo.studies.rivals import Rival, main_method, rivals_by_scenario
@@ -40,6 +41,18 @@ class ComparisonPlan:
     to_evolve: list[Experiment]
     finished: dict[str, list[FinishedRun]]
     """The finished runs that the user gave, by method."""
+
+    @property
+    def unit(self) -> Unit:
+        """What the methods get equally much of."""
+        budget = self.experiment.config.budget
+        return budget.unit if budget else "episodes"
+
+    @property
+    def amount(self) -> float | None:
+        """How much each rival gets, or None where that is what the main algorithm used in the scenario."""
+        config = self.experiment.config
+        return config.budget.amount if config.budget and config.mode != GENERALIST else None
 
 
 def separate_runs(experiment: Experiment) -> list[Experiment]:

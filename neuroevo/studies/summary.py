@@ -56,6 +56,7 @@ class MethodResult:
         episodes_to_target: The episodes of all seeds, failed ones included, divided by the successes.
         seeds_to_tell: With `cannot tell`, roughly how many seeds would tell, if the gap is what it seems. None if
             1,000 would not.
+        steps: The steps of its `episodes`.
     """
 
     scenario: str
@@ -74,6 +75,7 @@ class MethodResult:
     successes: int | None = None
     episodes_to_target: float | None = None
     seeds_to_tell: int | None = None
+    steps: float = 0.0
 
 
 def success_of(trials: Sequence[Trial]) -> tuple[int | None, float | None]:
@@ -143,6 +145,7 @@ def _result(tried: ScenarioTrials, method: str, resampled: Mapping[str, Resample
         chance_neat_wins=chance_first_wins,
         winner=winner,
         episodes=float(np.mean([trial.episodes for trial in trials])),
+        steps=float(np.mean([trial.steps for trial in trials])),
         seconds=float(np.mean([trial.seconds for trial in trials])),
         parameters=float(np.mean([trial.parameters for trial in trials])),
         remark=_remark(tried, method),

@@ -195,7 +195,11 @@ def test_no_trial_is_charged_for_compiling_and_each_curve_has_every_unit(false_t
 
 def test_rivals_get_the_same_steps_and_one_that_cannot_keep_to_them_is_marked(without_report):
     comparators = {"mutation": {}, "random": {"population": 5000}}
-    trials = trials_in(neuroevo.compare(CARTPOLE | {"budget": {"steps": 100_000}, "comparators": comparators}).folder)
+    comparison = neuroevo.compare(CARTPOLE | {"budget": {"steps": 100_000}, "comparators": comparators})
+    trials = trials_in(comparison.folder)
+    printed = str(comparison.tables()[0])
+    assert "On equal steps: each search gets 100,000" in printed
+    assert f"{trials['mutation'].steps:,}" in printed
     assert 85_000 < trials["cmaes"].steps <= 100_000
     assert 85_000 < trials["mutation"].steps <= 100_000
     assert "times the budget" in trials["random"].remark
