@@ -17,7 +17,7 @@ from neuroevo.storage.checkpoint import encode
 from neuroevo.storage.events import Events
 from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import RunFolder
-from neuroevo.storage.writer import Finished, Result, Writer
+from neuroevo.storage.writer import SHARE_OF_TIME, Finished, Result, Writer
 
 
 def training_seconds(timing: Mapping[str, float]) -> float:
@@ -41,13 +41,17 @@ class Recorder:
         self._are_rows_in_order = True
 
     @contextmanager
-    def recording(self, config: Config) -> Iterator[None]:
-        """Within it, `record` can be called. When it ends, everything is on disk."""
+    def recording(self, config: Config, share_of_time: float = SHARE_OF_TIME) -> Iterator[None]:
+        """Within it, `record` can be called. When it ends, everything is on disk.
+
+        Writing goes on in the background, for about `share_of_time` of the run.
+        """
         settings = config.checkpoints
         keep = None if settings.keep == "all" else settings.keep
         events = Events(self._folder) if config.tracking else None
+        writer = Writer(self._folder, keep, settings.keep_every, events, share_of_time)
         # Sums on several threads would round differently from one machine to the next.
-        with Writer(self._folder, keep, settings.keep_every, events) as self._writer, threadpool_limits(1, "blas"):
+        with writer as self._writer, threadpool_limits(1, "blas"):
             self._watch.lap()
             yield
 

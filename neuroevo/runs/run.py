@@ -17,6 +17,7 @@ from neuroevo.search.trainer import Trainer, WarmStart
 from neuroevo.stopwatch import Stopwatch, Timer
 from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import RunFolder
+from neuroevo.storage.writer import SHARE_OF_TIME
 
 log = logging.getLogger(__name__)
 
@@ -30,12 +31,14 @@ class Run:
     warm: dict[str, WarmStart]
     """By population, for a run that has no checkpoint yet."""
 
-    def advance(self, engine: Engine, on_generation: OnGeneration | None = None) -> tuple[str, int]:
+    def advance(
+        self, engine: Engine, on_generation: OnGeneration | None = None, writing_share: float = SHARE_OF_TIME
+    ) -> tuple[str, int]:
         """Evolves until there is a reason to stop. Returns that, and the number of generations in all."""
         config = self.experiment.config
         with keeping_failures(self.experiment, self.folder):
             trainers, recorder = self.load(engine)
-            with recorder.recording(config):
+            with recorder.recording(config, writing_share):
                 reason = evolve(config, trainers, recorder, on_generation)
             recorder.finish(trainers)
         self.folder.mark_finished(reason)

@@ -17,8 +17,8 @@ from neuroevo.storage.run_folder import RunFolder
 
 SHARE_OF_TIME = 0.1
 """The share of a run's time that the writer may spend on writing."""
-SECONDS_IN_ADVANCE = 0.05
-"""How much writing time an idle writer can save up, to spend later without a pause."""
+SECONDS_SAVED_UP = 0.5
+"""An idle writer saves up its share of at most so many seconds, to spend later without a pause."""
 MOST_KEPT_WITH_SKIPPING = 10
 """A user who keeps more checkpoints than this wants every generation, so then none is skipped."""
 SMALL_BYTES = 2_000_000
@@ -54,8 +54,14 @@ class Writer:
     """
 
     def __init__(
-        self, folder: RunFolder, keep: int | None, keep_every: int | None, events: Events | None = None
+        self,
+        folder: RunFolder,
+        keep: int | None,
+        keep_every: int | None,
+        events: Events | None = None,
+        share_of_time: float = SHARE_OF_TIME,
     ) -> None:
+        self._share_of_time = share_of_time
         self._events = events
         self._folder = folder
         self._keep = keep
@@ -149,9 +155,9 @@ class Writer:
 
     def _schedule_next_write(self, start: float) -> None:
         """Puts off the next write so that the one that began at `start` stays within the writer's share of time."""
-        earliest = start - SECONDS_IN_ADVANCE / SHARE_OF_TIME
+        earliest = start - SECONDS_SAVED_UP
         duration = time.monotonic() - start
-        self._next_write_time = max(self._next_write_time, earliest) + duration / SHARE_OF_TIME
+        self._next_write_time = max(self._next_write_time, earliest) + duration / self._share_of_time
 
     def _write_skipped_checkpoints(self) -> None:
         for finished in self._recent:

@@ -39,6 +39,8 @@ from neuroevo.studies.trial import Trial, TrialStore, tested, trial_name
 
 log = logging.getLogger(__name__)
 
+WRITING_SHARE = 0.01
+"""The share of a run's time in which checkpoints are written. That slows its training, and its rivals write none."""
 OnProgress = Callable[[str, int, int], None]
 """Is told the stage, how many of its pieces are finished, and how many there are."""
 
@@ -209,7 +211,7 @@ def _alone(job: Callable[[Engine], Result]) -> Result:
 def _evolve(experiment: Experiment, warm: dict[str, WarmStart], folder: RunFolder, engine: Engine) -> None:
     opened = resumed(folder, {}) if folder.config.exists() else started(experiment, folder, warm)
     with opened as run:
-        run.advance(engine)
+        run.advance(engine, writing_share=WRITING_SHARE)
 
 
 def _evolve_elsewhere(experiment: Experiment, warm: dict[str, WarmStart], engine: Engine) -> dict[str, bytes]:
