@@ -75,6 +75,7 @@ def tables() -> dict[str, dict[str, str]]:
         "algorithms.md": searches | kinds | {"more": more, "hyperneat": _table(HyperNeatSettings)},
         "comparing.md": {
             "lookup": _table(rivals["lookup"]),
+            "ppo": _table(rivals["ppo"]),
             "trees": _table(rivals["trees"]),
             "backprop": _table(rivals["backprop"], tuple(rivals["lookup"].model_fields)),
         },

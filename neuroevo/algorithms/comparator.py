@@ -20,6 +20,7 @@ COMPARATORS = Registry(
         "lookup": "neuroevo.algorithms.imitation.lookup:Lookup",
         "backprop": "neuroevo.algorithms.imitation.backprop:Backprop",
         "trees": "neuroevo.algorithms.imitation.trees:Trees",
+        "ppo": "neuroevo.algorithms.ppo.algorithm:Ppo",
         **ALGORITHMS.built_in,
     },
     also=ALGORITHMS,

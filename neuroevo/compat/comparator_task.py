@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from neuroevo.compat.practice import TaskPractice
 from neuroevo.config.building import charges_by_length, new_selector
 from neuroevo.config.population_spec import PopulationSpec
 from neuroevo.config.schema import Config
@@ -92,6 +93,15 @@ class ComparatorTask:
         lesson = (problem.game, self.teacher, driver or self.teacher, chosen.seeds(), rows, self.rng)
         guard = guard_of(problem.settings)
         return demonstrate_guarded(*lesson, guard) if guard else demonstrate(*lesson)
+
+    def practice(self) -> TaskPractice:
+        """The same task for a comparator that learns from rewards. It is no part of the public protocol."""
+
+        def submit(controller: Controller, batches: int) -> None:
+            self._generation = batches
+            self.submit(controller)
+
+        return TaskPractice(self._task, self.selector, submit, self.rng)
 
     def submit(self, controller: Controller, remark: str = "") -> None:
         if not len(controller):

@@ -138,7 +138,7 @@ def _finite_values(problem: Problem) -> Iterator[str]:
     with Engine(EngineSettings(backend="threads", workers=1)) as engine:
         requests = _requests(problem)
         for request, outcome in zip(requests, engine.evaluate(requests), strict=True):
-            fitness_of(problem.function, request, outcome)  # It raises if a fitness is not finite.
+            fitness_of(problem.function, request, outcome.metrics)  # It raises if a fitness is not finite.
             if outcome.overflowed.any():
                 yield f"{request.names[0]} gave an action that is not finite."
 

@@ -43,7 +43,7 @@ class GameScorer(Scorer):
         outcome = replace(outcome, metrics=request.scenario.across_episodes(outcome.metrics))
         return Played(
             metrics=outcome.metrics,
-            fitness=fitness_of(self.function, request, outcome),
+            fitness=fitness_of(self.function, request, outcome.metrics),
             overflowed=outcome.overflowed,
             steps=outcome.steps,
             yes_or_no=outcome.yes_or_no,
@@ -112,24 +112,29 @@ def checked_fitness(value: Any) -> float:
     return float(value)
 
 
-def fitness_of(function: Callable[..., Any] | None, request: Request, outcome: Outcome) -> Floats:
+def fitness_of(function: Callable[..., Any] | None, request: Request, metrics: dict[str, Floats]) -> Floats:
     """The fitness as [controller, episode], by the user's function or else by the scenario's own."""
     sizes = cache(request.controllers.sizes)
+    if takes_arrays(function, request):
+        return _all_at_once(request, metrics, sizes)
+    return _episode_by_episode(function or request.scenario.fitness, request, metrics, sizes)
+
+
+def takes_arrays(function: Callable[..., Any] | None, request: Request) -> bool:
+    """Whether the fitness of many episodes can be had in one call."""
     is_headline = getattr(request.scenario.fitness, "__func__", None) is Scenario.fitness
-    if function or not (request.compiled or is_headline):
-        return _episode_by_episode(function or request.scenario.fitness, request, outcome, sizes)
-    return _all_at_once(request, outcome, sizes)
+    return not function and (request.compiled or is_headline)
 
 
-def _all_at_once(request: Request, outcome: Outcome, sizes: Sizes) -> Floats:
-    shape = outcome.overflowed.shape
+def _all_at_once(request: Request, metrics: dict[str, Floats], sizes: Sizes) -> Floats:
+    shape = metrics[request.scenario.headline].shape
     name = request.scenario.name
 
     def size(which: int) -> Floats:
         return np.broadcast_to(sizes()[which][:, None], shape).astype(float)
 
     try:
-        fitness = np.asarray(request.scenario.fitness(Metrics(outcome.metrics, size)), float)
+        fitness = np.asarray(request.scenario.fitness(Metrics(metrics, size)), float)
     except USER_FAULTS as error:
         raise ScenarioError(f"{name}: fitness, given arrays, raised {describe(error)}") from error
     if fitness.shape != shape:
@@ -141,17 +146,19 @@ def _all_at_once(request: Request, outcome: Outcome, sizes: Sizes) -> Floats:
     return fitness
 
 
-def _episode_by_episode(function: Callable[[Metrics], Any], request: Request, outcome: Outcome, sizes: Sizes) -> Floats:
+def _episode_by_episode(
+    function: Callable[[Metrics], Any], request: Request, metrics: dict[str, Floats], sizes: Sizes
+) -> Floats:
     def size_of(controller: int, which: int) -> int:
         return int(sizes()[which][controller])
 
-    fitness = np.empty(outcome.overflowed.shape)
+    fitness = np.empty(metrics[request.scenario.headline].shape)
     for controller in range(len(fitness)):
         size = partial(size_of, controller)
-        columns = [values[controller].tolist() for values in outcome.metrics.values()]
+        columns = [values[controller].tolist() for values in metrics.values()]
         for episode, row in enumerate(zip(*columns, strict=True)):
             try:
-                value = function(Metrics(zip(outcome.metrics, row, strict=True), size))
+                value = function(Metrics(zip(metrics, row, strict=True), size))
             except USER_FAULTS as error:
                 raise request.fault(controller, episode, f"the fitness function raised {describe(error)}") from error
             try:

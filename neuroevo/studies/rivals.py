@@ -8,7 +8,9 @@ from typing import Any
 from neuroevo.algorithms.comparator import COMPARATORS, DEFAULT_COMPARATORS, Comparator, Taught
 from neuroevo.algorithms.contract import Algorithm
 from neuroevo.algorithms.imitation.dagger import LABELS
+from neuroevo.algorithms.practice import LearnsFromRewards
 from neuroevo.algorithms.traits import traits_of
+from neuroevo.compat.practice import warn_of_other_terms
 from neuroevo.config.choices import AlgorithmChoice
 from neuroevo.config.experiment import Experiment
 from neuroevo.config.limits import refuse_oversized
@@ -131,6 +133,8 @@ def _rival(raw: RawConfig, label: str, entry: dict[str, Any], experiment: Experi
             if label in problem.settings.comparators:  # Settings that were written for this scenario must suit it.
                 raise
             return Rival(comparator, None, identity, refusal=str(error))
+        if isinstance(comparator, LearnsFromRewards):
+            warn_of_other_terms(label, spec)
         if problem.stages and not isinstance(params, Taught):
             identity.append(NEW_TERMS)
     with raw.reporting_at(f"comparators.{label}.teacher"):

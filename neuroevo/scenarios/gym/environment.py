@@ -24,6 +24,7 @@ from neuroevo.scenarios.gym.arguments import (
     with_infinities_as_text,
     with_sequences_as_declared,
 )
+from neuroevo.scenarios.gym.choices import choices_in
 from neuroevo.scenarios.gym.references import outside_wrappers
 from neuroevo.scenarios.gym.settings import InfoMetric
 from neuroevo.scenarios.gym.spaces import has_choices, lacks_bounds, widest_bound
@@ -122,6 +123,7 @@ class EnvironmentScenario(PythonScenario):
         self.linear_outputs = any(map(lacks_bounds, action_spaces))
         # A discrete choice goes to the largest of several outputs, and clipping could make them equal.
         self.clips_actions = not (self.linear_outputs or any(map(has_choices, action_spaces)))
+        self.choices = choices_in(action_spaces)
         widest = max(map(widest_bound, action_spaces))
         if widest > WIDEST_USEFUL_BOUND:
             log.warning("%s: outputs of -1 to 1 are stretched over bounds as wide as %.3g.", self.name, widest)

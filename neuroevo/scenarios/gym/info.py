@@ -1,5 +1,6 @@
 """Makes an episode's metrics of the rewards and the `info` that its steps return."""
 
+import math
 import numbers
 from collections.abc import Hashable, Mapping
 from statistics import fmean
@@ -43,6 +44,10 @@ class InfoLog:
 
     def metrics(self) -> dict[str, float]:
         return {name: self._taken(metric) for name, metric in self._metrics.items()}
+
+    def so_far(self) -> list[float]:
+        """The metrics in the middle of an episode, with NaN for one whose key no step has had yet."""
+        return [self._taken(metric) if self._values[metric.key] else math.nan for metric in self._metrics.values()]
 
     def _taken(self, metric: InfoMetric) -> float:
         values = self._values[metric.key]

@@ -27,6 +27,7 @@ try:
     from gymnasium import spaces
     from gymnasium.envs.registration import EnvSpec, load_env_creator
 
+    from neuroevo.scenarios.gym.choices import allowed_outputs
     from neuroevo.scenarios.gym.environment import (
         DEFAULT_STEP_LIMIT,
         EnvironmentScenario,
@@ -150,6 +151,7 @@ class GymScenario(EnvironmentScenario):
 
     def play(self, act: Act, rng: np.random.Generator) -> Mapping[str, float]:
         steps_per_picture = getattr(act, "steps_per_picture", 0)
+        inform = getattr(act, "inform", None)  # Only a learner from rewards has it.
         observation_space = self._observation_space
         action_space = self._action_space
         # A Box goes straight in as an array, which is quicker than `to_inputs`.
@@ -160,13 +162,16 @@ class GymScenario(EnvironmentScenario):
             observation, info = env.reset(seed=reset_seed(rng))
             total = 0.0
             for steps in count(1):
+                mask = _mask_of(env, observation, info) if self.obeys_action_masks else None
+                if inform:
+                    allowed = None if mask is None else allowed_outputs(action_space, mask)
+                    inform([total, steps - 1, *info_log.so_far()], allowed)
                 if box_dtype:
                     outputs = act(np.asarray(observation, box_dtype).ravel())
                 else:
                     outputs = act(to_inputs(observation_space, observation))
                 if steps_per_picture and (steps - 1) % steps_per_picture == 0:
                     act.show(picture=picture_of(env))
-                mask = _mask_of(env, observation, info) if self.obeys_action_masks else None
                 action = to_action(action_space, iter(outputs), mask)
                 observation, reward, terminated, truncated, info = env.step(action)
                 total += one_number(reward, "a reward")

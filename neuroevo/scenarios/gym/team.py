@@ -22,6 +22,7 @@ try:
     import pettingzoo
     from gymnasium import spaces
 
+    from neuroevo.scenarios.gym.choices import allowed_outputs
     from neuroevo.scenarios.gym.environment import STEP_LIMIT, EnvironmentScenario, Space, picture_of, reset_seed
     from neuroevo.scenarios.gym.spaces import space_data
 
@@ -115,6 +116,7 @@ class TeamScenario(EnvironmentScenario):
 
     def play(self, act: Act, rng: np.random.Generator) -> Mapping[str, float]:
         turns_per_picture = getattr(act, "steps_per_picture", 0)
+        inform = getattr(act, "inform", None)  # Only a learner from rewards has it.
         limit = dict(self.params).get(STEP_LIMIT)
         info_log = InfoLog(self.info)
         turns = count()
@@ -126,7 +128,12 @@ class TeamScenario(EnvironmentScenario):
             while env.agents and steps != limit:
                 actions = {}
                 for agent in env.agents:
-                    actions[agent] = self._action_of(act, agent, observations[agent], infos.get(agent))
+                    if agent not in self._numbers_and_roles:
+                        raise ValueError(f"the agent {agent!r} is not among `possible_agents`")
+                    mask = mask_in(observations[agent], infos.get(agent)) if self.obeys_action_masks else None
+                    if inform:
+                        inform([total, steps, *info_log.so_far()], self._allowed_outputs(agent, mask))
+                    actions[agent] = self._action_of(act, agent, observations[agent], mask)
                     if turns_per_picture and next(turns) % turns_per_picture == 0:
                         act.show(picture=picture_of(env))
                 observations, rewards, terminations, truncations, infos = env.step(actions)
@@ -142,13 +149,15 @@ class TeamScenario(EnvironmentScenario):
                     break
         return {"reward": total, "steps": steps, **info_log.metrics()}
 
-    def _action_of(self, act: Act, agent: Any, observation: Any, info: Any) -> Any:
-        if agent not in self._numbers_and_roles:
-            raise ValueError(f"the agent {agent!r} is not among `possible_agents`")
+    def _action_of(self, act: Act, agent: Any, observation: Any, mask: Any) -> Any:
         number, role = self._numbers_and_roles[agent]
         outputs = act(role_inputs(self._team, role, observation), number)
-        mask = mask_in(observation, info) if self.obeys_action_masks else None
         return to_action(self._action_space(agent), iter(outputs), mask)
+
+    def _allowed_outputs(self, agent: Any, mask: Any) -> list[bool]:
+        """An agent with fewer actions than the network has outputs cannot choose the others."""
+        allowed = allowed_outputs(self._action_space(agent), mask)
+        return allowed + [False] * (len(self.actions) - len(allowed))
 
 
 def _refuse_missing(module: str) -> None:

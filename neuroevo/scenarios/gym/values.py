@@ -85,9 +85,9 @@ def _chosen(start: int, count: int, outputs: Iterator[float], allowed: list[Any]
     return start + group.index(max(group))
 
 
-def _flat(mask: Any) -> list[Any]:
+def flags_in(mask: Any) -> list[Any]:
     if isinstance(mask, list | tuple):
-        return [flag for part in mask for flag in _flat(part)]
+        return [flag for part in mask for flag in flags_in(part)]
     return list(numpy.ravel(mask).tolist())
 
 
@@ -96,14 +96,14 @@ def _choices(space: dict[str, Any], outputs: Iterator[float], mask: Any) -> list
     starts_and_counts = zip(space["start"], space["counts"], strict=True)
     if mask is None:
         return [_chosen(start, count, outputs) for start, count in starts_and_counts]
-    flags = _flat(mask)
+    flags = flags_in(mask)
     if len(flags) != sum(space["counts"]):
         raise ValueError(f"the action mask has {len(flags)} flags for {sum(space['counts'])} choices")
     remaining = iter(flags)
     return [_chosen(start, count, outputs, list(islice(remaining, count))) for start, count in starts_and_counts]
 
 
-def _masks_of_parts(space: dict[str, Any], mask: Any) -> list[Any]:
+def masks_of_parts(space: dict[str, Any], mask: Any) -> list[Any]:
     if mask is None:
         return [None] * len(space["parts"])
     if space["kind"] == "Dict" and isinstance(mask, Mapping):
@@ -124,7 +124,7 @@ def to_action(space: dict[str, Any], outputs: Iterator[float], mask: Any = None)
             return _chosen(space["start"][0], space["counts"][0], outputs)
         return _choices(space, outputs, mask)[0]
     if kind in ("Tuple", "Dict"):
-        with_masks = zip(space["parts"], _masks_of_parts(space, mask), strict=True)
+        with_masks = zip(space["parts"], masks_of_parts(space, mask), strict=True)
         parts = [to_action(inner, outputs, inner_mask) for inner, inner_mask in with_masks]
         return tuple(parts) if kind == "Tuple" else dict(zip(space["keys"], parts, strict=True))
     if kind == "Box":

@@ -1,0 +1,1 @@
+"""Proximal policy optimisation, the rival that learns from rewards by gradient."""
