@@ -92,7 +92,9 @@ class ComparatorTask:
         self._scenario_task.tally.episodes += chosen.count
         lesson = (problem.game, self.teacher, driver or self.teacher, chosen.seeds(), rows, self.rng)
         guard = guard_of(problem.settings)
-        return demonstrate_guarded(*lesson, guard) if guard else demonstrate(*lesson)
+        shown = demonstrate_guarded(*lesson, guard) if guard else demonstrate(*lesson)
+        self._scenario_task.tally.steps += shown.steps
+        return shown.observations, shown.actions
 
     def practice(self) -> TaskPractice:
         """The same task for a comparator that learns from rewards. It is no part of the public protocol."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,6 +94,14 @@ def _compiled_frames(scenario: CompiledScenario, controller: Controller, seed: f
     return frames
 
 
+class Demonstration(NamedTuple):
+    """Rows of observations with a teacher's actions, and the steps that were played to gather them."""
+
+    observations: Floats
+    actions: Floats
+    steps: int
+
+
 def demonstrate(
     scenario: Scenario,
     teacher: Controller,
@@ -101,16 +109,17 @@ def demonstrate(
     seeds: Floats,
     rows: int,
     rng: np.random.Generator,
-) -> tuple[Floats, Floats]:
+) -> Demonstration:
     """Returns observations that `driver` meets, and the teacher's actions there.
 
     Repeats are dropped before sampling down to `rows`, so a game with few observations keeps even its rarest.
     """
     if isinstance(scenario, CompiledScenario):
-        samples = _compiled_samples(scenario, teacher, driver, seeds, rows, rng)
+        samples, steps = _compiled_samples(scenario, teacher, driver, seeds, rows, rng)
     else:
         samples = python_samples(scenario, teacher, driver, seeds)
-    return sampled(scenario, samples, rows, rng)
+        steps = len(samples)
+    return Demonstration(*sampled(scenario, samples, rows, rng), steps)
 
 
 def python_samples(scenario: Scenario, teacher: Controller, driver: Controller, seeds: Iterable[float]) -> Floats:
@@ -132,8 +141,8 @@ def _compiled_samples(
     seeds: Floats,
     rows: int,
     rng: np.random.Generator,
-) -> Floats:
-    """Returns rows of an observation followed by the teacher's actions, from episodes that `driver` plays.
+) -> tuple[Floats, int]:
+    """Returns rows of an observation followed by the teacher's actions, and the steps that `driver` played for them.
 
     To bound the memory, repeats are dropped whenever there are four times `rows`. If more than twice `rows` remain,
     half of them are kept, and from then on new ones are taken half as often.
@@ -159,4 +168,4 @@ def _compiled_samples(
         played.observe()
         played.decide()
         played.step()
-    return np.concatenate(kept)
+    return np.concatenate(kept), int(played.field("steps").sum())

@@ -71,6 +71,15 @@ class Patient(neuroevo.Comparator):
             task.submit(networks.take([0]))
 
 
+class Pupil(neuroevo.Comparator):
+    class Params(neuroevo.Settings):
+        teacher: str = "scripted"
+
+    def train(self, task):
+        task.demonstrations(episodes=3, rows=10)
+        task.submit(task.teacher)
+
+
 def prepared(**config):
     return prepare(read_config(config))
 
@@ -204,6 +213,13 @@ def test_rivals_get_the_same_steps_and_one_that_cannot_keep_to_them_is_marked(wi
     assert 85_000 < trials["mutation"].steps <= 100_000
     assert "times the budget" in trials["random"].remark
     assert not trials["mutation"].remark
+
+
+def test_a_teachers_steps_are_counted(without_report):
+    config = {"scenarios": {"gunner": {"params": {"shots": 5}, "validation_episodes": 4, "test_episodes": 8}}}
+    config = CARTPOLE | config | {"generations": 1, "comparators": {"pupil": {"use": Pupil}}}
+    pupil = trials_in(neuroevo.compare(config).folder)["pupil"]
+    assert (pupil.episodes, pupil.steps) == (3 + 4, (3 + 4) * 5)
 
 
 def test_tuning_keeps_a_budget_of_steps():

@@ -11,7 +11,7 @@ from neuroevo.engine.episodes import Request
 from neuroevo.engine.faults.guard import Fault, Guard, failed_in
 from neuroevo.engine.faults.playing import play_guarded
 from neuroevo.engine.faults.sandbox import new_sandbox
-from neuroevo.engine.recording import demonstrate, python_samples, record, sampled
+from neuroevo.engine.recording import Demonstration, demonstrate, python_samples, record, sampled
 from neuroevo.errors import ScenarioError
 from neuroevo.networks.controller import Controller
 from neuroevo.numerics.arrays import Floats
@@ -60,7 +60,7 @@ def demonstrate_guarded(
     rows: int,
     rng: np.random.Generator,
     guard: Guard,
-) -> tuple[Floats, Floats]:
+) -> Demonstration:
     """As `demonstrate`, without the episodes that fail."""
     request = Request(scenario, driver, seeds, ["a demonstration"], guard=guard)
     if not isinstance(scenario, CompiledScenario):
@@ -75,4 +75,5 @@ def demonstrate_guarded(
     if isinstance(scenario, CompiledScenario):
         # Kernels keep nothing between calls, so these episodes will finish again.
         return demonstrate(scenario, teacher, driver, seeds[~failed], rows, rng)
-    return sampled(scenario, np.concatenate(values[0, ~failed].tolist()), rows, rng)
+    samples = np.concatenate(values[0, ~failed].tolist())
+    return Demonstration(*sampled(scenario, samples, rows, rng), steps=len(samples))
