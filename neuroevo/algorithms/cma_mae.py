@@ -14,7 +14,6 @@ It differs from the paper in three ways:
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -23,7 +22,7 @@ from pydantic import Field, model_validator
 from neuroevo.algorithms.cells import Cells, CellSettings
 from neuroevo.algorithms.contract import Archive, Scores, Setup
 from neuroevo.algorithms.elites import RETEST_SHARE, Elites
-from neuroevo.algorithms.neat_cma.strategy import Strategy
+from neuroevo.algorithms.emitters import Emitters
 from neuroevo.algorithms.weight_rows import WeightGenomes
 from neuroevo.algorithms.weight_search import PopulationSetting, Spread, WeightSearch
 from neuroevo.numerics.arrays import Bools, Floats, Ints
@@ -120,17 +119,14 @@ class CmaMae(WeightSearch):
         no_weights = np.zeros((0, self.dimensions))
         self.elites = Elites(self.cells, WeightGenomes.new(no_weights, 0, np.zeros(0)))
         self.thresholds = Thresholds(self.cells.count)
-        means = np.zeros((1, self.dimensions)) if self.given is None else self.given
-        self.emitters = [self._new_emitter(means[index % len(means)]) for index in range(self._emitter_count)]
+        sources = np.zeros((1, self.dimensions)) if self.given is None else self.given
+        means = self.within_bounds(sources[np.arange(self._emitter_count) % len(sources)])
+        self.emitters = Emitters(means, self.params.spread, self._is_full)
         self.idle = np.zeros(self._emitter_count, np.int64)
         """For each emitter, the generations since it last added to the archive."""
         self.restarts = 0
         self._first_best: float | None = None
         self._next_key = 1
-
-    def _new_emitter(self, mean: Floats) -> Strategy:
-        emitter = Strategy.around(self.within_bounds(mean), np.full(self.dimensions, self.params.spread))
-        return replace(emitter, root=np.eye(self.dimensions) if self._is_full else None)
 
     def ask(self) -> Floats:
         self._retested = self.elites.to_retest(self.population, self.rng)
@@ -138,15 +134,9 @@ class CmaMae(WeightSearch):
         if self.given is not None:  # So that a warm start begins no lower than its source.
             known = self.given[: round(RETEST_SHARE * self.population)]
             self.given = None
-
-        self._places = np.array_split(np.arange(len(known), self.population), len(self.emitters))
-        self._draws = []
-        rows = [known]
-        for emitter, places in zip(self.emitters, self._places, strict=True):
-            z = emitter.draw(len(places), mirrored=True, rng=self.rng)
-            self._draws.append(z)
-            rows.append(emitter.mean + emitter.steps(z))
-        self._asked = self.within_bounds(np.vstack(rows))
+        self._known = len(known)
+        samples = self.emitters.draw(self.population - len(known), self.rng)
+        self._asked = self.within_bounds(np.vstack([known, samples]))
         return self._asked
 
     def tell(self, scores: Scores) -> None:
@@ -166,23 +156,31 @@ class CmaMae(WeightSearch):
         is_accepted = improvement > 0
         is_accepted[: len(self._retested)] = False
         self.thresholds.anneal(cells[is_accepted], fitness[is_accepted], self.params.learning_rate)
-        self._adapt_emitters(improvement, has_joined, span)
+        self._adapt_emitters(improvement[self._known :])
+        self._restart_emitters(improvement[self._known :], has_joined[self._known :], span)
 
-    def _adapt_emitters(self, improvement: Floats, has_joined: Bools, span: float) -> None:
+    def _adapt_emitters(self, improvement: Floats) -> None:
+        emitters = self.emitters
+        emitters.update(improvement)
+        # Beyond the bounds, and where outputs saturate, nothing in the scores would hold an emitter back.
         lowest, highest = self.encoding.bounds(self.setup.network)
         spread = self.params.spread
         largest_steps = np.clip((highest - lowest) / STEPS_WITHIN_BOUNDS, spread, MOST_GROWTH * spread)
-        for index, (emitter, z, places) in enumerate(zip(self.emitters, self._draws, self._places, strict=True)):
-            own = improvement[places]
-            emitter.update(z, own, mirrored=True)
-            # Beyond the bounds, and where outputs saturate, nothing in the scores would hold an emitter back.
-            emitter.mean = emitter.mean.clip(lowest, highest)
-            emitter.scales = np.minimum(emitter.scales, largest_steps)
+        emitters.mean = np.clip(emitters.mean, lowest, highest)
+        emitters.scales = np.minimum(emitters.scales, largest_steps)
 
-            self.idle[index] = 0 if has_joined[places].any() else self.idle[index] + 1
-            has_converged = own.max() <= own.min() + CONVERGED * span
-            if has_converged or self.idle[index] >= self.params.patience:
-                self._restart(index)
+    def _restart_emitters(self, improvement: Floats, has_joined: Bools, span: float) -> None:
+        """Those that have converged, or have been idle for too long, start again from a random elite."""
+        has_added = np.any(self.emitters.by_emitter(has_joined) == 1, axis=1)
+        self.idle = np.where(has_added, 0, self.idle + 1)
+        improvements = self.emitters.by_emitter(improvement)
+        has_converged = np.nanmax(improvements, axis=1) <= np.nanmin(improvements, axis=1) + CONVERGED * span
+
+        members = self.elites.pool.genomes.genes
+        for index in np.flatnonzero(has_converged | (self.idle >= self.params.patience)).tolist():
+            self.emitters.restart(index, members.rows[self.rng.integers(members.size)], self.params.spread)
+            self.idle[index] = 0
+            self.restarts += 1
 
     def _range_of_elites(self) -> tuple[float, float]:
         """The fitness of a poor elite, and how far the best lies above it.
@@ -207,12 +205,6 @@ class CmaMae(WeightSearch):
         depth = FLOOR_DEPTH + (FLOOR_DEPTH_WHEN_EMPTY - FLOOR_DEPTH) * empty**2
         return poor - depth * span
 
-    def _restart(self, index: int) -> None:
-        members = self.elites.pool.genomes.genes
-        self.emitters[index] = self._new_emitter(members.rows[self.rng.integers(members.size)])
-        self.idle[index] = 0
-        self.restarts += 1
-
     def task_changed(self) -> None:
         self.elites.forget_tests()
         self.thresholds = Thresholds(self.cells.count)
@@ -228,8 +220,8 @@ class CmaMae(WeightSearch):
         return self.elites.state() | {
             "template": self.template,
             "thresholds": {name: values.copy() for name, values in vars(self.thresholds).items()},
-            "emitters": [dict(vars(emitter)) for emitter in self.emitters],
-            "idle": self.idle.copy(),
+            "emitters": self.emitters.state(),
+            "idle": self.idle,
             "restarts": self.restarts,
             "first_best": self._first_best,
             "next_genome": self._next_key,
@@ -239,8 +231,8 @@ class CmaMae(WeightSearch):
         super().restore({"template": state["template"]})
         self.elites.restore(state)
         vars(self.thresholds).update({name: values.copy() for name, values in state["thresholds"].items()})
-        self.emitters = [Strategy(**emitter) for emitter in state["emitters"]]
-        self.idle = state["idle"].copy()
+        self.emitters.restore(state["emitters"])
+        self.idle = state["idle"]
         self.restarts = state["restarts"]
         self._first_best = state["first_best"]
         self._next_key = state["next_genome"]

@@ -19,7 +19,7 @@ class WeightRows:
     @classmethod
     def of(cls, weights: Floats) -> "WeightRows":
         # A view would keep its whole generation in memory.
-        copies = (row.copy() for row in weights)
+        copies = map(np.ndarray.copy, weights)
         return cls(np.fromiter(copies, object, len(weights)), weights.shape[1])
 
     @property
