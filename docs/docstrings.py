@@ -17,6 +17,7 @@ RETURNED = {
     "studies.overall": ("Overall",),
     "studies.sweep": ("SweepRow",),
     "studies.arms": ("Arm",),
+    "studies.archive_summary": ("ArchiveResult",),
     "studies.tuning": ("Tuning",),
     "api.games": ("ScenarioInfo",),
     "api.listing": ("RunInfo",),

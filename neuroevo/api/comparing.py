@@ -69,6 +69,7 @@ def compare(
 
     from neuroevo.reporting.comparison import Comparison, write_report
     from neuroevo.reporting.dataset_report import announce_tables
+    from neuroevo.studies.archive_summary import archives_in
     from neuroevo.studies.compare import as_stored, plan_from_config, plan_from_runs, run_trials
     from neuroevo.studies.summary import summarise
 
@@ -85,7 +86,8 @@ def compare(
         by_scenario = run_trials(plan, runner)
         untaught = {scenario.problem.label: scenario.untaught for scenario in by_scenario}
         refused = {scenario.problem.label: scenario.refused for scenario in by_scenario if scenario.refused}
-        comparison = Comparison(*summarise(by_scenario), untaught, folder, refused, plan.unit, plan.amount)
+        archives = archives_in(by_scenario)
+        comparison = Comparison(*summarise(by_scenario), untaught, folder, refused, plan.unit, plan.amount, archives)
         write_report(plan.experiment.config.name, comparison, by_scenario)
     return comparison
 
@@ -123,8 +125,8 @@ def sweep(
     folder = Path(out) if out else REPORTS / folder_name(raw)
     points = plan_points(as_stored(raw, folder))
     with _runner(folder, raw.validated().engine, on_progress) as runner:
-        rows, arms = run_points(points, runner)
-        result = Sweep(rows, folder, arms)
+        rows, arms, archives = run_points(points, runner)
+        result = Sweep(rows, folder, arms, archives)
         write_sweep(result)
     return result
 

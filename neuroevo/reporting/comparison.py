@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from neuroevo.config.named import controller_for
 from neuroevo.reporting import overall_tables
+from neuroevo.reporting.archive_tables import archive_data, archive_tables, write_archives_csv
 from neuroevo.reporting.figures import colour, house_style, image, panels, shared_legend
 from neuroevo.reporting.notebook import as_html, data_frame, embedded
 from neuroevo.reporting.overall_figures import OverallFigures
@@ -19,6 +20,7 @@ from neuroevo.reporting.tables import TextTable, TextTables, latex, success_colu
 from neuroevo.settings.budget import Unit
 from neuroevo.storage.files import csv_text, json_text, write_atomically
 from neuroevo.storage.saved_controller import read_controller
+from neuroevo.studies.archive_summary import ArchiveResult
 from neuroevo.studies.overall import CURVE_UNITS, Overall
 from neuroevo.studies.statistics import caution
 from neuroevo.studies.summary import MethodResult, ScenarioTrials
@@ -38,6 +40,7 @@ class Comparison:
     Attributes:
         results: A result for each scenario and method.
         overall: A result for each method, over all scenarios.
+        archives: The QD score and the coverage of each method that fills cells, on each scenario.
         untaught: By scenario, the methods that need a teacher where there is none.
         folder: The folder that holds report.html, results.csv, results.json and results.tex.
         refused: By scenario, the methods that cannot play it, each with its reason.
@@ -52,6 +55,7 @@ class Comparison:
     refused: dict[str, dict[str, str]] = field(default_factory=dict)
     equal: Unit = "episodes"
     budget: float | None = None
+    archives: list[ArchiveResult] = field(default_factory=list)
 
     @property
     def subject(self) -> str:
@@ -65,8 +69,9 @@ class Comparison:
         return f"On equal {self.equal}: each search gets {self.budget:,.15g}, validation included."
 
     def tables(self) -> list[TextTable]:
-        """Returns a table for each scenario and, if there are several, one over all of them."""
+        """Returns a table for each scenario, those of any archives and, with several scenarios, one over them all."""
         tables = [self._scenario_table(scenario) for scenario in self.untaught]
+        tables += archive_tables(self.archives)
         if _shows_overall(self):
             tables.append(overall_tables.headline_table(self.overall, self.subject))
         return TextTables(tables)
@@ -206,6 +211,7 @@ def write_report(name: str, comparison: Comparison, by_scenario: Sequence[Scenar
     folder = comparison.folder
     write_atomically(folder / "results.json", _json(comparison, by_scenario))
     write_atomically(folder / "results.csv", _csv(comparison))
+    write_archives_csv(folder, comparison.archives)
     tables = [_for_a_paper(table, comparison) for table in comparison.tables()]
     write_atomically(folder / "results.tex", latex([*tables, *_further_tables(comparison, by_scenario).values()]))
     write_atomically(folder / "report.html", _page(name, comparison, by_scenario))
@@ -228,6 +234,7 @@ def _json(comparison: Comparison, by_scenario: Sequence[ScenarioTrials]) -> str:
             "scenarios": games,
             "results": results,
             "overall": [overall_tables.as_data(one) for one in comparison.overall],
+            "archives": [archive_data(one) for one in comparison.archives],
             "untaught": comparison.untaught,
             "refused": comparison.refused,
         }
@@ -252,6 +259,7 @@ def _page(name: str, comparison: Comparison, by_scenario: Sequence[ScenarioTrial
             "problem": tried.problem,
             "verdict": comparison.verdict(table.title),
             "seeds": _seeds_in_words(results),
+            "archives": archive_tables([one for one in comparison.archives if one.scenario == table.title]),
             "curves": embedded(_save_figure(tried, comparison)),
             **_exhibits(tried, results),
         }

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from neuroevo.config.dotted import value_text
+from neuroevo.reporting.archive_tables import archive_tables, write_archives_csv
 from neuroevo.reporting.figures import house_style, save
 from neuroevo.reporting.notebook import as_html, data_frame
 from neuroevo.reporting.sweep_figure import by_scenario, short_key, sweep_figure, varying_keys
 from neuroevo.reporting.tables import TextTable, TextTables, latex, success_columns, with_interval
 from neuroevo.storage.files import csv_text, write_atomically
+from neuroevo.studies.archive_summary import ArchiveResult
 from neuroevo.studies.arms import Arm
 from neuroevo.studies.statistics import caution
 from neuroevo.studies.sweep import SweepRow
@@ -25,15 +27,17 @@ class Sweep:
         rows: A row for each point, scenario and seed.
         folder: The folder that holds sweep.csv, summary.csv, sweep.tex, sweep.png and sweep.pdf.
         arms: A summary for each point and scenario, with its interval and verdict.
+        archives: The QD score and the coverage of each point whose search fills cells.
     """
 
     rows: list[SweepRow]
     folder: Path
     arms: list[Arm] = field(default_factory=list)
+    archives: list[ArchiveResult] = field(default_factory=list)
 
     def tables(self) -> list[TextTable]:
-        """Returns a table for each scenario."""
-        return TextTables(_table(arms) for arms in by_scenario(self.arms))
+        """Returns a table for each scenario, and then those of any archives."""
+        return TextTables([*map(_table, by_scenario(self.arms)), *archive_tables(self.archives)])
 
     def to_frame(self) -> Any:
         """Returns the rows of sweep.csv as a pandas DataFrame."""
@@ -127,6 +131,7 @@ def write_sweep(sweep: Sweep) -> None:
     keys = list(sweep.rows[0].values)
     write_atomically(folder / "sweep.csv", _rows_csv(sweep.rows, keys))
     write_atomically(folder / "summary.csv", _summary_csv(sweep.arms, keys))
+    write_archives_csv(folder, sweep.archives)
     write_atomically(folder / "sweep.tex", latex(sweep.tables()))
     with house_style():
         figure = sweep_figure(sweep.arms)

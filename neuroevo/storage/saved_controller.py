@@ -265,6 +265,18 @@ def member_of(archive: StoredArchive, member: object) -> SavedController:
     return validate(SavedController, data | {"origin": origin, "scenarios": bindings}, str(archive.path))
 
 
+def members_of(archive: StoredArchive, members: range, label: str) -> Controller:
+    """Returns several members of an archive as the networks that play the scenario with this label."""
+    saved = member_of(archive, members.start)
+    assert saved.network
+    first: Any = saved.controller(label)
+    genes = archive.genes.between(members.start, members.stop)
+    if not saved.substrate:
+        return replace(saved.network.networks(first.wiring), genes=genes)
+    cppns = replace(first.genomes(), genes=genes)
+    return replace(saved.substrate.substrate().decode(cppns), wiring=first.wiring, single=first.single)
+
+
 def _only_champion(run: Path) -> Path:
     champions = sorted((run / "champions").glob("*.json"))
     if len(champions) != 1:

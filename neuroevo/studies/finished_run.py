@@ -43,12 +43,12 @@ class FinishedRun:
     problem: Problem
 
     @property
-    def _spec(self) -> PopulationSpec:
+    def spec(self) -> PopulationSpec:
         return next(spec for spec in self.experiment.populations if self.problem in spec.problems)
 
     @property
     def champion(self) -> Path:
-        return self.folder.champion(self._spec.name)
+        return self.folder.champion(self.spec.name)
 
     def controller(self) -> Controller:
         return read_controller(self.champion).controller(self.problem.label)
@@ -99,7 +99,7 @@ class FinishedRun:
 
     def _on_target(self) -> bool | None:
         config = self.experiment.config
-        spec = self._spec
+        spec = self.spec
         objective = Objective(spec.problems, config.target, config.combine if spec.wirings else None)
         if not objective.has_target:
             return None

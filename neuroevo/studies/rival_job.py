@@ -15,10 +15,12 @@ from neuroevo.errors import USER_FAULTS, NeuroevoError
 from neuroevo.networks.controller import Controller
 from neuroevo.search.hall_of_fame import HallOfFame
 from neuroevo.search.task import Task
+from neuroevo.search.trainer import Trainer
 from neuroevo.settings.budget import Cost
 from neuroevo.settings.plugins import describe
 from neuroevo.stopwatch import Timer
 from neuroevo.storage.saved_controller import SavedController
+from neuroevo.studies.archive_trial import archive_of, has_cells, scored_again
 from neuroevo.studies.trial import Curve, Trial, budget_remarks, cost_fields, tested
 
 
@@ -38,11 +40,16 @@ class RivalJob:
     def __call__(self, engine: Engine) -> tuple[Trial, SavedController]:
         (problem,) = self.spec.problems
         remarks = []
+        archive = None
         # Sums on several threads would round differently from one machine to the next.
         with threadpool_limits(1):
             if isinstance(self.rival, AlgorithmChoice):
-                task, best, curve = self._search(self.rival, engine)
+                spec = replace(self.spec, algorithm=self.rival)
+                trainer = new_trainer(spec, self.config, engine)
+                task, best, curve = self._search(trainer)
                 remarks = budget_remarks(self.config.budget, curve)
+                if has_cells(spec):
+                    archive = scored_again(archive_of(trainer), spec, self.config, engine)
             else:
                 task, best, curve = self._train(self.rival, engine)
 
@@ -53,7 +60,7 @@ class RivalJob:
             "on_target": best.on_target if task.objective.has_target else None,
         }
         trial = tested(problem, saved.controller(problem.label), self.method, engine, champion.score.overall, **cost)
-        return trial, saved
+        return replace(trial, archive=archive), saved
 
     def _teacher_remark(self, saved: SavedController) -> str:
         if not (self.teacher and self.teacher.name):
@@ -62,8 +69,7 @@ class RivalJob:
             return f"is {self.teacher.name}"
         return f"taught by {self.teacher.name}"
 
-    def _search(self, algorithm: AlgorithmChoice, engine: Engine) -> tuple[Task, HallOfFame, Curve]:
-        trainer = new_trainer(replace(self.spec, algorithm=algorithm), self.config, engine)
+    def _search(self, trainer: Trainer) -> tuple[Task, HallOfFame, Curve]:
         selector = trainer.selector
         curve: Curve = []
 

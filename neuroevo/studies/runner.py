@@ -28,9 +28,11 @@ from neuroevo.search.baselines import stored_baselines
 from neuroevo.search.problem import Problem
 from neuroevo.search.trainer import WarmStart
 from neuroevo.settings.plugins import Provenance
+from neuroevo.storage.archive import read_archive
 from neuroevo.storage.files import write_atomically
 from neuroevo.storage.run_folder import LOCK, RunFolder
 from neuroevo.storage.saved_controller import read_controller
+from neuroevo.studies.archive_trial import has_cells, scored_again
 from neuroevo.studies.finished_run import FinishedRun, identity_of
 from neuroevo.studies.rival_job import RivalJob
 from neuroevo.studies.rivals import BEST_SCRIPT, CHAMPION, Rival, specialist_of
@@ -140,6 +142,10 @@ class TrialRunner:
             recorded = saved.origin["validation"]
             trial = tested(evolved.problem, evolved.controller(), "champion", self.engine, recorded, **evolved.cost)
             self._store.write(name, trial, saved)
+        if has_cells(evolved.spec) and not self._read(name).archive:
+            stored = read_archive(evolved.folder.archive(evolved.spec.name))
+            archive = scored_again(stored, evolved.spec, evolved.experiment.config, self.engine)
+            self._store.write(name, replace(self._read(name), archive=archive), saved)
         # A trial of an earlier release lacks some of these, and its run's folder has them all.
         recorded_by_run = {key: value for key, value in evolved.cost.items() if key != "remark"}
         return replace(self._read(name), **recorded_by_run)
@@ -163,7 +169,7 @@ class TrialRunner:
         names = [evolved.name(method, rival.identity) for evolved, method, rival in entries]
         jobs = {}
         for name, (evolved, method, rival) in zip(names, entries, strict=True):
-            job = _job(evolved, method, rival) if self._store.read(name) is None else None
+            job = _job(evolved, method, rival) if self._is_missing(name, rival) else None
             if job:
                 jobs[name] = job
         if any(
@@ -173,6 +179,13 @@ class TrialRunner:
         for index, (trial, saved) in self._each("Training rivals", list(jobs.values()), self._on_cluster):
             self._store.write(list(jobs)[index], trial, saved)
         return [self._store.read(name) for name in names]
+
+    def _is_missing(self, name: str, rival: Rival) -> bool:
+        trial = self._store.read(name)
+        if trial and rival.spec and has_cells(rival.spec) and not trial.archive:
+            log.warning("An earlier release kept no archive of %s, so it is trained again.", rival.spec.algorithm.name)
+            return True
+        return trial is None
 
     def _read(self, name: str) -> Trial:
         trial = self._store.read(name)

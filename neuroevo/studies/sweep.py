@@ -17,6 +17,7 @@ from neuroevo.config.unused import warn_of_unused
 from neuroevo.errors import InputError, suggest
 from neuroevo.networks.controller import Controller
 from neuroevo.search.problem import Problem
+from neuroevo.studies.archive_summary import ArchiveResult, Entrant, summarise_archives
 from neuroevo.studies.arms import Arm, Tried, arms_of
 from neuroevo.studies.compare import separate_runs
 from neuroevo.studies.rivals import Rival, comparator_entries, main_method, rivals_by_scenario
@@ -134,8 +135,8 @@ def _can_run_alone(experiment: Experiment) -> bool:
     return bool(config.budget) and config.mode == "specialists" and not has_overrides
 
 
-def run_points(points: list[Point], runner: TrialRunner) -> tuple[list[SweepRow], list[Arm]]:
-    """Runs every point, and returns a row for each trial and an arm for each point and scenario."""
+def run_points(points: list[Point], runner: TrialRunner) -> tuple[list[SweepRow], list[Arm], list[ArchiveResult]]:
+    """Runs every point. Returns a row for each trial, an arm for each point and scenario, and any archives."""
     outcomes = _run_trained([point for point in points if not point.fixed], runner)
     outcomes += _run_fixed([point for point in points if point.fixed], runner)
     positions = {id(point): position for position, point in enumerate(points)}
@@ -147,7 +148,9 @@ def run_points(points: list[Point], runner: TrialRunner) -> tuple[list[SweepRow]
         if key not in tried:
             tried[key] = Tried(point.values, problem, trials=[])
         tried[key].trials.append(trial)
-    return [_row(*outcome) for outcome in outcomes], arms_of(list(tried.values()))
+    arms = arms_of(list(tried.values()))
+    entrants = [Entrant(arm.label, one.problem, one.trials) for arm, one in zip(arms, tried.values(), strict=True)]
+    return [_row(*outcome) for outcome in outcomes], arms, summarise_archives(entrants, against_best=True)
 
 
 def _run_trained(points: list[Point], runner: TrialRunner) -> list[_Outcome]:

@@ -21,6 +21,7 @@ from neuroevo.settings.budget import Budget, Cost, Unit
 from neuroevo.storage.files import refuse_newer, write_atomically
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import SavedController
+from neuroevo.studies.archive_trial import ArchiveTrial
 
 VERSION = 1
 _LONGEST_READABLE_NAME = 80
@@ -50,6 +51,8 @@ class Trial:
     curve_steps: list[int] = field(default_factory=list)
     curve_seconds: list[float] = field(default_factory=list)
     """The steps and the seconds used at each point of `curve`. Rivals of releases up to 1.1 have neither."""
+    archive: ArchiveTrial | None = None
+    """For a search that keeps the fittest genome of each cell."""
 
     def curve_against(self, unit: Unit) -> list[tuple[float, float]]:
         """`curve` with episodes, steps or seconds first in each pair. It is empty if those were not recorded."""
