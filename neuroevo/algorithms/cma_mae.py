@@ -34,7 +34,7 @@ SAMPLES = 36
 """The paper's number of emitters, and of samples from each."""
 FEWEST_SAMPLES = 4
 MOST_FOR_FULL_COVARIANCE = 32
-"""Beyond so many weights, an emitter moves on before it has learnt a full matrix, which then only costs time."""
+"""Beyond so many weights, full matrices cost more than they gain. With the paper's 100, they triple the time."""
 FLOOR_DEPTH = 2.0
 FLOOR_DEPTH_WHEN_EMPTY = 26.0
 """How far the floor lies below the poorer elites, in multiples of their distance from the best."""
