@@ -8,6 +8,7 @@ from neuroevo.engine.scripts import opponents_in
 from neuroevo.networks.controller import Controller, Lanes, Layout, Policy, Sides, decide, empty_lanes, node_values
 from neuroevo.networks.forward import SharedGenes
 from neuroevo.networks.handles import Handle, handle_of
+from neuroevo.networks.masked import as_matrices_if_faster
 from neuroevo.numerics.arrays import LANES, Bools, Floats, blocks_for, zero_rows
 from neuroevo.numerics.compiler import address_of
 from neuroevo.numerics.moments import SUMS_PER_OBSERVATION
@@ -105,6 +106,7 @@ def roll_out(scenario: CompiledScenario, controller: Controller, seeds: Floats, 
 
     The columns are the scenario's measures, then BOOKKEEPING, then any moments of the observations.
     """
+    controller = as_matrices_if_faster(controller)
     game = game_of(scenario, controller, moments)
     layout = choose_layout(controller, len(seeds), scenario.agents)
     handle = _policy(scenario, controller, layout)

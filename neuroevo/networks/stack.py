@@ -54,6 +54,10 @@ class Stack:
     cell: Cell
     """That of the hidden layers or, if there are none, of the outputs."""
     formulas: Mapping[str, Formula] = field(default_factory=dict)
+    direct_links: bool = False
+    """Whether a plain layer reads the inputs and all earlier layers, and not only the one before it."""
+    response: float | None = None
+    """That of every node. By default it cancels the activation's gain."""
 
     @property
     def kind(self) -> Kind:
@@ -68,16 +72,16 @@ class Stack:
             is_last = layer == len(self.sizes) - 1
             activation = self.output_activation if is_last else self.activation
             cell = "plain" if is_last and layer > 1 else self.cell
-            before = self.sizes[layer - 1] + (0 if cell == "plain" else size)
+            first_row = 0 if self.direct_links else rows[layer - 1]
+            before = rows[layer] - first_row + (0 if cell == "plain" else size)
             parts = {
                 "plain": [(PLAIN, size, activation)],
                 "recurrent": [(RECURRENT, size, activation)],
                 "gated": [(GATES, 2 * size, "sigmoid"), (CANDIDATE, size, activation)],
             }
             for role, after, name in parts[cell]:
-                matrices.append(
-                    (role, rows[layer - 1], before, after, rows[layer], size, code_of(name), response_of(name))
-                )
+                response = self.response or response_of(name)
+                matrices.append((role, first_row, before, after, rows[layer], size, code_of(name), response))
         return np.array(matrices, MATRIX)
 
     @property
@@ -105,7 +109,7 @@ class Stack:
                     self.matrices["layer_row"] == matrix["layer_row"]
                 )
                 graph.add_gated_layer(matrix, self.matrices[is_candidate][0], layer, own)
-            layer = own
+            layer = np.append(layer, own) if self.direct_links else own
         return graph.genes(self.kind)
 
     def genes(self, parameters: Floats) -> Genes:
