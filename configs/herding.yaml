@@ -1,5 +1,3 @@
-algorithm: {use: neat-cma, population: 16, prune: 1, starts: 1}
+algorithm: neat-cma
 budget: 20000
-candidates: 1
-scenarios:
-  herding: {episodes: 8, validation_episodes: 64}
+scenarios: [herding]

@@ -78,6 +78,8 @@ class Scores:
         luck: With `episodes: auto`, the share of the variance of `fitness` that is due to the episodes. Otherwise 0.
         progress: The share of the budget that is spent now, from 0 to 1. It is None without a `budget`.
         steps: How many steps all these genomes' episodes took.
+        episodes: How many episodes each genome played.
+        affordable: About how many episodes the whole budget pays for, in any unit. It is None without a `budget`.
     """
 
     fitness: Floats
@@ -86,6 +88,8 @@ class Scores:
     luck: float = 0.0
     progress: float | None = None
     steps: int = 0
+    episodes: int = 1
+    affordable: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,8 @@
 """The emitters of `cma-mae`: several CMA-ES with diagonal decoding (Akimoto and Hansen 2020), all updated at once.
 
-Each does what `neat_cma.strategy.Strategy` does with mirrored samples, and a test holds it to that. A loop over so many
-small strategies spends more time in calls to numpy than all the rest of `cma-mae` takes.
+Each does what `neat_cma.strategy.Strategy` does with mirrored samples, and a test holds it to that. The one difference
+is that a bad sample speaks for its mirror image here, so the worse half moves the mean too. A loop over so many small
+strategies spends more time in calls to numpy than all the rest of `cma-mae` takes.
 
 Every array's first axis is the emitter. A draw z gives two samples: mean + scales * (z @ root), and its mirror image.
 """

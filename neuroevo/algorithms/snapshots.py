@@ -1,10 +1,14 @@
 """All of an algorithm that a checkpoint keeps: its `state`, and what it has done to the attributes it was given."""
 
+import logging
 from typing import Any
 
 from neuroevo.algorithms.contract import Algorithm
 from neuroevo.algorithms.own_state import packed, unpacked
+from neuroevo.algorithms.traits import FIRST_REVISION, traits_of
 from neuroevo.errors import InputError
+
+log = logging.getLogger(__name__)
 
 UNCHANGEABLE = ("params", "setup", "encoding")
 
@@ -15,6 +19,7 @@ class Snapshots:
     def __init__(self, algorithm: Algorithm) -> None:
         self._algorithm = algorithm
         self._at_start = dict(vars(algorithm))
+        self._revision = traits_of(type(algorithm)).revision
         # Our own `state` methods give only what a checkpoint can hold, and never change it afterwards.
         state = type(algorithm).state
         self._needs_packing = state is Algorithm.state or not state.__module__.startswith("neuroevo.")
@@ -32,6 +37,7 @@ class Snapshots:
             "spawned": getattr(algorithm.rng.bit_generator.seed_seq, "n_children_spawned", 0),
             "population": int(algorithm.population) if is_resized else None,
             "deleted": [name for name in self._at_start if name not in vars(algorithm)],
+            "revision": self._revision,
         }
 
     def _refuse_replaced_attributes(self) -> None:
@@ -44,6 +50,11 @@ class Snapshots:
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         algorithm = self._algorithm
+        if snapshot.get("revision", FIRST_REVISION) < self._revision:
+            log.warning(
+                "The algorithm of %s has been improved since its checkpoint was written, and goes on as it is now.",
+                algorithm.setup.name,
+            )
         for name in snapshot["deleted"]:
             vars(algorithm).pop(name, None)
         if snapshot["population"] is not None:

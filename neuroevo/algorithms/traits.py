@@ -8,6 +8,8 @@ from neuroevo.algorithms.contract import Algorithm
 from neuroevo.algorithms.neat.keys import ALL_KEYS, NETWORK_KEYS
 from neuroevo.settings.markers import Fixed, FromConfig, marked
 
+FIRST_REVISION = 1
+
 
 @dataclass(frozen=True)
 class Traits:
@@ -17,6 +19,10 @@ class Traits:
     """Its settings that the config's own keys of those names overrule."""
     scenario_defaults: Mapping[str, Any]
     """Its own defaults for keys of a scenario's entry."""
+    wanted_generations: int
+    """`episodes: auto` stays low enough for a budget to pay for so many generations. 0 leaves it free."""
+    revision: int
+    """It rises with each improvement that changes results, so that a resume says so and studies train it again."""
     neat_keys: Collection[str]
     """The keys of the `neat` section that it reads."""
     has_favourite: bool
@@ -36,6 +42,8 @@ def traits_of(kind: type[Algorithm]) -> Traits:
         fixed=("layers", *marked(kind.Params, Fixed)),
         from_config=tuple(marked(kind.Params, FromConfig)),
         scenario_defaults=getattr(kind.Params, "scenario_defaults", {}),
+        wanted_generations=getattr(kind.Params, "wanted_generations", 0),
+        revision=getattr(kind.Params, "revision", FIRST_REVISION),
         neat_keys=getattr(kind.Params, "neat_keys", NETWORK_KEYS),
         has_favourite=kind.favourite is not Algorithm.favourite,
         prefers_newest=kind.genealogy is not Algorithm.genealogy,

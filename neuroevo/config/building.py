@@ -56,7 +56,7 @@ def new_task(
         ScenarioTask(problem, engine, wiring, contenders)
         for problem, wiring in zip(spec.problems, wirings, strict=True)
     ]
-    return Task(objective, scenarios, config.budget)
+    return Task(objective, scenarios, config.budget, spec.algorithm.traits.wanted_generations)
 
 
 def _scales(spec: PopulationSpec, baselines: Mapping[str, Baselines]) -> dict[str, tuple[float, float]]:

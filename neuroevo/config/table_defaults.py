@@ -16,7 +16,7 @@ LEAST_PATIENCE = 30
 MOST_PATIENCE = 300
 PATIENCES_IN_ALL = 10
 
-NEAT_CMA = {"population": 64, "hidden": 24, "grow": 4, "spread": 0.05, "least_step": 0.04, "starts": 1}
+NEAT_CMA = {"population": 64, "hidden": 24, "grow": 4, "prune": 1.5, "spread": 0.05, "least_step": 0.04, "starts": 1}
 """A table's loss is smooth and has no traps, so one start will do. Its batches are noisy, and would shrink the steps
 until the search stops. It needs more nodes than a game does, and they learn faster without tanh's saturation."""
 ACTIVATION = "relu"

@@ -70,6 +70,9 @@ class Rollout:
     """Whether to measure the observations' moments."""
     guard: Guard | None = None
     """What to do about an episode that fails. Without one, it raises."""
+    affordable: float | None = None
+    """About how many episodes each controller can have, if the budget is to pay for the generations that the algorithm
+    wants. It is None without either."""
 
     def shares(self) -> list[range]:
         """The episodes that are played against each of the opponents."""

@@ -58,7 +58,16 @@ class TaskScores(Scores):
     def for_algorithm(self) -> Scores:
         """A copy, which a user's algorithm is free to change."""
         metrics = {name: values.copy() for name, values in self.metrics.items()}
-        return Scores(self.fitness.copy(), metrics, self.valid.copy(), self.luck, self.progress, self.steps)
+        return Scores(
+            fitness=self.fitness.copy(),
+            metrics=metrics,
+            valid=self.valid.copy(),
+            luck=self.luck,
+            progress=self.progress,
+            steps=self.steps,
+            episodes=self.episodes,
+            affordable=self.affordable,
+        )
 
 
 def scores_of(
@@ -95,6 +104,7 @@ def scores_of(
         valid=valid,
         luck=max(one.luck for one in played),
         steps=sum(one.steps for one in played),
+        episodes=sum(one.fitness.shape[1] for one in played),
         controllers=controllers,
         overall=overall,
         scenario_fitness=scenario_fitness,

@@ -35,6 +35,16 @@ class Spending:
         """The share of the budget that is spent, from 0 to 1, or None without a budget."""
         return min(self.budget.share(self.total), 1.0) if self.budget else None
 
+    @property
+    def affordable(self) -> float | None:
+        """About how many episodes the whole budget pays for, or None without a budget or before that can be told."""
+        cost_of_one = self.expected(Split.TRAIN, 1)
+        if self.budget is None or not cost_of_one:
+            return None
+        total = self.total
+        left = max(self.budget.amount - total.in_unit(self._unit), 0)
+        return total.episodes + left / cost_of_one
+
     @contextmanager
     def playing(self, split: Split) -> Iterator[None]:
         """Times the block, and takes the episodes in it as the model for that split's next ones."""

@@ -1,6 +1,7 @@
 """From controllers to scores. Every algorithm and comparator is scored, and has its episodes counted, here."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from neuroevo.networks.controller import Controller
@@ -18,9 +19,17 @@ from neuroevo.storage.saved_controller import Binding
 class Task:
     """The scenarios that one population plays: one for a specialist, and all of them for a generalist."""
 
-    def __init__(self, objective: Objective, scenarios: Sequence[ScenarioTask], budget: Budget | None) -> None:
+    def __init__(
+        self,
+        objective: Objective,
+        scenarios: Sequence[ScenarioTask],
+        budget: Budget | None,
+        wanted_generations: int = 0,
+    ) -> None:
+        """`wanted_generations` is how many the algorithm would like the budget to pay for, if it has a wish."""
         self.objective = objective
         self.scenarios = scenarios
+        self._wanted_generations = wanted_generations
         self.spending = Spending(budget, [scenario.tally for scenario in scenarios])
 
     @property
@@ -37,12 +46,20 @@ class Task:
     ) -> TaskScores:
         played = []
         as_played = []
+        affordable = self._affordable(len(controllers))
         with self.spending.playing(split):
             for scenario in self.scenarios:
                 rollout = scenario.rollout(scenario.episodes(split, generation), controllers, names)
-                played.append(scenario.play(rollout))
+                played.append(scenario.play(replace(rollout, affordable=affordable)))
                 as_played.append(rollout.controllers)
         return scores_of(self.objective, controllers, played, _wirings_of(as_played))
+
+    def _affordable(self, controllers: int) -> float | None:
+        """The episodes of one controller in one scenario, as `Rollout.affordable` has them."""
+        in_all = self.spending.affordable
+        if in_all is None or not (self._wanted_generations and controllers):
+            return None
+        return in_all / (self._wanted_generations * controllers * len(self.scenarios))
 
     def wirings(self) -> list[Wiring]:
         """How a network would meet each scenario now."""

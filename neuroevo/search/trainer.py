@@ -125,12 +125,13 @@ class Trainer:
     def tell(self, scores: TaskScores) -> None:
         assert self._asked
         self.told = self._asked
-        self.scores = replace(scores, progress=self.task.spending.progress)
+        spending = self.task.spending
+        self.scores = replace(scores, progress=spending.progress, affordable=spending.affordable)
         self._asked = None
         with self._working_on("breed"), self._blaming_the_algorithm():
             self._hand_over_edits()
             self.algorithm.tell(self.scores.for_algorithm())
-        with self.task.spending.timer.running():
+        with spending.timer.running():
             self._record_births()
         with self._working_on("validate"):
             self.selector.consider(scores, self.told.keys, self._favourite(), self.generations)

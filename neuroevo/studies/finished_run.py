@@ -18,7 +18,7 @@ from neuroevo.search.problem import Problem
 from neuroevo.settings.budget import Budget, Cost
 from neuroevo.storage.run_folder import RunFolder
 from neuroevo.storage.saved_controller import read_controller
-from neuroevo.studies.terms import NEW_TERMS, has_new_terms
+from neuroevo.studies.terms import NEW_TERMS, has_new_terms, revisions_of
 from neuroevo.studies.trial import Curve, budget_remarks, cost_fields, trial_name
 
 
@@ -31,7 +31,7 @@ def identity_of(experiment: Experiment) -> Any:
     ]
     if any(map(has_new_terms, experiment.populations)):
         identity.append(NEW_TERMS)
-    return identity
+    return identity + revisions_of(experiment.populations)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from neuroevo.networks.controller import Controller
 from neuroevo.search.problem import Problem
 from neuroevo.settings.model import Settings, validate
 from neuroevo.settings.plugins import provenance_of
-from neuroevo.studies.terms import NEW_TERMS, has_new_terms
+from neuroevo.studies.terms import NEW_TERMS, has_new_terms, revisions_of
 
 CHAMPION = "neat"
 """As a teacher: the main algorithm's champion, whichever algorithm that is."""
@@ -125,6 +125,7 @@ def _rival(raw: RawConfig, label: str, entry: dict[str, Any], experiment: Experi
             refuse_beyond_memory(algorithm.memory(), "it", "Use a smaller population or network.")
             if experiment.config.encoding or has_new_terms(spec):
                 identity.append(NEW_TERMS)
+            identity += revisions_of([spec])
             return Rival(spec.algorithm, None, identity, spec)
         comparator = kind(params)
         try:

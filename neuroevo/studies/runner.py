@@ -36,7 +36,7 @@ from neuroevo.studies.archive_trial import has_cells, scored_again
 from neuroevo.studies.finished_run import FinishedRun, identity_of
 from neuroevo.studies.rival_job import RivalJob
 from neuroevo.studies.rivals import BEST_SCRIPT, CHAMPION, Rival, specialist_of
-from neuroevo.studies.terms import FIRST_VERSION_WITH_NEW_TERMS, NEW_TERMS
+from neuroevo.studies.terms import first_version_for
 from neuroevo.studies.trial import Trial, TrialStore, tested, trial_name
 
 log = logging.getLogger(__name__)
@@ -113,17 +113,19 @@ class TrialRunner:
 
     def _say_what_changed(self, missing: Sequence[Experiment]) -> None:
         """Work is not redone in silence."""
-        if any(NEW_TERMS in identity_of(experiment) for experiment in missing):
-            self._note_new_terms()
+        self._note_new_terms([identity_of(experiment) for experiment in missing])
         recorded = [recorded_code(folder) for folder in self._store.runs()] if missing else []
         digests = {file: digest for one in missing for file, digest in one.provenance.digests.items()}
         for file, digest in digests.items():
             if recorded and all(code.get(file) != digest for code in recorded):
                 log.log(NOTICE, "%s has changed, or was not recorded, so the runs that use it are made again.", file)
 
-    def _note_new_terms(self) -> None:
+    def _note_new_terms(self, identities: Sequence[Any]) -> None:
+        first_version = max(map(first_version_for, identities), default=1)
+        if first_version == 1:
+            return
         checkpoints = (run.newest_checkpoint() for run in self._store.runs() if run.checkpointed_generations())
-        if any(one and one["version"] < FIRST_VERSION_WITH_NEW_TERMS for one in checkpoints):
+        if any(one and one["version"] < first_version for one in checkpoints):
             log.warning("An earlier release ran some of these searches on other terms, so they are made again.")
 
     def _say_what_is_reused(self, finished: Sequence[Experiment]) -> None:
@@ -172,10 +174,8 @@ class TrialRunner:
             job = _job(evolved, method, rival) if self._is_missing(name, rival) else None
             if job:
                 jobs[name] = job
-        if any(
-            name in jobs and NEW_TERMS in rival.identity for name, (_, _, rival) in zip(names, entries, strict=True)
-        ):
-            self._note_new_terms()
+        rivals = [rival for name, (_, _, rival) in zip(names, entries, strict=True) if name in jobs]
+        self._note_new_terms([rival.identity for rival in rivals])
         for index, (trial, saved) in self._each("Training rivals", list(jobs.values()), self._on_cluster):
             self._store.write(list(jobs)[index], trial, saved)
         return [self._store.read(name) for name in names]

@@ -1,9 +1,9 @@
-"""neat-cma beside NEAT and CMA-ES under equal budgets, and what each of its parts is worth."""
+"""neat-cma beside searches over fixed networks under equal budgets, and what each of its parts is worth."""
 
 import shutil
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,35 +15,42 @@ from neuroevo.studies.trial import TrialStore
 from reports.scripts.pages import headlines, markdown, publish, spread
 from reports.scripts.runs import middle_champion, seeds_of
 
+
+class Task(NamedTuple):
+    entry: dict[str, Any]
+    budget: int
+    layers: list[int]
+    """The rivals' hidden layers: of none, 4 nodes and 16, those with which `cmaes` had the best median."""
+
+
 TASKS = {
-    "gunner": ({"params": {"inputs": "world"}, "test_episodes": 2000}, 2_000_000),
-    "swing-up": ({"test_episodes": 10_000}, 500_000),
-    "intercept": ({"test_episodes": 10_000}, 5_000_000),
-    "pong": ({"test_episodes": 4000}, 1_500_000),
-    "patrol": ({"test_episodes": 2000}, 400_000),
+    "gunner": Task({"params": {"inputs": "world"}, "test_episodes": 2000}, 2_000_000, [16]),
+    "swing-up": Task({"test_episodes": 10_000}, 500_000, [16]),
+    "intercept": Task({"test_episodes": 10_000}, 5_000_000, []),
+    "pong": Task({"test_episodes": 4000}, 1_500_000, [16]),
+    "patrol": Task({"test_episodes": 2000}, 400_000, [4]),
 }
-CMAES = {"use": "cmaes", "population": 32, "spread": 0.2}
-METHODS = {
-    "neat-cma": "neat-cma",
-    "neat": "neat",
-    **{f"cmaes {size}": CMAES | {"layers": [size] * bool(size)} for size in (0, 4, 16)},
-}
-SEEDS = dict.fromkeys(METHODS, 5) | {"neat-cma": 10}
+RIVALS = {"cmaes": {"use": "cmaes", "population": 32, "spread": 0.2}, "pgpe": {"use": "pgpe"}}
+SEEDS = {"neat-cma": 10, "cmaes": 3, "pgpe": 3}
 PARTS = {
-    "growth": {"grow": 0},
-    "pruning": {"prune": 0},
+    "hidden nodes": {"grow": 0},
+    "decay": {"decay": 0},
+    "widened steps": {"least_step": 0.001},
     "mirrored steps": {"mirrored": False},
-    "held steps": {"least_step": 0.001},
-    "several starts": {"starts": 1},
+    "pruning": {"prune": 0},
 }
-ABLATED = {"gunner": (2_000_000, 5)}
-"""The budget, and the seeds."""
+ABLATION_BUDGETS = {"gunner": 1_000_000, "pong": 300_000, "patrol": 40_000}
+ABLATION_SEEDS = 3
+
+
+def _config(task: str, algorithm: Any, budget: int) -> dict[str, Any]:
+    entry = TASKS[task].entry | {"episodes": "auto"}
+    return {"scenarios": {task: entry}, "algorithm": algorithm, "budget": budget, "precision": "single"}
 
 
 def trained(task: str, method: str) -> Sweep:
-    entry, budget = TASKS[task]
-    config = {"scenarios": {task: entry | {"episodes": "auto"}}, "algorithm": METHODS[method], "budget": budget}
-    return seeds_of("search", f"{task}-{method.replace(' ', '-')}", config, SEEDS[method])
+    algorithm = RIVALS[method] | {"layers": TASKS[task].layers} if method in RIVALS else method
+    return seeds_of("search", f"{task}-{method}", _config(task, algorithm, TASKS[task].budget), SEEDS[method])
 
 
 def _weights(sweep: Sweep) -> float:
@@ -58,43 +65,41 @@ def _scores(sweep: Sweep) -> np.ndarray:
     return np.array([trial.test[sweep.arms[0].metric] for trial in trials])
 
 
+def _verdicts(task: str, sweeps: dict[str, Sweep]) -> list[str]:
+    """How each method does against the first, for which the text is empty."""
+    ours, *rivals = statistics.resample(list(map(_scores, sweeps.values())), task, list(sweeps))
+    sign = -1 if task == "patrol" else 1
+    words = {1: "worse", 0: "cannot tell", -1: "better"}
+    return ["", *(words[sign * outcome] for outcome in statistics.winners(ours, rivals))]
+
+
 def _comparison() -> None:
-    medians, details = [], []
-    for task, (_, budget) in TASKS.items():
-        sweeps = {method: trained(task, method) for method in METHODS}
-        ours, *rivals = statistics.resample(list(map(_scores, sweeps.values())), task, list(sweeps))
-        sign, metric = -1 if task == "patrol" else 1, sweeps["neat-cma"].arms[0].metric
-        verdicts = [
-            "",
-            *({1: "worse", 0: "cannot tell", -1: "better"}[sign * one] for one in statistics.winners(ours, rivals)),
-        ]
+    medians = []
+    details = []
+    for name, task in TASKS.items():
+        sweeps = {method: trained(name, method) for method in SEEDS}
+        metric = sweeps["neat-cma"].arms[0].metric
         cells = (f"{number(median(headlines(one.rows)))} ({len(one.rows)})" for one in sweeps.values())
-        medians.append([f"{task}: `{metric}`", f"{budget:,}", *cells])
-        details += [
-            [task, f"`{method}`", spread(headlines(one.rows)), verdict, f"{_weights(one):.0f}"]
-            for (method, one), verdict in zip(sweeps.items(), verdicts, strict=True)
-        ]
-        if task in ("intercept", "pong"):
-            shutil.copy(middle_champion(sweeps["neat-cma"]), f"populations/{task}.json")
-    names = [method if " " not in method else f"cmaes, {method.split()[1]} hidden" for method in METHODS]
-    publish("search", "medians", markdown(("task", "episodes", *names), medians))
+        medians.append([f"{name}: `{metric}`", f"{task.budget:,}", *cells])
+        for (method, one), verdict in zip(sweeps.items(), _verdicts(name, sweeps), strict=True):
+            details.append([name, f"`{method}`", spread(headlines(one.rows)), verdict, f"{_weights(one):.0f}"])
+        if name == "intercept":
+            shutil.copy(middle_champion(sweeps["neat-cma"]), f"populations/{name}.json")
+    publish("search", "medians", markdown(("task", "episodes", *SEEDS), medians))
     publish("search", "details", markdown(("task", "method", "median (range)", "against neat-cma", "weights"), details))
 
 
 def ablated(task: str, part: str) -> Sweep:
-    algorithm: dict[str, Any] = {"use": "neat-cma", **PARTS.get(part, {})}
-    entry = TASKS[task][0] | ({"episodes": 32} if part == "auto episodes" else {})
-    budget, seeds = ABLATED[task]
-    config = {"scenarios": {task: entry}, "algorithm": algorithm, "budget": budget}
-    return seeds_of("search", f"{task}-without-{part.replace(' ', '-')}", config, seeds)
+    config = _config(task, {"use": "neat-cma", **PARTS.get(part, {})}, ABLATION_BUDGETS[task])
+    return seeds_of("search", f"{task}-without-{part.replace(' ', '-')}", config, ABLATION_SEEDS)
 
 
 def _ablation() -> None:
     rows = []
-    for part in ("nothing", *PARTS, "auto episodes"):
-        sweeps = [ablated(task, part) for task in ABLATED]
-        rows.append([part, *(cell for one in sweeps for cell in (spread(headlines(one.rows)), f"{_weights(one):.0f}"))])
-    header = [cell for task, (budget, _) in ABLATED.items() for cell in (f"{task}, {budget:,} episodes", "weights")]
+    for part in ("nothing", *PARTS):
+        sweeps = [ablated(task, part) for task in ABLATION_BUDGETS]
+        rows.append([part, *(f"{spread(headlines(one.rows))}; {_weights(one):.0f}" for one in sweeps)])
+    header = [f"{task}, {budget:,} episodes" for task, budget in ABLATION_BUDGETS.items()]
     publish("search", "ablation", markdown(("without", *header), rows))
 
 

@@ -5,13 +5,19 @@ from neuroevo.algorithms.emitters import Emitters
 from neuroevo.algorithms.neat_cma.strategy import Strategy
 
 
+class MovedByAll(Strategy):
+    @staticmethod
+    def mean_weights(weights):
+        return weights / 2
+
+
 @pytest.mark.parametrize(("is_full", "counts"), [(True, [8, 8, 8]), (False, [9, 8, 8]), (False, [4, 3, 3])])
 def test_each_emitter_learns_as_a_strategy_of_its_own_would(is_full, counts):
     rng = np.random.default_rng(0)
     means = rng.normal(size=(3, 5))
     tilt = rng.normal(size=(5, 5))
     emitters = Emitters(means, 0.5, is_full)
-    strategies = [Strategy.around(mean, np.full(5, 0.5)) for mean in means]
+    strategies = [MovedByAll.around(mean, np.full(5, 0.5)) for mean in means]
     for strategy in strategies:
         strategy.root = strategy.root if is_full else None
 

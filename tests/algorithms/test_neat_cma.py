@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import linalg
 
 import neuroevo
 from neuroevo.algorithms.contract import Scores
+from neuroevo.algorithms.neat_cma.plan import Plan
 from neuroevo.algorithms.neat_cma.starts import Starts
+from neuroevo.algorithms.neat_cma.step_limits import limited_steps
 from neuroevo.algorithms.neat_cma.strategy import Strategy
 from neuroevo.engine.agent import Agent
-from tests.support import FEW, algorithm_of, history, resumes_exactly, tell
+from tests.support import FEW, algorithm_of, history, promised, resumes_exactly, tell
 
 
 @pytest.mark.parametrize("recurrent", [False, True])
@@ -26,8 +30,9 @@ def test_neat_cma_grows_without_changing_behaviour(recurrent):
 
 
 def test_neat_cma_finds_the_hidden_nodes_that_a_task_needs_and_drops_useless_inputs():
-    rows, search = np.random.default_rng(0).uniform(-1, 1, (200, 6)), neuroevo.Search(6, 1, "neat-cma")
-    for _ in range(900):
+    rows = np.random.default_rng(0).uniform(-1, 1, (200, 6))
+    search = neuroevo.Search(6, 1, "neat-cma", budget=900 * 28)
+    while search.progress is None or search.progress < 1:
         search.tell(-np.mean((search.ask().activate(rows)[:, :, 0] - rows[:, 0] * rows[:, 1]) ** 2, axis=1))
     assert search.best_fitness > -0.01 > -np.var(rows[:, 0] * rows[:, 1])
     genome, _ = neuroevo.load_genome(search.save_best("best.json"))
@@ -49,15 +54,89 @@ def test_the_search_goes_on_with_its_best_start():
     assert chosen == {"fitness": 3}
 
 
-@pytest.mark.parametrize(("luck", "held"), [(0.9, True), (0.1, False)])
-def test_steps_are_held_up_under_much_luck_and_then_let_go(luck, held):
-    search, steps = algorithm_of("neat-cma", inputs=1, outputs=1, params={"hidden": 0}), []
-    for _ in range(40):
-        genes = search.ask()
-        fitness = -(genes.links["weight"] ** 2) - genes.nodes["bias"] ** 2
-        search.tell(Scores(fitness, {}, np.ones(len(fitness), bool), luck))
-        steps.append(search.statistics()["step_size"])
-    assert (min(steps[:20]) > 0.079, steps[-1] < 0.02) == (held, True)
+def told(search, fitness_of, generations, **facts):
+    """Trains on a function of the weights. A fact of the scores may be a function of the generation."""
+    for generation in range(generations):
+        weights = search.ask().links["weight"].reshape(search.population, -1)
+        now = {name: fact(generation) if callable(fact) else fact for name, fact in facts.items()}
+        search.tell(Scores(fitness_of(weights), {}, np.ones(len(weights), bool), **now))
+    return search
+
+
+def bowl(weights):
+    return -np.sum((weights - 1) ** 2, axis=1)
+
+
+def chance(seed):
+    rng = np.random.default_rng(seed)
+    return lambda weights: rng.normal(size=len(weights))
+
+
+LINEAR = {"hidden": 0, "grow": 0, "biases": False}
+
+
+@pytest.mark.parametrize(
+    ("plan", "first", "last"),
+    [
+        (Plan(luck=0.9), 0.01, 0.16),
+        (Plan(luck=0.1), 0.01, 0.01),
+        (Plan(luck=0.1), 5.0, 0.2),
+        (Plan(luck=0.9, progress=1.0), 0.01, 0.048),
+        (Plan(luck=0.1, progress=1.0), 5.0, 0.06),
+    ],
+)
+def test_steps_are_widened_under_much_luck_and_let_down_at_the_end_of_a_budget(plan, first, last):
+    scales = np.full(3, first)
+    for _ in range(200):
+        scales = limited_steps(scales, spread=0.1, least_step=None, plan=plan, is_plateau=False)
+    assert scales == pytest.approx(last)
+
+
+def test_decay_keeps_weights_from_growing_by_chance():
+    def size_with(decay):
+        search = algorithm_of("neat-cma", inputs=40, outputs=1, params=LINEAR | {"decay": decay})
+        return np.abs(told(search, chance(0), 500, luck=1.0).strategy.mean).mean()
+
+    assert size_with(2) < size_with(0) / 2
+
+
+@pytest.mark.parametrize(("luck", "share"), [(0.0, 1.0), (1.0, 1 / 11)])
+def test_the_more_luck_the_more_slowly_the_favourite_follows_the_mean(luck, share):
+    search = told(algorithm_of("neat-cma", inputs=4, outputs=1, params=LINEAR), chance(0), 199, luck=luck)
+    before = search.favourite().links["weight"]
+    told(search, chance(1), 1, luck=luck)
+    moved = search.favourite().links["weight"] - before
+    assert moved == pytest.approx(share * (search.strategy.mean - before), rel=1e-3)
+
+
+def test_a_larger_budget_gets_more_networks_and_larger_ones():
+    small, large = (
+        told(algorithm_of("neat-cma", inputs=6, outputs=1), chance(0), 2, progress=0.001, affordable=episodes)
+        for episodes in (4_000, 1_000_000)
+    )
+    assert (small.population, large.population) == (16, 64)
+    assert (len(small.topology.nodes), len(large.topology.nodes)) == (2, 11)
+
+
+@pytest.mark.parametrize(("progress", "step", "is_pruned"), [(0.7, 0.01, True), (0.55, 0.01, False), (0.7, 0.1, False)])
+def test_pruning_waits_for_the_end_of_the_budget_and_for_fine_steps(progress, step, is_pruned):
+    wanted = np.array([1, 0, 1, 0, 0])
+    search = algorithm_of("neat-cma", inputs=5, outputs=1, params=LINEAR | {"grow": None})
+    told(search, lambda weights: -np.sum((weights - wanted) ** 2, axis=1), 39, progress=0.0, affordable=1.0)
+    search.strategy.scales = np.full(5, step)
+    search.strategy.mean = wanted + 0.001
+    search.plan = replace(search.plan, progress=progress)
+    assert len(search.ask().links) == (2 if is_pruned else 5) * search.population
+
+
+def test_a_run_on_a_budget_is_resumed_exactly_before_and_after_its_first_nodes_and_while_it_anneals():
+    entry = {"params": {"inputs": "world"}, "test_episodes": 2}
+    config = {"scenarios": {"gunner": entry}, "algorithm": "neat-cma", "budget": {"steps": 60_000}}
+    whole = neuroevo.run(config | {"checkpoints": {"keep_every": 1}}, out="whole", workers=1)
+    assert whole.generations > 80  # So it played one episode a network, for the sake of more generations.
+    for generation in (0, 1, whole.generations * 3 // 4):
+        branch = neuroevo.resume("whole", from_generation=generation, out=f"from-{generation}", workers=1)
+        assert promised(branch.folder) == promised("whole")
 
 
 def test_pruning_leaves_the_distribution_of_the_other_weights_given_that_the_pruned_are_zero():

@@ -27,7 +27,7 @@ NEEDS = {
     "map-elites": {"behaviour": {"links": [0, 30], "nodes": [0, 10]}},
     "cma-mae": {"behaviour": {"fitness": [0, 1]}},
     # Without these, it would take hundreds of generations to start afresh.
-    "neat-cma": {"patience": 3},
+    "neat-cma": {"patience": 3, "starts": 3},
 }
 BASE = {
     "generations": 90,

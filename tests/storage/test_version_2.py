@@ -25,6 +25,8 @@ STORED_GENERATIONS = 4
 CONTINUED_GENERATIONS = 12
 ON_EIGENVECTORS = ("cmaes", "neat-cma")
 """Their next generation follows from the checkpoint. Later ones rest on eigenvectors, which vary with the processor."""
+IMPROVED = ("neat-cma",)
+"""It asks for the next generation that it would have, and learns from it in another way."""
 END_NOT_VALIDATED = (*ON_EIGENVECTORS, "neat-auto-episodes")
 """Release 2 could end these without a validation, so its last row and its last champion are not the right ones."""
 
@@ -89,7 +91,7 @@ def test_a_run_still_has_its_best_genomes_and_its_archive(name):
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_a_run_goes_on_as_release_2_took_it(name):
+def test_a_run_goes_on_as_release_2_took_it(name, caplog):
     run = copy_of(name)
     settings = {"generations": CONTINUED_GENERATIONS}
     if name == "own-algorithm":
@@ -99,7 +101,10 @@ def test_a_run_goes_on_as_release_2_took_it(name):
 
     assert neuroevo.resume(run, settings=settings).generations == CONTINUED_GENERATIONS
 
-    if name in ON_EIGENVECTORS:
+    assert caplog.text.count("has been improved") == (name in IMPROVED)
+    if name in IMPROVED:
+        assert_continued_as_then(run, STORED_GENERATIONS)
+    elif name in ON_EIGENVECTORS:
         assert_continued_as_then(run, STORED_GENERATIONS + 1)
     elif name in END_NOT_VALIDATED:
         assert_continued_as_then(run, CONTINUED_GENERATIONS - 1)

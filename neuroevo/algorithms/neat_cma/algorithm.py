@@ -1,18 +1,21 @@
 """neat-cma: one topology at a time, whose weights an evolution strategy tunes.
 
-Now and then it loses the weights that the strategy cannot tell from 0, and gains nodes whose outgoing weights are 0,
-so that its behaviour stays as it was (as in CMA-TWEANN, Moriguchi and Honiden 2012). What is of no use goes again.
+Hidden nodes join with outgoing weights of 0, so that the network behaves as before (as in CMA-TWEANN, Moriguchi and
+Honiden 2012), up to a size that the budget can train. Late in the budget, the weights go that the strategy cannot tell
+from 0.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Any, ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from neuroevo.algorithms.contract import Algorithm, Scores, Setup
+from neuroevo.algorithms.neat_cma.plan import USUAL_POPULATION, Plan
+from neuroevo.algorithms.neat_cma.settings import NeatCmaSettings
 from neuroevo.algorithms.neat_cma.starts import Starts
+from neuroevo.algorithms.neat_cma.step_limits import limited_steps
 from neuroevo.algorithms.neat_cma.strategy import MOST_CORRELATED, Strategy
 from neuroevo.algorithms.neat_cma.topology import (
     BIAS,
@@ -27,68 +30,40 @@ from neuroevo.algorithms.neat_cma.topology import (
 from neuroevo.networks.genes import Genes
 from neuroevo.networks.names import Aggregation
 from neuroevo.numerics.arrays import Floats, Ints
-from neuroevo.settings.markers import IN_STATE, FromConfig
-from neuroevo.settings.model import Settings, added
+from neuroevo.settings.model import Settings
 
-DEFAULT_POPULATION = 32
-FIRST_PERIOD = 40
+USUAL_PERIOD = 40
 PERIOD_SHARE = 0.25
-"""The topology changes after FIRST_PERIOD generations, or after this share of all so far if that is more."""
+"""The topology changes after USUAL_PERIOD generations, or after this share of all so far if that is more."""
+LEAST_PERIOD = 20
+PERIOD_IN_BUDGET = 0.05
+"""With a budget, it also changes when this share of it has gone by, and at least LEAST_PERIOD generations."""
 RETURNING_SHARE = 0.25
-"""This share of the links that the topology lacks gets another chance at each change."""
+"""This share of the links that the topology lacks gets another chance whenever it may grow."""
 
-# These three are multiples of the spread.
-LEAST_STEP = 0.01
-LARGEST_STEP = 2.0
-"""Larger steps drive the weights into saturation, where new nodes change nothing."""
-LARGEST_PRUNED = 4.0
-
-LARGEST_STEP_ON_PLATEAU = 30
-MUCH_LUCK = 0.5
-HELD_STEP = 0.8
-HELD_SHARE = 0.6
-"""With more than MUCH_LUCK, steps are held at HELD_STEP spreads, for this share of the time between two changes."""
+USUAL_SPREAD = 0.1
+FIRST_RADIUS = 0.25
+"""Without a `spread`, the first steps of all weights together are at most so long."""
 WIDER = 3.0
 """Every second start has so many times the spread, which suits games whose luck would hide small differences."""
 
+USUAL_PRUNING = 1.5
+FINE_STEP = 0.25
+"""By default it prunes only with steps below this share of the spread. Larger ones would hide weights that matter."""
+LARGEST_PRUNED = 4.0
+"""A weight of so many spreads is never pruned."""
+
+AVERAGED_SHARE = 0.05
+"""Where all is luck, the favourite is an average of the means over about this share of the generations so far."""
+
 
 class NeatCma(Algorithm):
-    class Params(Settings):
-        other_keys = "It finds its own layers. For loops, set `network: recurrent`."
-        scenario_defaults: ClassVar[Mapping[str, Any]] = {"episodes": "auto"}
-
-        population: Annotated[int | None, FromConfig()] = Field(None, ge=4, le=100_000)
-        """Networks per generation. By default 32."""
-        spread: float = Field(0.1, gt=0, le=1000)
-        """The size of the first steps. Later ones are at most twice as large. Every second start triples it."""
-        least_step: float | None = added(gt=0, le=1000)
-        """Steps never get smaller. By default, a hundredth of the spread, and at times more in a noisy game."""
-        grow: int = Field(2, ge=0, le=100)
-        """The hidden nodes that each change of the topology adds."""
-        prune: float = Field(1.5, ge=0, le=100)
-        """A change removes the weights that lie within so many steps of 0."""
-        hidden: int = Field(4, ge=0, le=1000)
-        """The hidden nodes to start with."""
-        biases: Annotated[bool, IN_STATE] = True
-        """`false` suits a task whose mirror image calls for the opposite actions."""
-        mirrored: bool = True
-        """Tries each step in both directions."""
-        starts: int = Field(3, ge=1)
-        """The search starts afresh each time that it stalls. After so many starts it goes on with the best of them."""
-        patience: int = Field(60, ge=2, le=100_000)
-        """It has stalled when so many generations are no better than as many before them."""
-
-        def idle_keys(self, is_warm: bool) -> Iterator[tuple[str, str]]:
-            if is_warm:
-                yield "hidden", "a warm start brings its own nodes"
-                yield "starts", "a warm start is the only start"
-            if is_warm or self.starts == 1:
-                yield "patience", "there is only one start"
+    Params = NeatCmaSettings  # type: ignore[assignment]
 
     def __init__(self, params: Settings, setup: Setup) -> None:
         super().__init__(params, setup)
         self.encoding = setup.direct
-        self.population = self.params.population or DEFAULT_POPULATION
+        self.population = self.params.population or USUAL_POPULATION
         self._outputs = np.arange(setup.outputs)
         self._inputs = -1 - np.arange(setup.inputs)
         """The sources that every node can have, which include the bias."""
@@ -98,7 +73,7 @@ class NeatCma(Algorithm):
         self._kind = setup.network.kind
 
     def memory(self) -> float:
-        weights = (self.setup.inputs + 1) * (self.setup.outputs + self.params.hidden)
+        weights = (self.setup.inputs + 1) * (self.setup.outputs + (self.params.hidden or 0))
         weights *= 1 + len(self._kind.link_genes())
         return float(200 * self.population * weights + 100 * min(weights, MOST_CORRELATED) ** 2)
 
@@ -106,6 +81,7 @@ class NeatCma(Algorithm):
         self._given = sources[0].between(0, 1)
 
     def start(self) -> None:
+        self.plan = Plan()
         self.starts = Starts(0 if self._given else self.params.starts - 1)
         self._begin()
 
@@ -118,15 +94,20 @@ class NeatCma(Algorithm):
             weights = np.zeros(len(self.topology.terms))
         self.age = 0
         self.last_change = 0
+        self.progress_at_change = self.plan.progress or 0.0
+
+        self.spread = self.params.spread or USUAL_SPREAD
+        first_step = self.params.spread or min(USUAL_SPREAD, FIRST_RADIUS / math.sqrt(len(weights)))
         is_second_start = self.starts.ended % 2 == 1
-        self.spread = self.params.spread * WIDER if is_second_start else self.params.spread
-        self.strategy = Strategy.around(weights, np.full(len(weights), self.spread))
+        if is_second_start:
+            self.spread *= WIDER
+            first_step *= WIDER
+        self.strategy = Strategy.around(weights, np.full(len(weights), first_step))
+        self.average = weights
+        # The first generation shows what an episode costs, and so how large a network the budget can train.
+        self._awaits_first_nodes = self.params.hidden is None and self.params.grow != 0 and not self._given
         if self.params.hidden and not self._given:
             self._grow(self.params.hidden)
-
-    @property
-    def _period(self) -> int:
-        return max(FIRST_PERIOD, round(PERIOD_SHARE * self.last_change))
 
     def _sources(self, remembered: Ints) -> Ints:
         """What a node can be linked from: the inputs and, in a recurrent network, the `remembered` nodes."""
@@ -142,10 +123,12 @@ class NeatCma(Algorithm):
                 self._go_on_with(best)
             else:
                 self._begin()
-        if self.age >= self.last_change + self._period:
-            self.last_change = self.age
-            self._prune()
-            self._grow(self.params.grow)
+        if self._awaits_first_nodes and self.plan.played:
+            self._awaits_first_nodes = False
+            self._grow(max(self._planned_growth(), self.plan.least_first_nodes))
+        if self._is_time_to_change():
+            self._change()
+        self.population = self.params.population or self.plan.population
         self._z = self.strategy.draw(self.population, self.params.mirrored, self.rng)
         weights = self.strategy.mean + self.strategy.steps(self._z)
         if self._given:  # So that a warm start begins no lower than its source.
@@ -163,34 +146,53 @@ class NeatCma(Algorithm):
     def tell(self, scores: Scores) -> None:
         self.age += 1
         self._given = None
+        self.plan = self.plan.after(scores)
         self.starts.note(scores.fitness)
         strategy = self.strategy
-        strategy.update(self._z, scores.fitness, self.params.mirrored)
+        strategy.update(self._z, scores.fitness, self.params.mirrored, self.plan.rate, self.params.decay)
         strategy.mean = self._within_bounds(strategy.mean)
+        is_plateau = bool(scores.fitness.min() == scores.fitness.max())
+        strategy.scales = limited_steps(strategy.scales, self.spread, self.params.least_step, self.plan, is_plateau)
 
-        scales = strategy.scales * max(self._least_step(scores.luck) / np.median(strategy.scales), 1)
-        is_plateau = scores.fitness.min() == scores.fitness.max()
-        if is_plateau:  # Only larger steps can help.
-            strategy.scales = np.minimum(2 * scales, LARGEST_STEP_ON_PLATEAU)
-        else:
-            strategy.scales = np.minimum(scales, LARGEST_STEP * self.spread)
+        # Luck makes the mean wander around the optimum, and an average of its places lies nearer (Polyak 1990).
+        window = 1 + AVERAGED_SHARE * self.age * self.plan.luck**2
+        self.average = self.average + (strategy.mean - self.average) / window
 
-    def _least_step(self, luck: float) -> float:
-        """Under much luck, steps shrink until the search stops. So they are held up, and let go for fine tuning."""
-        if self.params.least_step:
-            return float(self.params.least_step)
-        is_early_in_period = self.age - self.last_change < HELD_SHARE * self._period
-        if luck > MUCH_LUCK and is_early_in_period:
-            return float(HELD_STEP * self.params.spread)
-        return float(LEAST_STEP * self.spread)
+    def _is_time_to_change(self) -> bool:
+        waited = self.age - self.last_change
+        if waited < LEAST_PERIOD:
+            return False
+        if waited >= max(USUAL_PERIOD, PERIOD_SHARE * self.last_change):
+            return True
+        return (self.plan.progress or 0) >= self.progress_at_change + PERIOD_IN_BUDGET
 
-    def _prune(self) -> None:
-        least = np.minimum(self.params.prune * self.strategy.scales, LARGEST_PRUNED * self.params.spread)
+    def _change(self) -> None:
+        if self.params.prune is not None:
+            self._prune(self.params.prune)
+        elif self.plan.is_time_to_prune and np.median(self.strategy.scales) < FINE_STEP * self.spread:
+            self._prune(USUAL_PRUNING)
+        if self.params.grow is not None:
+            self._grow(self.params.grow)
+        elif self.plan.may_grow:
+            self._grow(self._planned_growth())
+        self.last_change = self.age
+        self.progress_at_change = self.plan.progress or 0.0
+
+    def _planned_growth(self) -> int:
+        """How many hidden nodes the plan has room for."""
+        hidden = len(self.topology.nodes) - self.setup.outputs
+        links_of_one = len(self._sources(self._outputs)) + self.setup.outputs
+        weights_of_one = links_of_one * (1 + len(self._kind.link_genes()))
+        return max(round(self.plan.hidden_weights / weights_of_one) - hidden, 0)
+
+    def _prune(self, steps: float) -> None:
+        least = np.minimum(steps * self.strategy.scales, LARGEST_PRUNED * (self.params.spread or USUAL_SPREAD))
         kept = np.abs(self.strategy.mean) >= least
         kept = self.topology.in_use(kept, self.setup.outputs)
         if 1 < kept.sum() < len(kept):
             self.strategy.keep(kept)
             self.topology = self.topology.with_terms(kept, self.setup.outputs)
+            self.average = self.strategy.mean
 
     def _grow(self, count: int) -> None:
         """Adds hidden nodes with random incoming weights. All other new links start at 0, so behaviour stays."""
@@ -204,6 +206,7 @@ class NeatCma(Algorithm):
 
         weights = np.append(self.rng.normal(0, 1 / math.sqrt(len(sources)), len(incoming)), np.zeros(len(at_zero)))
         self.strategy = self.strategy.extended(weights, np.full(len(weights), np.median(self.strategy.scales)))
+        self.average = np.append(self.average, weights)
         new = new_nodes(new_keys, self.setup.network.activation, self.setup)
         self.topology = Topology(np.concatenate([nodes, new]), np.vstack([terms, incoming, at_zero]))
 
@@ -220,13 +223,14 @@ class NeatCma(Algorithm):
         return self.rng.permutation(missing)[: math.ceil(RETURNING_SHARE * len(missing))]
 
     def favourite(self) -> Genes:
-        return self.topology.genes(self.strategy.mean[None], self._kind)
+        return self.topology.genes(self.average[None], self._kind)
 
     def statistics(self) -> Mapping[str, float]:
         return {
             "step_size": float(np.median(self.strategy.scales)),
             "weights": len(self.strategy.mean),
             "starts_ended": self.starts.ended,
+            "population": self.population,
         }
 
     def task_changed(self) -> None:
@@ -239,19 +243,27 @@ class NeatCma(Algorithm):
             "strategy": dict(vars(self.strategy)),
             "age": self.age,
             "last_change": self.last_change,
+            "progress_at_change": self.progress_at_change,
             "spread": self.spread,
+            "average": self.average,
+            "awaits_first_nodes": self._awaits_first_nodes,
         }
 
     def _go_on_with(self, search: dict[str, Any]) -> None:
+        """What is read with a default is missing from checkpoints before version 4."""
         self.topology = restored_topology(*search["topology"])
         self.strategy = Strategy(**search["strategy"])
         self.age = search["age"]
         self.last_change = search["last_change"]
+        self.progress_at_change = search.get("progress_at_change", 0.0)
         self.spread = search["spread"]
+        self.average = search.get("average", self.strategy.mean)
+        self._awaits_first_nodes = search.get("awaits_first_nodes", False)
 
     def state(self) -> dict[str, Any]:
-        return self._search() | {"starts": dict(vars(self.starts))}
+        return self._search() | {"starts": dict(vars(self.starts)), "plan": dict(vars(self.plan))}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._go_on_with(state)
         self.starts = Starts(**state["starts"])
+        self.plan = Plan(**state.get("plan", {}))

@@ -95,18 +95,22 @@ class Strategy:
         correlated = z if self.root is None else z @ self.root
         return self.scales * correlated
 
-    def update(self, z: Floats, fitness: Floats, mirrored: bool) -> None:
-        """Learns from the fitness of the samples with these z."""
+    def update(self, z: Floats, fitness: Floats, mirrored: bool, rate: float = 1.0, decay: float = 0.0) -> None:
+        """Learns from the fitness of the samples with these z. With the defaults, it is the paper's update.
+
+        Args:
+            rate: The share of its step that the mean takes, which is the paper's c_m.
+            decay: How much of the growth that chance gives the weights is taken back. See `_slope_of_prior`.
+        """
         weights, parents = _recombination_weights(fitness)
-        if mirrored:  # A bad sample speaks for its mirror image, so the worse half moves the mean too.
-            mean_weights = weights / 2
-            independent_weights = _net_of_mirrors(mean_weights)
-        else:
-            mean_weights = np.maximum(weights, 0)
-            independent_weights = mean_weights
+        mean_weights = self.mean_weights(weights)
+        independent_weights = _net_of_mirrors(mean_weights) if mirrored else mean_weights
         mean_step = mean_weights @ z
-        self.mean = self.mean + self.steps(mean_step)
-        self._adapt_step_size(mean_step, float(independent_weights @ independent_weights), parents)
+        variance_by_chance = float(independent_weights @ independent_weights)
+        self.mean = self.mean + rate * self.steps(mean_step)
+        if decay:
+            self.mean = self.mean - decay * rate**2 * variance_by_chance / 2 * self.steps(self._slope_of_prior())
+        self._adapt_step_size(mean_step, variance_by_chance, parents)
 
         # Samples with a negative weight count at a standard length, so that a long one cannot shrink too much.
         size = len(self.mean)
@@ -114,6 +118,23 @@ class Strategy:
         z = np.where(weights[:, None] < 0, at_standard_length, z)
         self._adapt_scales(z, weights, parents)
         self._adapt_correlations(z, weights, parents)
+
+    @staticmethod
+    def mean_weights(weights: Floats) -> Floats:
+        """Only the better half moves the mean. Counting the worse half too would keep it off peaks beside cliffs."""
+        return np.maximum(weights, 0)
+
+    def _slope_of_prior(self) -> Floats:
+        """The slope, in z, of minus the log density of a Laplace distribution that is as wide as the weights now are.
+
+        Weights that matter little wander, and so grow, until nodes saturate and no step changes anything. Going down
+        this slope by half the variance of the wandering would just stop that growth, as in Langevin dynamics. The
+        slope is small in the directions where the scores have made the steps small, so it spares what matters.
+        """
+        sizes = np.hypot(self.mean, self.scales)
+        slope = self.mean / sizes / sizes.mean()
+        in_scales: Floats = self.scales * slope
+        return in_scales if self.root is None else in_scales @ self.root
 
     def _adapt_step_size(self, mean_step: Floats, variance: float, parents: float) -> None:
         """All scales grow if the path is longer than chance would make it, and shrink if it is shorter.

@@ -70,12 +70,16 @@ class Topology(NamedTuple):
 
 
 def _links_among(terms: Ints) -> tuple[Ints, Ints]:
-    """Returns each term's link, and each link's source and target. Links are in the order of their first terms."""
-    if not terms[:, 2].any():
-        return np.arange(len(terms)), terms[:, :2]
-    _, first_terms, links = np.unique(terms[:, :2] @ AS_ONE_NUMBER[:2], return_index=True, return_inverse=True)
-    order = np.argsort(first_terms)
-    return np.argsort(order)[links], terms[first_terms[order], :2]
+    """Returns each term's link, and each link's source and target.
+
+    Links from the inputs come first, and then those from the nodes, each in their order. That is the order of a
+    matrix's rows, which lets the engine run them as one.
+    """
+    sources = terms[:, 0]
+    rows = np.where(sources < 0, -sources, sources - sources.min(initial=0) + 1)
+    places = np.stack([rows, terms[:, 1]], axis=1) @ AS_ONE_NUMBER[:2]
+    _, first_terms, links = np.unique(places, return_index=True, return_inverse=True)
+    return links, terms[first_terms, :2]
 
 
 def new_nodes(keys: Ints, activation: str, setup: Setup) -> Structs:

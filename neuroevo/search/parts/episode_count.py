@@ -37,6 +37,7 @@ class EpisodeCount(Part):
         super().__init__(setup)
         self._count = float(setup.first_training.count)
         self._generations = 0
+        self._most = MOST_EPISODES
 
     @classmethod
     def is_wanted(cls, settings: Any) -> bool:
@@ -45,12 +46,13 @@ class EpisodeCount(Part):
     def choose(self, episodes: Episodes) -> Episodes:
         if not episodes.is_training:
             return episodes
-        return replace(episodes, wanted=whole_count(self._count, self._generations))
+        return replace(episodes, wanted=min(whole_count(self._count, self._generations), self._most))
 
     def learn(self, rollout: Rollout, played: Played) -> Played:
         if not rollout.episodes.is_training:
             return played
         self._generations += 1
+        self._most = most_count(rollout.affordable)
         luck = luck_in(played.fitness, self.setup.contenders)
         if luck is None:
             return played
@@ -59,14 +61,15 @@ class EpisodeCount(Part):
         return replace(played, luck=luck)
 
     def statistics(self) -> Mapping[str, float]:
-        return {"episodes": self._count}
+        return {"episodes": min(self._count, self._most)}
 
     def state(self) -> dict[str, Any]:
-        return {"count": self._count, "generations": self._generations}
+        return {"count": self._count, "generations": self._generations, "most": self._most}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._count = state["count"]
         self._generations = state["generations"]
+        self._most = state.get("most", MOST_EPISODES)
 
 
 def whole_count(count: float, generations: int) -> int:
@@ -80,6 +83,15 @@ def whole_count(count: float, generations: int) -> int:
     if count < LANES:
         return round(count)
     return LANES * round(count / LANES)
+
+
+def most_count(affordable: float | None) -> int:
+    """Rounds what a budget allows, likewise. It may be a single episode, although luck cannot then be measured."""
+    if affordable is None:
+        return MOST_EPISODES
+    if affordable < LANES:
+        return max(round(affordable), 1)
+    return LANES * round(affordable / LANES)
 
 
 def luck_in(fitness: Floats, contenders: float = 1) -> float | None:

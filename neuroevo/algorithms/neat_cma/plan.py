@@ -1,0 +1,110 @@
+"""How large a search should be, and how far along it is. All of it follows from the budget, and none from the task."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuroevo.algorithms.contract import Scores
+
+USUAL_POPULATION = 32
+LEAST_POPULATION = 16
+MOST_POPULATION = 128
+POPULATION_FACTOR = 2.0
+"""Times the fourth root of the episodes: 16 networks for 4,000 episodes, and 64 for a million."""
+
+WEIGHTS_FACTOR = 0.1
+"""Times the square root of the episodes: hidden nodes get 10 weights for 10,000 episodes, and 100 for a million."""
+FIRST_SHARE = 0.8
+"""So many of them are there from the start. Nodes that join a network of large weights seldom become useful."""
+LOOKAHEAD = 16
+"""Without a budget, the search plans for so many times the episodes that it has played."""
+FIRST_NODES_WITHOUT_BUDGET = 4
+
+# These are shares of the budget.
+END_OF_GROWTH = 0.25
+START_OF_ANNEALING = 0.5
+START_OF_PRUNING = 0.6
+END_OF_PRUNING = 0.8
+
+LAST_CEILING = 0.3
+"""At the end of the budget, steps are at most this share of what they may be at first."""
+LAST_RATE = 0.2
+"""At the end of the budget, the mean takes this share of its step if all is luck."""
+LUCK_RATE = 0.05
+"""How quickly the mean luck follows the generations' luck."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the search knows of its budget and its luck. `Scores` explains `affordable` and `progress`."""
+
+    played: int = 0
+    """The training episodes so far."""
+    affordable: float | None = None
+    progress: float | None = None
+    luck: float = 0.0
+    """The recent generations' mean luck."""
+
+    def after(self, scores: Scores) -> "Plan":
+        """The plan once a further generation has been scored."""
+        return Plan(
+            played=self.played + scores.episodes * len(scores.fitness),
+            affordable=scores.affordable,
+            progress=scores.progress,
+            luck=self.luck + LUCK_RATE * (scores.luck - self.luck),
+        )
+
+    @property
+    def episodes(self) -> float:
+        """About how many the whole search will have."""
+        return self.affordable or LOOKAHEAD * self.played
+
+    @property
+    def population(self) -> int:
+        """Few networks leave a small budget enough generations, and many average out more luck."""
+        if self.affordable is None and not self.luck:
+            return USUAL_POPULATION
+        wanted = float(np.clip(POPULATION_FACTOR * self.episodes**0.25, LEAST_POPULATION, MOST_POPULATION))
+        return 4 * round(wanted / 4)
+
+    @property
+    def hidden_weights(self) -> float:
+        """How many weights the hidden nodes should have by now. More could not be learnt from so many episodes."""
+        final = WEIGHTS_FACTOR * math.sqrt(self.episodes)
+        if self.progress is None:
+            return final
+        return final * min(FIRST_SHARE + (1 - FIRST_SHARE) * self.progress / END_OF_GROWTH, 1)
+
+    @property
+    def least_first_nodes(self) -> int:
+        """Without a budget, the first generation says nothing of how long the search will be."""
+        return FIRST_NODES_WITHOUT_BUDGET if self.affordable is None else 0
+
+    @property
+    def may_grow(self) -> bool:
+        """Whether a new node would still have the time to become useful."""
+        return self.progress is None or self.progress < START_OF_ANNEALING
+
+    @property
+    def is_time_to_prune(self) -> bool:
+        """Whether the score is mostly there, and there is still time to make up for what is removed."""
+        return self.progress is not None and START_OF_PRUNING <= self.progress < END_OF_PRUNING
+
+    @property
+    def ceiling(self) -> float:
+        """The share of the largest step that is allowed now. Large steps find a good region, and small ones its top."""
+        return float(LAST_CEILING**self._annealed)
+
+    @property
+    def rate(self) -> float:
+        """The share of its step that the mean takes. Luck makes it wander around the optimum in proportion to that.
+
+        It falls later than the ceiling, since a search that is still climbing needs its whole steps.
+        """
+        return float(LAST_RATE ** (self._annealed**2 * self.luck))
+
+    @property
+    def _annealed(self) -> float:
+        """0 until the annealing starts, and 1 at the end of the budget."""
+        return max((self.progress or 0) - START_OF_ANNEALING, 0) / (1 - START_OF_ANNEALING)
