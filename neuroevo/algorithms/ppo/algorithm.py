@@ -12,7 +12,7 @@ import numpy as np
 
 from neuroevo.algorithms.ppo.actor import Actor, Scaler
 from neuroevo.algorithms.ppo.perceptron import Adam, Perceptron
-from neuroevo.algorithms.ppo.plan import Plan, PpoParams, plan_for
+from neuroevo.algorithms.ppo.plan import MOST_DULLNESS, Plan, PpoParams, plan_for
 from neuroevo.algorithms.practice import LearnsFromRewards, Practice
 from neuroevo.engine.exploring.experience import Experience, Singles
 from neuroevo.errors import InputError
@@ -45,11 +45,15 @@ class Ppo(LearnsFromRewards):
         actor = Actor(practice.scenario, params.layers, levels, params.deviation, rng)
         critic = Critic(practice.scenario, max(params.layers, LEAST_CRITIC, key=sum), rng)
         learner = Learner(actor, critic, params, rng)
+        dullness = 0
         while practice.goes_on_with(actor.controller(practice.is_normalised)):
-            plan = plan_for(params, practice)
+            plan = plan_for(params, practice, dullness)
             experience, rewards = practice.play(actor, plan.batch, plan.repeat)
             if tells_decisions_apart(experience, rewards, practice.longest_episode):
                 learner.update(experience, rewards, plan)
+                dullness = max(dullness - 1, 0)
+            else:
+                dullness = min(dullness + 1, MOST_DULLNESS)
 
 
 def tells_decisions_apart(experience: Experience, rewards: Floats, longest_episode: int) -> bool:

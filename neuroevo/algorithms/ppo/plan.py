@@ -26,6 +26,8 @@ TRACES_IN_EPISODE = 12
 STEPS_FOR_EACH_REPEAT = 1000
 MOST_REPEAT = 3
 SHARE_WITH_REPEAT = 0.9
+DULLNESS_PER_DOUBLING = 2
+MOST_DULLNESS = 9
 LAST_DEVIATION = 0.02
 
 
@@ -74,7 +76,8 @@ class Plan(NamedTuple):
     least_deviation: float
 
 
-def plan_for(params: PpoParams, practice: Practice) -> Plan:
+def plan_for(params: PpoParams, practice: Practice, dullness: int) -> Plan:
+    """`dullness` rises by 1 with each batch whose rewards have nothing to teach, and falls by 1 with any other."""
     repeat = params.repeat or int(_within(practice.longest_episode // STEPS_FOR_EACH_REPEAT, 1, MOST_REPEAT))
     decisions = max(practice.expected_steps / repeat, 1)
     if practice.progress >= SHARE_WITH_REPEAT:
@@ -82,6 +85,11 @@ def plan_for(params: PpoParams, practice: Practice) -> Plan:
 
     largest_batch = min(LARGEST_BATCH, MOST_NUMBERS_IN_BATCH // len(practice.scenario.observations))
     batch = params.batch or int(_within(BATCH_PER_ROOT * math.sqrt(decisions), SMALLEST_BATCH, largest_batch))
+    if not params.repeat:
+        # Decisions that change in every step cancel out, and may never get as far as a first reward.
+        stretch = 2 ** (dullness // DULLNESS_PER_DOUBLING)
+        repeat *= stretch
+        batch = math.ceil(batch / stretch)
     # Where steps are few, each must teach all that it can. Where they are many, fresh ones teach more in the same time.
     epochs = _within(MOST_EPOCHS * (DECISIONS_FOR_MOST_EPOCHS / decisions) ** 0.4, FEWEST_EPOCHS, MOST_EPOCHS)
     trace = params.trace
