@@ -23,7 +23,7 @@ lint: .venv/installed-dev
 wheel-test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 tests/installed.py
 
-bench: .venv/installed-dev .venv/jax/installed
+bench: .venv/installed-dev .venv/jax/installed $(if $(filter ppo_peer,$(or $(ONLY),ppo_peer)),.venv/sb3/installed)
 	$(BIN)/python -m benchmarks $(ONLY)
 
 reports: .venv/installed-dev
@@ -32,10 +32,15 @@ reports: .venv/installed-dev
 docs: .venv/installed
 	$(BIN)/python -m docs.reference
 
-# The peer is no dependency of ours, so it has an environment of its own.
+# The peers are no dependencies of ours, so each has an environment of its own.
 .venv/jax/installed: | $(BIN)/python
 	$(PYTHON) -m venv .venv/jax
 	.venv/jax/bin/python -m pip install --quiet jax gymnax==0.0.9 six
+	touch $@
+
+.venv/sb3/installed: | $(BIN)/python
+	$(PYTHON) -m venv .venv/sb3
+	.venv/sb3/bin/python -m pip install --quiet torch==2.13.0 stable-baselines3==2.9.2 "gymnasium[box2d]==1.4.0"
 	touch $@
 
 $(BIN)/python:

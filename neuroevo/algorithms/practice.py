@@ -21,8 +21,10 @@ class Practice(Protocol):
     """Whether the config has `normalise`, so that a controller should carry its scaling of observations."""
     longest_episode: int
     """The steps that an agent has had in the longest episode so far."""
-    rewards_only_at_end: bool
-    """Whether no step so far has had a reward, except an episode's last."""
+
+    @property
+    def final_share(self) -> float:
+        """The share of all rewards so far, by their size, that came in an episode's last step."""
 
     @property
     def progress(self) -> float:

@@ -99,9 +99,9 @@ class ComparatorTask:
     def practice(self) -> TaskPractice:
         """The same task for a comparator that learns from rewards. It is no part of the public protocol."""
 
-        def submit(controller: Controller, batches: int) -> None:
+        def submit(controller: Controller, batches: int, remark: str) -> None:
             self._generation = batches
-            self.submit(controller)
+            self.submit(controller, remark)
 
         return TaskPractice(self._task, self.selector, submit, self.rng)
 

@@ -37,7 +37,9 @@ EPISODES_PER_GAME = 10
 """A budget of episodes is spread over so few games that each can finish so many."""
 MOST_VALIDATIONS = 40
 VALIDATION_SHARE = 0.05
+"""Of the budget. The last validation comes on top."""
 PROBE_SHARE = 0.1
+"""The search for an action's levels is left out if it would cost more of the budget."""
 MANY_STEPS = 500_000_000
 MOST_FRUITLESS_EPISODES = 100
 
@@ -63,15 +65,14 @@ class TaskPractice:
     """Chooses the training episodes as the task's parts want them, charges them, and times the validations."""
 
     def __init__(
-        self, task: Task, selector: Selector, submit: Callable[[Controller, int], None], rng: np.random.Generator
+        self, task: Task, selector: Selector, submit: Callable[[Controller, int, str], None], rng: np.random.Generator
     ) -> None:
-        """`submit` validates the controller of so many batches, each of which counts as a generation."""
+        """`submit` validates the controller of so many batches, each of which counts as a generation, with a remark."""
         (self._scenario_task,) = task.scenarios
         problem = self._scenario_task.problem
         self.scenario = problem.game
         self.is_normalised = bool(problem.settings.normalise)
         self.longest_episode = 0
-        self.rewards_only_at_end = True
         assert task.spending.budget
         self._budget = task.spending.budget
         self._task = task
@@ -79,18 +80,23 @@ class TaskPractice:
         self._submit = submit
         self._rng = rng
         self._rewards = Rewards(problem.function)
-        self._has_said_so = False
+        self._has_said_it_is_long = False
+        self._remark = ""
+        self._final_rewards = 0.0
+        self._other_rewards = 0.0
+        """Sums of their sizes."""
         self._batches = 0
         self._seed_draws = 0
-        self._trained = Cost()
+        self._game_steps = 0
         self._agent_steps = 0
+        """The steps of training as the budget counts them, and with one for each agent."""
         self._games: CompiledGames | None = None
         self._stage: Any = None
         """The scenario that those games play."""
         self._next_validation = 1 / MOST_VALIDATIONS
         self._before_batch = task.spending.total
         self._network: Controller = Script(IDLE)
-        """The latest that was offered. Parts see it, and a fitness function may ask for its size."""
+        """The latest controller. Parts see it, and a fitness function may ask for its size."""
 
     @property
     def progress(self) -> float:
@@ -99,8 +105,14 @@ class TaskPractice:
     @property
     def expected_steps(self) -> float:
         if self._budget.steps:
-            return self._budget.steps * (self._agent_steps / self._trained.steps if self._trained.steps else 1)
+            return self._budget.steps * (self._agent_steps / self._game_steps if self._game_steps else 1)
         return self._agent_steps / self.progress if self._agent_steps else 0
+
+    @property
+    def final_share(self) -> float:
+        if not self._other_rewards:
+            return 1
+        return self._final_rewards / (self._final_rewards + self._other_rewards)
 
     def levels(self) -> int | None:
         scenario = self.scenario
@@ -110,7 +122,10 @@ class TaskPractice:
         if self._budget.share(cost) > PROBE_SHARE:
             return None
         self._charge(cost.episodes, cost.steps)
-        return levels_of(scenario, self._scenario_task.problem.seeds(Split.TRAIN)[0], self._rng)
+        levels = levels_of(scenario, self._scenario_task.problem.seeds(Split.TRAIN)[0], self._rng)
+        if levels:
+            self._remark = f"chooses among {levels} values of each action"
+        return levels
 
     def _charge(self, episodes: int, steps: int) -> None:
         self._scenario_task.tally.episodes += episodes
@@ -124,12 +139,12 @@ class TaskPractice:
         batch = self._next_batch_cost()
         validation = self._validation_cost()
         if not spending.covers(batch + validation):
-            self._submit(controller, self._batches)
+            self._submit(controller, self._batches, self._remark)
             return False
 
         leader = None
         if self.progress >= self._next_validation and spending.covers(batch + 2 * validation):
-            self._submit(controller, self._batches)
+            self._submit(controller, self._batches, self._remark)
             leader = controller
             share = self._validation_cost() / self._budget.amount
             self._next_validation = self.progress + max(share / VALIDATION_SHARE, 1 / MOST_VALIDATIONS)
@@ -167,8 +182,8 @@ class TaskPractice:
         return (latest + latest + margin).in_unit(self._budget.unit)
 
     def _say_if_long(self) -> None:
-        if self._budget.episodes and self.expected_steps > MANY_STEPS and not self._has_said_so:
-            self._has_said_so = True
+        if self._budget.episodes and self.expected_steps > MANY_STEPS and not self._has_said_it_is_long:
+            self._has_said_it_is_long = True
             text = "%s of %s are over %s steps to learn from, which takes long. `budget: {steps: N}` sets their number."
             log.log(NOTICE, text, self._budget, self.scenario.name, f"{MANY_STEPS:,}")
 
@@ -178,11 +193,12 @@ class TaskPractice:
 
     def _note(self, experience: Experience, rewards: Floats, repeat: int) -> None:
         self._batches += 1
-        self._trained += Cost(experience.episodes, experience.steps)
+        self._game_steps += experience.steps
         self._agent_steps += rewards.size * repeat
         steps = max(experience.measures[-1].max(), experience.final_measures[-1].max(initial=0))
         self.longest_episode = max(self.longest_episode, int(steps))
-        self.rewards_only_at_end &= not rewards[~experience.ended].any()
+        self._final_rewards += np.abs(rewards[experience.ended]).sum()
+        self._other_rewards += np.abs(rewards[~experience.ended]).sum()
 
     def _seeds(self, episodes: Episodes, count: int) -> Floats:
         """So many more training episodes. With `fixed_episodes`, they are drawn from the few fixed ones."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from threadpoolctl import threadpool_limits
 
 from neuroevo.algorithms.comparator import Comparator
+from neuroevo.algorithms.practice import LearnsFromRewards
 from neuroevo.compat.comparator_task import ComparatorTask
 from neuroevo.config.building import new_task, new_trainer
 from neuroevo.config.choices import AlgorithmChoice
@@ -47,11 +48,12 @@ class RivalJob:
                 spec = replace(self.spec, algorithm=self.rival)
                 trainer = new_trainer(spec, self.config, engine)
                 task, best, curve = self._search(trainer)
-                remarks = budget_remarks(self.config.budget, curve)
                 if has_cells(spec):
                     archive = scored_again(archive_of(trainer), spec, self.config, engine)
             else:
                 task, best, curve = self._train(self.rival, engine)
+        if isinstance(self.rival, AlgorithmChoice | LearnsFromRewards):
+            remarks = budget_remarks(self.config.budget, curve)
 
         champion = best.champion
         saved = champion.saved.model_copy(update={"method": self.method})

@@ -1,8 +1,9 @@
-"""PPO (Schulman et al. 2017), with generalised advantage estimation (Schulman et al. 2016).
+"""PPO (Schulman et al. 2017), with the clipped objective and generalised advantage estimation.
 
-The equations' numbers are those of the first paper, https://arxiv.org/abs/1707.06347.
+The equations' numbers are those of the paper, https://arxiv.org/abs/1707.06347.
 """
 
+import logging
 import math
 from collections.abc import Iterator
 from itertools import pairwise
@@ -11,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from neuroevo.algorithms.ppo.actor import Actor, Scaler
+from neuroevo.algorithms.ppo.dullness import Dullness
 from neuroevo.algorithms.ppo.perceptron import Adam, Perceptron
-from neuroevo.algorithms.ppo.plan import MOST_DULLNESS, Plan, PpoParams, plan_for
+from neuroevo.algorithms.ppo.plan import Plan, PpoParams, plan_for
 from neuroevo.algorithms.practice import LearnsFromRewards, Practice
 from neuroevo.engine.exploring.experience import Experience, Singles
 from neuroevo.errors import InputError
@@ -20,12 +22,17 @@ from neuroevo.numerics.arrays import Bools, Floats
 from neuroevo.numerics.compiler import compiled
 from neuroevo.scenarios.contract import Scenario, Signature
 
+log = logging.getLogger(__name__)
+
 LEAST_CRITIC = (64, 64)
+"""The critic has the policy's layers, or these if those are smaller. It is not part of the result."""
 RESCALING = 0.2
 """How far, in each batch, the critic's scale moves towards that of the returns."""
 TINY = 1e-12
 LARGEST_LOG_RATIO = 10
+"""It keeps a ratio of probabilities from overflowing."""
 BRAKING = 1.5
+"""A batch that moves the policy too far divides its rate by this. Two that do not make up for that."""
 
 
 class Ppo(LearnsFromRewards):
@@ -45,31 +52,21 @@ class Ppo(LearnsFromRewards):
         actor = Actor(practice.scenario, params.layers, levels, params.deviation, rng)
         critic = Critic(practice.scenario, max(params.layers, LEAST_CRITIC, key=sum), rng)
         learner = Learner(actor, critic, params, rng)
-        dullness = 0
+        if "deviation" in params.model_fields_set and not len(actor.distribution.gaussians):
+            log.warning("ppo's `deviation` has no effect on %s, whose actions are all choices.", practice.scenario.name)
+
+        dullness = Dullness()
         while practice.goes_on_with(actor.controller(practice.is_normalised)):
-            plan = plan_for(params, practice, dullness)
+            plan = plan_for(params, practice, dullness.stretch)
             experience, rewards = practice.play(actor, plan.batch, plan.repeat)
-            if tells_decisions_apart(experience, rewards, practice.longest_episode):
+            if dullness.finds_lesson_in(experience, rewards, practice.longest_episode):
                 learner.update(experience, rewards, plan)
-                dullness = max(dullness - 1, 0)
-            else:
-                dullness = min(dullness + 1, MOST_DULLNESS)
-
-
-def tells_decisions_apart(experience: Experience, rewards: Floats, longest_episode: int) -> bool:
-    """Whether rewards differ, or an episode ended early.
-
-    Otherwise advantages are nothing but the critic's errors. Following those, a policy would stop exploring before it
-    has found its first reward.
-    """
-    lengths = experience.final_measures[-1]
-    return bool(rewards.min() < rewards.max() or (rewards.any() and (lengths < longest_episode).any()))
 
 
 class Critic:
     """Estimates the rewards to come, from an observation and from the episode's measures and steps so far.
 
-    Knowing the steps, it can treat a time limit as the end that it is for the fitness (Pardo et al. 2018).
+    Knowing the steps, it can treat a time limit as the end that it is for the fitness.
     """
 
     def __init__(self, scenario: Scenario, hidden: tuple[int, ...], rng: np.random.Generator) -> None:
@@ -83,8 +80,10 @@ class Critic:
         return self._mean + self._deviation * np.asarray(self.network(inputs)[0], np.float64)
 
     def targets(self, returns: Floats) -> Singles:
-        """Returns what the network should give. Its scale follows the returns, and its values stay as they are (van
-        Hasselt et al. 2016)."""
+        """Returns the returns on the network's scale.
+
+        That scale first moves towards theirs, and the last layer makes up for the move, so that no value changes.
+        """
         share = RESCALING if self._deviation else 1
         mean = self._mean + share * (returns.mean() - self._mean)
         deviation = self._deviation + share * (np.sqrt(np.mean((returns - mean) ** 2)) + TINY - self._deviation)
@@ -180,6 +179,7 @@ class Learner:
         self._params = params
         self._rng = rng
         self._throttle = 1.0
+        """The share of the planned rate that the policy gets."""
         self._actor_adam = Adam(actor.network.parameters)
         self._deviations_adam = Adam(actor.distribution.log_deviations)
         self._critic_adam = Adam(critic.network.parameters)
@@ -201,6 +201,7 @@ class Learner:
             self._throttle = min(self._throttle * BRAKING**0.5, 1)
 
     def _samples(self, experience: Experience, rewards: Floats, plan: Plan) -> Samples:
+        """Adds the batch to the scalers, and works out its advantages and the critic's targets."""
         actor = self._actor
         critic = self._critic
         count = rewards.size
@@ -213,8 +214,8 @@ class Learner:
 
         values = critic.values(critic_inputs).reshape(len(rewards) + 1, -1)
         advantages = advantages_of(rewards, values, experience.ended, plan.discount, plan.trace).ravel()
-        returns = advantages_of(rewards, values, experience.ended, plan.discount, plan.critic_trace) + values[:-1]
         advantages = (advantages - advantages.mean()) / (advantages.std() + TINY)
+        returns = advantages_of(rewards, values, experience.ended, plan.discount, plan.critic_trace) + values[:-1]
 
         draws = _flat(experience.draws)
         allowed = draws[:0] if experience.allowed is None else _flat(experience.allowed).astype(np.float32)

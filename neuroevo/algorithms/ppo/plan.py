@@ -10,25 +10,34 @@ from neuroevo.algorithms.practice import Practice
 from neuroevo.settings.model import Settings
 
 BATCH_PER_ROOT = 3
+"""A batch is this times the square root of all the decisions, so a larger budget buys more batches and larger ones."""
 SMALLEST_BATCH = 256
 LARGEST_BATCH = 65_536
 MOST_NUMBERS_IN_BATCH = 2**24
+FEWEST_OUTCOMES = 8
+FEWEST_BATCHES = 50
 MINIBATCHES = 16
 SMALLEST_MINIBATCH = 128
 LARGEST_MINIBATCH = 1024
+
 MOST_EPOCHS = 10
 FEWEST_EPOCHS = 2
 DECISIONS_FOR_MOST_EPOCHS = 500_000
+EPOCHS_EXPONENT = 0.4
+
 SHORTEST_HORIZON = 100
 HORIZONS_IN_EPISODE = 4
+"""The horizon is 1 / (1 - gamma), in steps."""
 LONGEST_TRACE = 20
 TRACES_IN_EPISODE = 12
+"""A trace's length is 1 / (1 - lambda), in decisions."""
+BEGINNERS_SHARE = 0.05
+
 STEPS_FOR_EACH_REPEAT = 1000
 MOST_REPEAT = 3
 SHARE_WITH_REPEAT = 0.9
-DULLNESS_PER_DOUBLING = 2
-MOST_DULLNESS = 9
 LAST_DEVIATION = 0.02
+"""The noise has a floor, which falls to this share of its first value. Without one, gunner stops exploring too soon."""
 
 
 class PpoParams(Settings):
@@ -71,27 +80,26 @@ class Plan(NamedTuple):
     """For each decision."""
     trace: float
     critic_trace: float
+    """The lambda of the critic's targets. A reward at the very end must reach the whole episode."""
     rate: float
     entropy: float
     least_deviation: float
 
 
-def plan_for(params: PpoParams, practice: Practice, dullness: int) -> Plan:
-    """`dullness` rises by 1 with each batch whose rewards have nothing to teach, and falls by 1 with any other."""
+def plan_for(params: PpoParams, practice: Practice, stretch: int) -> Plan:
+    """Unless `repeat` is set, decisions are held `stretch` times as long, and a batch has as many times fewer."""
     repeat = params.repeat or int(_within(practice.longest_episode // STEPS_FOR_EACH_REPEAT, 1, MOST_REPEAT))
     decisions = max(practice.expected_steps / repeat, 1)
     if practice.progress >= SHARE_WITH_REPEAT:
         repeat = 1  # The saved controller decides in every step, so the end of training must too.
 
-    largest_batch = min(LARGEST_BATCH, MOST_NUMBERS_IN_BATCH // len(practice.scenario.observations))
-    batch = params.batch or int(_within(BATCH_PER_ROOT * math.sqrt(decisions), SMALLEST_BATCH, largest_batch))
+    batch = params.batch or _batch(practice, decisions, repeat)
     if not params.repeat:
-        # Decisions that change in every step cancel out, and may never get as far as a first reward.
-        stretch = 2 ** (dullness // DULLNESS_PER_DOUBLING)
         repeat *= stretch
         batch = math.ceil(batch / stretch)
     # Where steps are few, each must teach all that it can. Where they are many, fresh ones teach more in the same time.
-    epochs = _within(MOST_EPOCHS * (DECISIONS_FOR_MOST_EPOCHS / decisions) ** 0.4, FEWEST_EPOCHS, MOST_EPOCHS)
+    scarcity = (DECISIONS_FOR_MOST_EPOCHS / decisions) ** EPOCHS_EXPONENT
+    epochs = _within(MOST_EPOCHS * scarcity, FEWEST_EPOCHS, MOST_EPOCHS)
     trace = params.trace
     if trace is None:
         trace = 1 - 1 / _within(practice.longest_episode / TRACES_IN_EPISODE, 1, LONGEST_TRACE)
@@ -103,19 +111,33 @@ def plan_for(params: PpoParams, practice: Practice, dullness: int) -> Plan:
         repeat=repeat,
         discount=_discount(params, practice) ** repeat,
         trace=trace,
-        critic_trace=1 if practice.rewards_only_at_end else trace,
+        critic_trace=1 if _is_decided_at_end(practice) else trace,
         rate=params.rate * share_left,
         entropy=params.entropy * share_left,
         least_deviation=params.deviation * LAST_DEVIATION**practice.progress,
     )
 
 
+def _batch(practice: Practice, decisions: float, repeat: int) -> int:
+    batch = BATCH_PER_ROOT * math.sqrt(decisions)
+    if _is_decided_at_end(practice):
+        # A batch can only compare as many outcomes as it has episodes.
+        batch = max(batch, min(FEWEST_OUTCOMES * practice.longest_episode / repeat, decisions / FEWEST_BATCHES))
+    largest = min(LARGEST_BATCH, MOST_NUMBERS_IN_BATCH // len(practice.scenario.observations))
+    return int(_within(batch, SMALLEST_BATCH, largest))
+
+
 def _discount(params: PpoParams, practice: Practice) -> float:
     if params.discount is not None:
         return params.discount
-    if practice.rewards_only_at_end:
-        return 1  # Any less would pay the policy for ending a good episode early.
+    if _is_decided_at_end(practice):
+        return 1  # Any less would pay the policy for hurrying to a good end, and for putting off a bad one.
     return 1 - 1 / max(practice.longest_episode / HORIZONS_IN_EPISODE, SHORTEST_HORIZON)
+
+
+def _is_decided_at_end(practice: Practice) -> bool:
+    """Whether most of the reward comes in episodes' last steps. A beginner's short episodes can make it seem so."""
+    return practice.final_share == 1 or (practice.final_share > 0.5 and practice.progress > BEGINNERS_SHARE)
 
 
 def _within(value: float, least: float, most: float) -> float:

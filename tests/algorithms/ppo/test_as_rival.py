@@ -3,6 +3,7 @@
 import json
 import runpy
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -14,7 +15,6 @@ from neuroevo.scenarios.slime import Slime
 from neuroevo.studies.compare import plan_from_config
 from tests.scenarios.gym.support import DOORS, OWN
 
-pytestmark = pytest.mark.usefixtures("without_report")
 HERE = Path(__file__)
 FEW = {"episodes": 1, "validation_episodes": 4, "test_episodes": 8}
 
@@ -69,7 +69,8 @@ def config_of(use, budget, ppo=None, entry=None, **settings):
 
 
 def trained(config, out="study", workers=1):
-    (row,) = neuroevo.sweep(config, vary={"controller": ["ppo"]}, out=out, workers=workers).rows
+    with mock.patch("neuroevo.reporting.sweep.write_sweep"):  # Its figure takes longer than these runs.
+        (row,) = neuroevo.sweep(config, vary={"controller": ["ppo"]}, out=out, workers=workers).rows
     return row
 
 
@@ -119,6 +120,13 @@ def test_it_spends_its_budget_and_no_more_and_repeats_exactly(unit, batches):
     assert 0.9 * amount < spent <= amount
     assert spent > sum(getattr(experience, unit) for experience, _ in batches) > 0.7 * amount
     assert first.read_bytes() == Path(trained(config, "second").controller).read_bytes()
+
+
+def test_a_batch_beyond_the_budget_and_a_setting_without_effect_are_named(caplog):
+    row = trained(config_of("cartpole", {"steps": 500}, {"batch": 2000, "levels": 2, "deviation": 0.1}))
+    trial = json.loads(Path(row.controller).with_suffix(".result.json").read_text())["trial"]
+    assert "times the budget" in trial["remark"]
+    assert "`deviation` has no effect on cartpole" in caplog.text
 
 
 def test_it_stops_at_the_target_and_on_a_budget_of_seconds():

@@ -8,6 +8,7 @@ import pytest
 from neuroevo.algorithms.ppo.actor import Actor
 from neuroevo.algorithms.ppo.algorithm import Critic, Samples, actor_gradients, advantages_of, critic_gradient
 from neuroevo.algorithms.ppo.distribution import Distribution
+from neuroevo.algorithms.ppo.dullness import Dullness
 from neuroevo.networks.batch import outputs_for
 
 CLIP = 0.2
@@ -140,3 +141,17 @@ def test_the_saved_network_takes_the_likeliest_decision(levels, normalised):
     expected = np.linspace(-1, 1, levels)[logits.argmax(axis=1)]
     assert len(np.unique(expected[is_clear])) > 1
     assert actions[is_clear] == pytest.approx(expected[is_clear], abs=1e-3)
+
+
+def test_batches_whose_rewards_are_all_alike_are_skipped_and_lengthen_the_decisions():
+    def finds_lesson(dullness, rewards, lengths):
+        return dullness.finds_lesson_in(SimpleNamespace(final_measures=np.array([lengths])), np.array(rewards), 200)
+
+    dullness = Dullness()
+    assert not any(finds_lesson(dullness, [-1, -1], [200]) for _ in range(20))
+    assert dullness.stretch == 16
+    assert all(finds_lesson(dullness, [-1, -1], [150]) for _ in range(8))
+    assert dullness.stretch == 1
+
+    rare = Dullness()
+    assert [finds_lesson(rare, rewards, []) for rewards in ([0, 0], [0, 1], [0, 0])] == [False, True, True]
