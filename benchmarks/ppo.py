@@ -13,6 +13,7 @@ from unittest import mock
 import neuroevo
 from benchmarks.common import print_table
 from neuroevo import clock
+from neuroevo.config.raw_config import read_config
 from neuroevo.numerics.seeds import Split
 from neuroevo.scenarios.registry import load_scenario
 from neuroevo.studies.summary import MethodResult
@@ -54,10 +55,11 @@ def _listed(scores: Sequence[float]) -> str:
 
 def ppo_games() -> None:
     results = {"pong": result_of("ppo-pong")}
+    budgets = GAMES | {"pong": read_config("ppo-pong").data["budget"]["steps"]}
     for game, steps in GAMES.items():
         results[game] = result_of(config_for(game, steps, seeds=1, **ENTRIES.get(game, {})))
     rows = [
-        (game, result.metric, f"{result.steps:,.0f}", _listed(result.per_seed), f"{result.seconds:.0f}")
+        (game, result.metric, f"{budgets[game]:,}", _listed(result.per_seed), f"{result.seconds:.0f}")
         for game, result in results.items()
     ]
     print_table("ppo on our games", ("game", "metric", "steps", "score by seed", "seconds"), rows)
