@@ -9,13 +9,10 @@ from benchmarks.common import REPEATS, print_table
 
 RELEASE = "8f196e3"
 NEAT = {"algorithm": "neat", "population": 150}
-NEAT_CMA = {"algorithm": "neat-cma"}
 CASES = [
     # The environment, the search, its training episodes and its generations.
     ("Acrobot-v1", NEAT, 2, 3),
-    ("Acrobot-v1", NEAT_CMA, 2, 20),
     ("Pendulum-v1", NEAT, 2, 4),
-    ("Pendulum-v1", NEAT_CMA, 2, 20),
     ("Hopper-v5", NEAT, 1, 3),
     ("Walker2d-v5", NEAT, 1, 3),
     ("HalfCheetah-v5", NEAT | {"population": 20}, 1, 3),

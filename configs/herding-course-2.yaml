@@ -1,4 +1,4 @@
-algorithm: {use: neat-cma, population: 16, prune: 1, starts: 1}
+algorithm: {use: neat-cma, population: 16, spread: 0.1, hidden: 4, grow: 2, prune: 1}
 budget: 20000
 target: {penned: 0.995}
 candidates: 1

@@ -1,3 +1,3 @@
 algorithm: neat-cma
-budget: 20000
+budget: 60000
 scenarios: [herding]

@@ -1,5 +1,5 @@
 # A network without hidden nodes. It needs: pip install "gymnasium[box2d]"
-algorithm: {use: neat-cma, population: 24, spread: 0.05, least_step: 0.025, hidden: 0, grow: 0, prune: 0, starts: 1}
+algorithm: {use: neat-cma, population: 24, spread: 0.05, least_step: 0.025, hidden: 0, grow: 0, prune: 0}
 population: 360   # Here this only sets how many networks are trained between two validations.
 candidates: 1
 budget: 8500

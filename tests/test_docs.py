@@ -49,6 +49,8 @@ def small_budget(monkeypatch, with_final_plot):
         data["generations"] = min(data["generations"], 4 if "gym:" in str(data["scenarios"]) else 30)
         if data.get("budget"):
             data["budget"] = min(data["budget"], 400)
+        if "cma-mae" in str(data.get("algorithm")):  # Its own generations would not fit that budget.
+            data["algorithm"] |= {"population": 8}
         for entry in data["scenarios"].values():
             entry |= {"episodes": 2, "validation_episodes": 2, "test_episodes": 4, "population": None}
             if entry["use"] in ("herding", "patrol"):

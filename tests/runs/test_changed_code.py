@@ -1,5 +1,6 @@
 """Whatever code of the user's decides a result is noticed when it changes."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -72,8 +73,9 @@ def test_a_rivals_helper_and_a_warm_starts_file_count_too(finished):
         Path("size.py").write_text(f"SIZE = {size}")
         shutil.copy(finished.champions["pong"], "start.json")
         rows = neuroevo.sweep(config | {"comparators": ["rival.py:Rival"]}, vary={"controller": ["Rival"]}).rows
-        remarks.append(Path(rows[0].controller).with_suffix(".result.json").read_text().rpartition('"remark": ')[2])
-    assert remarks == ['"1"}}', '"22"}}']
+        stored = json.loads(Path(rows[0].controller).with_suffix(".result.json").read_text())
+        remarks.append(stored["trial"]["remark"])
+    assert remarks == ["1", "22"]
     for seed in (5, 6):
         shutil.copy(
             neuroevo.run(small("pong", generations=1), seed=seed, out=str(seed)).champions["pong"], "start.json"

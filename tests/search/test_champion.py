@@ -39,7 +39,8 @@ def test_where_lower_is_better_a_target_is_a_ceiling(distance, stopped_by):
 
 def noisy_search(generations, **settings):
     entry = {"episodes": "auto", "validation_episodes": 4000, "test_episodes": 2}
-    config = {"scenarios": {"intercept": entry}, "algorithm": "neat-cma", "generations": generations, "page": False}
+    algorithm = {"use": "neat-cma", "population": 32}
+    config = {"scenarios": {"intercept": entry}, "algorithm": algorithm, "generations": generations, "page": False}
     return neuroevo.run(config | settings, out=f"run-{generations}")
 
 
