@@ -7,7 +7,7 @@ from neuroevo.algorithms.neat_cma.strategy import Strategy
 
 class MovedByAll(Strategy):
     @staticmethod
-    def mean_weights(weights):
+    def mean_weights(weights, repulsion):
         return weights / 2
 
 

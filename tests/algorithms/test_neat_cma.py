@@ -83,6 +83,9 @@ LINEAR = {"hidden": 0, "grow": 0, "biases": False}
         (Plan(luck=0.1), 5.0, 0.2),
         (Plan(luck=0.9, progress=1.0), 0.01, 0.048),
         (Plan(luck=0.1, progress=1.0), 5.0, 0.06),
+        (Plan(luck=0.9, progress=0.1, affordable=2e6), 0.01, 0.4),
+        (Plan(luck=0.9, progress=1.0, affordable=2e6), 0.01, 0.12),
+        (Plan(luck=1.0, progress=0.1, affordable=4e5), 0.01, 0.16),
     ],
 )
 def test_steps_are_widened_under_much_luck_and_let_down_at_the_end_of_a_budget(plan, first, last):
@@ -90,6 +93,17 @@ def test_steps_are_widened_under_much_luck_and_let_down_at_the_end_of_a_budget(p
     for _ in range(200):
         scales = limited_steps(scales, spread=0.1, least_step=None, plan=plan, is_plateau=False)
     assert scales == pytest.approx(last)
+
+
+@pytest.mark.parametrize(("luck", "budget", "is_repelled"), [(0.9, 2e6, True), (0.9, 4e5, False), (0.5, 2e6, False)])
+def test_the_worse_half_moves_the_mean_only_where_a_large_budget_meets_much_luck(luck, budget, is_repelled):
+    def mean_after(order_of_worse_half):
+        search = algorithm_of("neat-cma", inputs=6, outputs=1, params=LINEAR | {"population": 8, "decay": 0})
+        search.plan = Plan(luck=luck)
+        fitness = np.array([8.0, 7, 6, 5, *order_of_worse_half])
+        return told(search, lambda _: fitness, 1, luck=luck, progress=0.1, affordable=budget).strategy.mean
+
+    assert np.allclose(mean_after([1, 2, 3, 4]), mean_after([4, 3, 2, 1])) != is_repelled
 
 
 def test_decay_keeps_weights_from_growing_by_chance():

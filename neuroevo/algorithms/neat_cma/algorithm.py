@@ -149,7 +149,8 @@ class NeatCma(Algorithm):
         self.plan = self.plan.after(scores)
         self.starts.note(scores.fitness)
         strategy = self.strategy
-        strategy.update(self._z, scores.fitness, self.params.mirrored, self.plan.rate, self.params.decay)
+        decay = self.params.decay * self.plan.decay_share
+        strategy.update(self._z, scores.fitness, self.params.mirrored, self.plan.rate, decay, self.plan.boldness)
         strategy.mean = self._within_bounds(strategy.mean)
         is_plateau = bool(scores.fitness.min() == scores.fitness.max())
         strategy.scales = limited_steps(strategy.scales, self.spread, self.params.least_step, self.plan, is_plateau)

@@ -31,8 +31,16 @@ LAST_CEILING = 0.3
 """At the end of the budget, steps are at most this share of what they may be at first."""
 LAST_RATE = 0.2
 """At the end of the budget, the mean takes this share of its step if all is luck."""
+LAST_DECAY = 0.1
+"""At the end of the budget, decay has this share of its strength."""
 LUCK_RATE = 0.05
 """How quickly the mean luck follows the generations' luck."""
+
+BOLD_LUCK = (0.6, 0.8)
+BOLD_EPISODES = (500_000, 1_200_000)
+"""Boldness rises from 0 to 1 over each of these ranges. The episodes pay for 6 to 12 a network in each generation."""
+MOST_WIDENING = 2.5
+"""A bold search takes steps that are so many times as large."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +98,30 @@ class Plan:
     def is_time_to_prune(self) -> bool:
         """Whether the score is mostly there, and there is still time to make up for what is removed."""
         return self.progress is not None and START_OF_PRUNING <= self.progress < END_OF_PRUNING
+
+    @property
+    def boldness(self) -> float:
+        """From 0 to 1. It is 1 where the budget pays for many episodes a network, and scores are still mostly luck.
+
+        Networks that are so alike reach no cliff. So the steps can be wider, and the worse half of a generation shows
+        the slope as well as the better half does.
+        """
+        by_luck = np.interp(self.luck, BOLD_LUCK, (0, 1))
+        by_budget = np.interp(self.affordable or 0, BOLD_EPISODES, (0, 1))
+        return float(by_luck * by_budget)
+
+    @property
+    def widening(self) -> float:
+        """The factor by which boldness raises the limits on the steps."""
+        return 1 + (MOST_WIDENING - 1) * self.boldness
+
+    @property
+    def decay_share(self) -> float:
+        """The share of `decay` that applies now. It falls towards the end, since decay keeps the mean off the very top.
+
+        Decay also grows with the square of the steps. Bold ones are left out of that, or it would undo their gain.
+        """
+        return float(LAST_DECAY**self._annealed) / self.widening**2
 
     @property
     def ceiling(self) -> float:

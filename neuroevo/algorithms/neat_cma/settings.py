@@ -19,8 +19,8 @@ class NeatCmaSettings(Settings):
     population: Annotated[int | None, FromConfig()] = Field(None, ge=4, le=100_000)
     """Networks per generation. By default 16 to 128, by the budget, or 32 with neither a budget nor luck."""
     spread: float | None = Field(None, gt=0, le=1000)
-    """The size of the first steps. Later ones are at most twice as large. By default 0.1, with smaller first
-    steps where there are many weights."""
+    """The size of the first steps. Later ones are at most twice as large, or five times in a very noisy game. By
+    default 0.1, with smaller first steps where there are many weights."""
     least_step: float | None = added(gt=0, le=1000)
     """Steps never get smaller. By default, a hundredth of the spread."""
     grow: int | None = Field(None, ge=0, le=100)
@@ -30,8 +30,8 @@ class NeatCmaSettings(Settings):
     budget, and once the steps have become fine."""
     hidden: int | None = Field(None, ge=0, le=1000)
     """The hidden nodes to start with. By default, most of those that the budget can train."""
-    decay: float = added(0.5, ge=0, le=10)
-    """Chance makes weights grow until nodes saturate. This share of that growth is taken back."""
+    decay: float = added(1.5, ge=0, le=10)
+    """Chance makes weights grow until nodes saturate. This pulls them back: at 1, by as much as they grow."""
     biases: Annotated[bool, IN_STATE] = True
     """`false` suits a task whose mirror image calls for the opposite actions."""
     mirrored: bool = True

@@ -13,7 +13,7 @@ LARGEST_STEP = 2.0
 
 LARGEST_STEP_ON_PLATEAU = 30
 MUCH_LUCK = 0.75
-WIDENING = 1.02
+WIDENING_PER_GENERATION = 1.02
 
 
 def limited_steps(scales: Floats, spread: float, least_step: float | None, plan: Plan, is_plateau: bool) -> Floats:
@@ -23,7 +23,7 @@ def limited_steps(scales: Floats, spread: float, least_step: float | None, plan:
     scales = scales * max(least / step, 1)
     if is_plateau:  # Only larger steps can help.
         return np.minimum(2 * scales, LARGEST_STEP_ON_PLATEAU)
-    largest = LARGEST_STEP * spread
+    largest = LARGEST_STEP * spread * plan.widening
     annealed = max(plan.ceiling * largest, min(least, largest))
     return np.minimum(scales, annealed)
 
@@ -33,5 +33,5 @@ def _least_step(step: float, spread: float, plan: Plan) -> float:
     least = LEAST_STEP * spread
     if plan.luck <= MUCH_LUCK:
         return least
-    held = HELD_STEP * spread * plan.ceiling
-    return max(least, min(WIDENING * step, held))
+    held = HELD_STEP * spread * plan.widening * plan.ceiling
+    return max(least, min(WIDENING_PER_GENERATION * step, held))

@@ -95,21 +95,26 @@ class Strategy:
         correlated = z if self.root is None else z @ self.root
         return self.scales * correlated
 
-    def update(self, z: Floats, fitness: Floats, mirrored: bool, rate: float = 1.0, decay: float = 0.0) -> None:
+    def update(
+        self, z: Floats, fitness: Floats, mirrored: bool, rate: float = 1.0, decay: float = 0.0, repulsion: float = 0.0
+    ) -> None:
         """Learns from the fitness of the samples with these z. With the defaults, it is the paper's update.
 
         Args:
             rate: The share of its step that the mean takes, which is the paper's c_m.
             decay: How much of the growth that chance gives the weights is taken back. See `_slope_of_prior`.
+            repulsion: How much the worse half pushes the mean away, from 0 to 1, beside the pull of the better half.
+                That makes the most of noisy scores, but keeps the mean off a peak that lies beside a cliff.
         """
         weights, parents = _recombination_weights(fitness)
-        mean_weights = self.mean_weights(weights)
+        mean_weights = self.mean_weights(weights, repulsion)
         independent_weights = _net_of_mirrors(mean_weights) if mirrored else mean_weights
         mean_step = mean_weights @ z
         variance_by_chance = float(independent_weights @ independent_weights)
-        self.mean = self.mean + rate * self.steps(mean_step)
         if decay:
-            self.mean = self.mean - decay * rate**2 * variance_by_chance / 2 * self.steps(self._slope_of_prior())
+            # The path sees the net step. Else what makes up for decay would pass for progress, and widen the steps.
+            mean_step = mean_step - decay * rate * variance_by_chance / 2 * self._slope_of_prior()
+        self.mean = self.mean + rate * self.steps(mean_step)
         self._adapt_step_size(mean_step, variance_by_chance, parents)
 
         # Samples with a negative weight count at a standard length, so that a long one cannot shrink too much.
@@ -120,9 +125,9 @@ class Strategy:
         self._adapt_correlations(z, weights, parents)
 
     @staticmethod
-    def mean_weights(weights: Floats) -> Floats:
-        """Only the better half moves the mean. Counting the worse half too would keep it off peaks beside cliffs."""
-        return np.maximum(weights, 0)
+    def mean_weights(weights: Floats, repulsion: float) -> Floats:
+        """Each sample's weight in the step of the mean."""
+        return np.maximum(weights, 0) + repulsion * np.minimum(weights, 0)
 
     def _slope_of_prior(self) -> Floats:
         """The slope, in z, of minus the log density of a Laplace distribution that is as wide as the weights now are.

@@ -25,6 +25,8 @@ LEAST_CAP = 8
 MOST_EPISODES = 4096
 GENERATIONS_PER_EPISODE = 200
 """The least count rises by one episode in so many generations."""
+PROBING_PERIOD = 10
+"""Where a budget allows only one episode, one generation in so many plays two, so that luck can be measured."""
 LEAST_GENOMES = 3
 LARGEST_FITNESS = 1e100
 """A fitness beyond this is a way of culling, and no measurement."""
@@ -38,6 +40,8 @@ class EpisodeCount(Part):
         self._count = float(setup.first_training.count)
         self._generations = 0
         self._most = MOST_EPISODES
+        self._luck_of_one = 0.0
+        """What luck would have been with a single episode, when it was last measured."""
 
     @classmethod
     def is_wanted(cls, settings: Any) -> bool:
@@ -46,6 +50,8 @@ class EpisodeCount(Part):
     def choose(self, episodes: Episodes) -> Episodes:
         if not episodes.is_training:
             return episodes
+        if self._most == 1 and self._generations % PROBING_PERIOD == 0:
+            return replace(episodes, wanted=2)
         return replace(episodes, wanted=min(whole_count(self._count, self._generations), self._most))
 
     def learn(self, rollout: Rollout, played: Played) -> Played:
@@ -54,22 +60,27 @@ class EpisodeCount(Part):
         self._generations += 1
         self._most = most_count(rollout.affordable)
         luck = luck_in(played.fitness, self.setup.contenders)
+        genomes, episodes = played.fitness.shape
+        if luck is not None:
+            self._count = adapted_count(self._count, luck, self.setup.tally.episodes / genomes)
+            self._luck_of_one = luck_of_one(luck, episodes)
+        if self._most == 1:
+            luck = self._luck_of_one
         if luck is None:
             return played
-        played_each = self.setup.tally.episodes / len(played.fitness)
-        self._count = adapted_count(self._count, luck, played_each)
         return replace(played, luck=luck)
 
     def statistics(self) -> Mapping[str, float]:
         return {"episodes": min(self._count, self._most)}
 
     def state(self) -> dict[str, Any]:
-        return {"count": self._count, "generations": self._generations, "most": self._most}
+        return {"count": self._count, "generations": self._generations, "most": self._most, "luck": self._luck_of_one}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._count = state["count"]
         self._generations = state["generations"]
         self._most = state.get("most", MOST_EPISODES)
+        self._luck_of_one = state.get("luck", 0.0)
 
 
 def whole_count(count: float, generations: int) -> int:
@@ -86,7 +97,7 @@ def whole_count(count: float, generations: int) -> int:
 
 
 def most_count(affordable: float | None) -> int:
-    """Rounds what a budget allows, likewise. It may be a single episode, although luck cannot then be measured."""
+    """Rounds what a budget allows, likewise. It may be a single episode."""
     if affordable is None:
         return MOST_EPISODES
     if affordable < LANES:
@@ -114,6 +125,11 @@ def luck_in(fitness: Floats, contenders: float = 1) -> float | None:
     residuals = table - table.mean(axis=1, keepdims=True) - table.mean(axis=0) + table.mean()
     variance_of_luck = np.sum(residuals**2) / ((genomes - 1) * (episodes - 1)) / episodes
     return min(float(variance_of_luck / variance_of_means), 1)
+
+
+def luck_of_one(luck: float, episodes: int) -> float:
+    """The luck of a single episode, from that of the mean of several. Its variance is so many times as large."""
+    return episodes * luck / (episodes * luck + 1 - luck)
 
 
 def adapted_count(count: float, luck: float, played_each: float) -> float:
