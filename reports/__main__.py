@@ -5,6 +5,7 @@ from importlib import import_module
 
 REPORTS = (
     "search",
+    "policy_gradient",
     "results",
     "referee",
     "published",

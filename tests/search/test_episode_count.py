@@ -3,7 +3,7 @@ import pytest
 
 import neuroevo
 from neuroevo.algorithms.neat_cma.algorithm import NeatCma
-from neuroevo.search.parts.episode_count import adapted_count, luck_in
+from neuroevo.search.parts.episode_count import adapted_count, luck_in, luck_of_one
 from tests.support import FEW, resumes_exactly, small
 
 
@@ -20,3 +20,17 @@ def test_an_algorithm_is_told_the_luck_that_auto_episodes_measure(monkeypatch, e
     monkeypatch.setattr(NeatCma, "tell", lambda self, scores: (told.append(scores.luck), original(self, scores)))
     neuroevo.run(small(algorithm="neat-cma", scenarios={"intercept": FEW | {"episodes": episodes}}))
     assert (0 < max(told) <= 1) == measured
+
+
+def test_luck_is_measured_now_and_then_where_a_budget_allows_only_one_episode(monkeypatch):
+    told, original = [], NeatCma.tell
+    monkeypatch.setattr(NeatCma, "tell", lambda self, scores: (told.append(scores), original(self, scores)))
+    neuroevo.run({"algorithm": "neat-cma", "scenarios": {"pong": {"test_episodes": 2}}, "budget": 2000}, workers=1)
+    assert [scores.episodes for scores in told[10:21]] == [2] + [1] * 9 + [2]
+    assert 0 < told[10].luck == told[19].luck
+
+
+def test_the_luck_of_one_episode_follows_from_that_of_several():
+    rng = np.random.default_rng(0)
+    fitness = rng.normal(size=(20_000, 1)) + 2 * rng.normal(size=(20_000, 4))
+    assert luck_of_one(luck_in(fitness), episodes=4) == pytest.approx(4 / (4 + 1), abs=0.02)

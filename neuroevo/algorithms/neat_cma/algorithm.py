@@ -149,7 +149,7 @@ class NeatCma(Algorithm):
         self.plan = self.plan.after(scores)
         self.starts.note(scores.fitness)
         strategy = self.strategy
-        decay = self.params.decay * self.plan.decay_share
+        decay = self.params.decay * self.plan.decay_factor
         strategy.update(self._z, scores.fitness, self.params.mirrored, self.plan.rate, decay, self.plan.boldness)
         strategy.mean = self._within_bounds(strategy.mean)
         is_plateau = bool(scores.fitness.min() == scores.fitness.max())

@@ -36,6 +36,10 @@ LAST_DECAY = 0.1
 LUCK_RATE = 0.05
 """How quickly the mean luck follows the generations' luck."""
 
+MOST_DECAY = 3
+LUCK_FOR_MOST_DECAY = 0.3
+"""Under luck, the scores hold fewer weights in place, so decay is stronger."""
+
 BOLD_LUCK = (0.6, 0.8)
 BOLD_EPISODES = (500_000, 1_200_000)
 """Boldness rises from 0 to 1 over each of these ranges. The episodes pay for 6 to 12 a network in each generation."""
@@ -116,12 +120,13 @@ class Plan:
         return 1 + (MOST_WIDENING - 1) * self.boldness
 
     @property
-    def decay_share(self) -> float:
-        """The share of `decay` that applies now. It falls towards the end, since decay keeps the mean off the very top.
+    def decay_factor(self) -> float:
+        """What `decay` is multiplied by. It falls towards the end, since decay keeps the mean off the very top.
 
         Decay also grows with the square of the steps. Bold ones are left out of that, or it would undo their gain.
         """
-        return float(LAST_DECAY**self._annealed) / self.widening**2
+        by_luck = np.interp(self.luck, (0, LUCK_FOR_MOST_DECAY), (1, MOST_DECAY))
+        return float(by_luck * LAST_DECAY**self._annealed / self.widening**2)
 
     @property
     def ceiling(self) -> float:

@@ -30,8 +30,9 @@ class NeatCmaSettings(Settings):
     budget, and once the steps have become fine."""
     hidden: int | None = Field(None, ge=0, le=1000)
     """The hidden nodes to start with. By default, most of those that the budget can train."""
-    decay: float = added(1.5, ge=0, le=10)
-    """Chance makes weights grow until nodes saturate. This pulls them back: at 1, by as much as they grow."""
+    decay: float = added(0.5, ge=0, le=10)
+    """Chance makes weights grow until nodes saturate. This share of that growth is taken back, and up to three
+    times as much in a game with luck."""
     biases: Annotated[bool, IN_STATE] = True
     """`false` suits a task whose mirror image calls for the opposite actions."""
     mirrored: bool = True
