@@ -95,10 +95,14 @@ def test_steps_are_widened_under_much_luck_and_let_down_at_the_end_of_a_budget(p
     assert scales == pytest.approx(last)
 
 
-@pytest.mark.parametrize(("luck", "budget", "is_repelled"), [(0.9, 2e6, True), (0.9, 4e5, False), (0.5, 2e6, False)])
-def test_the_worse_half_moves_the_mean_only_where_a_large_budget_meets_much_luck(luck, budget, is_repelled):
+@pytest.mark.parametrize(
+    ("luck", "budget", "bold", "is_repelled"),
+    [(0.9, 2e6, True, True), (0.9, 4e5, True, False), (0.5, 2e6, True, False), (0.9, 2e6, False, False)],
+)
+def test_the_worse_half_moves_the_mean_only_where_a_large_budget_meets_much_luck(luck, budget, bold, is_repelled):
     def mean_after(order_of_worse_half):
-        search = algorithm_of("neat-cma", inputs=6, outputs=1, params=LINEAR | {"population": 8, "decay": 0})
+        params = LINEAR | {"population": 8, "decay": 0, "bold": bold}
+        search = algorithm_of("neat-cma", inputs=6, outputs=1, params=params)
         search.plan = Plan(luck=luck)
         fitness = np.array([8.0, 7, 6, 5, *order_of_worse_half])
         return told(search, lambda _: fitness, 1, luck=luck, progress=0.1, affordable=budget).strategy.mean

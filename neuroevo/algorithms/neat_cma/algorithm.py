@@ -146,7 +146,7 @@ class NeatCma(Algorithm):
     def tell(self, scores: Scores) -> None:
         self.age += 1
         self._given = None
-        self.plan = self.plan.after(scores)
+        self.plan = self.plan.after(scores, self.params.bold)
         self.starts.note(scores.fitness)
         strategy = self.strategy
         decay = self.params.decay * self.plan.decay_factor

@@ -57,14 +57,16 @@ class Plan:
     progress: float | None = None
     luck: float = 0.0
     """The recent generations' mean luck."""
+    may_be_bold: bool = True
 
-    def after(self, scores: Scores) -> "Plan":
+    def after(self, scores: Scores, may_be_bold: bool) -> "Plan":
         """The plan once a further generation has been scored."""
         return Plan(
             played=self.played + scores.episodes * len(scores.fitness),
             affordable=scores.affordable,
             progress=scores.progress,
             luck=self.luck + LUCK_RATE * (scores.luck - self.luck),
+            may_be_bold=may_be_bold,
         )
 
     @property
@@ -110,6 +112,8 @@ class Plan:
         Networks that are so alike reach no cliff. So the steps can be wider, and the worse half of a generation shows
         the slope as well as the better half does.
         """
+        if not self.may_be_bold:
+            return 0.0
         by_luck = np.interp(self.luck, BOLD_LUCK, (0, 1))
         by_budget = np.interp(self.affordable or 0, BOLD_EPISODES, (0, 1))
         return float(by_luck * by_budget)

@@ -33,6 +33,8 @@ class NeatCmaSettings(Settings):
     decay: float = added(0.5, ge=0, le=10)
     """Chance makes weights grow until nodes saturate. This share of that growth is taken back, and up to three
     times as much in a game with luck."""
+    bold: bool = added(True)
+    """`false` keeps the usual steps and update in a very noisy game with a large budget."""
     biases: Annotated[bool, IN_STATE] = True
     """`false` suits a task whose mirror image calls for the opposite actions."""
     mirrored: bool = True
