@@ -54,8 +54,8 @@ def make(config: dict[str, Any] | None = None) -> None:
         comparison.overall_verdict(),
         markdown(table.header, table.rows),
         table.note,
-        "[report.html](report.html) adds each task's curves, networks and replays. "
-        "[results.tex](results.tex) has the tables, and [figures](figures) the figures as PDF.",
+        "[results.tex](results.tex) has the tables, and [figures](figures) has each task's curves, also as PDF. "
+        "The command writes a page with networks and replays too, which is too large to keep here.",
     ]
     publish(NAME, "overall", "\n\n".join(parts))
     publish(NAME, "tasks", _by_task(comparison))
