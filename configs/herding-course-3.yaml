@@ -1,6 +1,5 @@
 # Fences split the flock here, so the dog watches the rearmost group, and feels for the fences around it.
-algorithm: {use: neat-cma, population: 16, spread: 0.1, hidden: 4, grow: 2, prune: 1}
-budget: 20000
-candidates: 1
+algorithm: neat-cma
+budget: 120000
 scenarios:
-  herding: {params: {course: 3, inputs: rear, feelers: 8}, episodes: 8, validation_episodes: 64}
+  herding: {params: {course: 3, inputs: rear, feelers: 8}}

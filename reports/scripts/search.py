@@ -36,10 +36,12 @@ PARTS = {
     "hidden nodes": {"grow": 0},
     "decay": {"decay": 0},
     "widened steps": {"least_step": 0.001},
+    "bolder steps": {"bold": False},
     "mirrored steps": {"mirrored": False},
     "pruning": {"prune": 0},
 }
-ABLATION_BUDGETS = {"gunner": 1_000_000, "pong": 300_000, "patrol": 40_000}
+ABLATION_BUDGETS = {"gunner": 1_000_000, "pong": 1_500_000, "patrol": 40_000}
+"""Pong has the budget of the comparison, since a smaller one would not make the search bold."""
 ABLATION_SEEDS = 3
 
 
