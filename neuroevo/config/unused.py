@@ -119,6 +119,9 @@ def _of_algorithm(spec: PopulationSpec, config: Config) -> Reasons:
     if hasattr(params, "idle_keys"):
         for key, reason in params.idle_keys(is_warm=bool(config.warm_start)):
             yield f"algorithm.{key}", reason
+    if not config.budget:
+        for key in getattr(params, "keys_that_need_a_budget", ()):
+            yield f"algorithm.{key}", "there is no `budget`"
 
 
 def _of_scenario(problem: Problem, config: Config, has_rivals: bool) -> Reasons:

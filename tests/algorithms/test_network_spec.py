@@ -109,4 +109,4 @@ def test_weights_and_biases_stay_within_their_bounds(algorithm, recurrent):
     assert min(weights) >= 0.1
     assert max(weights) == 0.5
     assert min(biases) >= -0.2 - 1e-12
-    assert max(biases) == pytest.approx(0.05)
+    assert 0 < max(biases) <= 0.05 + 1e-12

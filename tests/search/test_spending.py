@@ -36,6 +36,8 @@ class Time:
 def false_time(monkeypatch):
     monkeypatch.setattr(Time, "seconds", 0.0)
     monkeypatch.setattr(clock, "perf_counter", lambda: Time.seconds)
+    # The real pauses of earlier tests would add a fraction to every reading, and so round whole seconds.
+    monkeypatch.setattr(clock._pauses(), "finished_seconds", 0.0)
 
 
 class Slow(neuroevo.Algorithm):

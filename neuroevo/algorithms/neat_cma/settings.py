@@ -14,6 +14,7 @@ class NeatCmaSettings(Settings):
     scenario_defaults: ClassVar[Mapping[str, Any]] = {"episodes": "auto"}
     wanted_generations: ClassVar[int] = 1500
     """More generations help it more than more episodes do, since its mean averages luck out over them."""
+    keys_that_need_a_budget: ClassVar[tuple[str, ...]] = ("bold",)
     revision: ClassVar[int] = 2
 
     population: Annotated[int | None, FromConfig()] = Field(None, ge=4, le=100_000)
