@@ -82,7 +82,7 @@ def tables() -> dict[str, dict[str, str]]:
         "reference.md": {"api": docstrings.markdown()},
         "../README.md": {
             "speed": _measured("docs/benchmarks.md", "### Layered networks on one core"),
-            "search": _measured("reports/search/README.md", "<!-- medians -->"),
+            "ppo": _measured("reports/search/README.md", "<!-- ppo -->"),
         },
     }
 

@@ -1,6 +1,6 @@
 """neat-cma beside searches over fixed networks under equal budgets, and what each of its parts is worth."""
 
-import shutil
+import json
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -32,6 +32,7 @@ TASKS = {
 }
 RIVALS = {"cmaes": {"use": "cmaes", "population": 32, "spread": 0.2}, "pgpe": {"use": "pgpe"}}
 SEEDS = {"neat-cma": 10, "cmaes": 3, "pgpe": 3}
+CHAMPIONS = ("pong", "intercept")
 PARTS = {
     "hidden nodes": {"grow": 0},
     "decay": {"decay": 0},
@@ -75,6 +76,13 @@ def _verdicts(task: str, sweeps: dict[str, Sweep]) -> list[str]:
     return ["", *(words[sign * outcome] for outcome in statistics.winners(ours, rivals))]
 
 
+def _ship_in_double_precision(champion: Path, name: str) -> None:
+    """The manual's examples use these champions, and show the default precision."""
+    saved = json.loads(champion.read_text("utf-8"))
+    del saved["network"]["precision"]
+    Path(f"populations/{name}.json").write_text(json.dumps(saved, indent=1) + "\n", "utf-8")
+
+
 def _comparison() -> None:
     medians = []
     details = []
@@ -85,8 +93,8 @@ def _comparison() -> None:
         medians.append([f"{name}: `{metric}`", f"{task.budget:,}", *cells])
         for (method, one), verdict in zip(sweeps.items(), _verdicts(name, sweeps), strict=True):
             details.append([name, f"`{method}`", spread(headlines(one.rows)), verdict, f"{_weights(one):.0f}"])
-        if name == "intercept":
-            shutil.copy(middle_champion(sweeps["neat-cma"]), f"populations/{name}.json")
+        if name in CHAMPIONS:
+            _ship_in_double_precision(middle_champion(sweeps["neat-cma"]), name)
     publish("search", "medians", markdown(("task", "episodes", *SEEDS), medians))
     publish("search", "details", markdown(("task", "method", "median (range)", "against neat-cma", "weights"), details))
 
