@@ -37,13 +37,12 @@ PARTS = {
     "hidden nodes": {"grow": 0},
     "decay": {"decay": 0},
     "widened steps": {"least_step": 0.001},
-    "bolder steps": {"bold": False},
     "mirrored steps": {"mirrored": False},
     "pruning": {"prune": 0},
 }
-ABLATION_BUDGETS = {"gunner": 1_000_000, "pong": 1_500_000, "patrol": 40_000}
-"""Pong has the budget of the comparison, since a smaller one would not make the search bold."""
+ABLATION_BUDGETS = {"gunner": 1_000_000, "pong": 300_000, "patrol": 40_000}
 ABLATION_SEEDS = 3
+SEEDS_WITHOUT_BOLDNESS = 5
 
 
 def _config(task: str, algorithm: Any, budget: int) -> dict[str, Any]:
@@ -113,6 +112,19 @@ def _ablation() -> None:
     publish("search", "ablation", markdown(("without", *header), rows))
 
 
+def without_boldness() -> Sweep:
+    config = _config("pong", {"use": "neat-cma", "bold": False}, TASKS["pong"].budget)
+    return seeds_of("search", "pong-without-boldness", config, SEEDS_WITHOUT_BOLDNESS)
+
+
+def _boldness() -> None:
+    """It has a table of its own, since the ablation's budgets are too small to make the search bold."""
+    sweeps = {"the defaults": trained("pong", "neat-cma"), "`bold: false`": without_boldness()}
+    rows = [[name, spread(headlines(one.rows)), len(one.rows)] for name, one in sweeps.items()]
+    publish("search", "boldness", markdown(("neat-cma with", "points won: median (range)", "seeds"), rows))
+
+
 def make() -> None:
     _comparison()
     _ablation()
+    _boldness()
