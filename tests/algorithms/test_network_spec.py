@@ -97,7 +97,9 @@ def test_cmaes_learns_to_remember_with_a_recurrent_network(layers, gated):
 
 
 @pytest.mark.parametrize("recurrent", [False, True])
-@pytest.mark.parametrize("algorithm", [*LAYERED, {"use": "neat-cma", "spread": 2}], ids=lambda one: one["use"][-8:])
+@pytest.mark.parametrize(
+    "algorithm", [*LAYERED, {"use": "neat-cma", "spread": 2, "decay": 0}], ids=lambda one: one["use"][-8:]
+)
 def test_weights_and_biases_stay_within_their_bounds(algorithm, recurrent):
     bounds = {"weight_min_value": 0.1, "weight_max_value": 0.5, "bias_min_value": -0.2, "bias_max_value": 0.05}
     search = neuroevo.Search(2, 1, algorithm, population=8, neat=bounds | {"feed_forward": not recurrent})
@@ -109,4 +111,4 @@ def test_weights_and_biases_stay_within_their_bounds(algorithm, recurrent):
     assert min(weights) >= 0.1
     assert max(weights) == 0.5
     assert min(biases) >= -0.2 - 1e-12
-    assert 0 < max(biases) <= 0.05 + 1e-12
+    assert max(biases) == pytest.approx(0.05)

@@ -109,8 +109,8 @@ class Plan:
     def boldness(self) -> float:
         """From 0 to 1. It is 1 where the budget pays for many episodes a network, and scores are still mostly luck.
 
-        Networks that are so alike reach no cliff. So the steps can be wider, and the worse half of a generation shows
-        the slope as well as the better half does.
+        In such a generation the networks play much alike, and none fails badly. So the steps can be wider, and the
+        worse half shows which way is uphill as well as the better half does.
         """
         if not self.may_be_bold:
             return 0.0
