@@ -15,7 +15,7 @@ from neuroevo.reporting.figures import colour, house_style, image, panels, share
 from neuroevo.reporting.notebook import as_html, data_frame, embedded
 from neuroevo.reporting.overall_figures import OverallFigures
 from neuroevo.reporting.pages import exhibits, page
-from neuroevo.reporting.seed_plots import count_axis, draw_band, draw_scores, explain_seeds
+from neuroevo.reporting.seed_plots import draw_band, draw_scores, explain_seeds, spending_axis
 from neuroevo.reporting.tables import TextTable, TextTables, latex, success_columns, with_interval
 from neuroevo.settings.budget import Unit
 from neuroevo.storage.files import csv_text, json_text, write_atomically
@@ -315,8 +315,7 @@ def _save_figure(tried: ScenarioTrials, comparison: Comparison) -> bytes:
     for (method, trials), shade in zip(tried.trials.items(), shades, strict=True):
         draw_band(curves, [tuple(np.transpose(trial.curve_against(unit))) for trial in trials], method, shade)
     curves.set(title=f"{label}: learning", xscale="log", xlabel=f"{unit} used", ylabel=f"{headline}, on validation")
-    if unit != "seconds":
-        count_axis(curves)
+    spending_axis(curves, unit)
 
     draw_scores(scores, [(one.method, one.score, one.per_seed) for one in results], shades)
     scores.set(title=f"{label}: final result", xlabel=f"{headline}, on test episodes")

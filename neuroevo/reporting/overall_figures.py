@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import StrMethodFormatter
 
 from neuroevo.reporting.figures import in_legend, legend_entries, panels, shared_legend
 from neuroevo.reporting.overall_tables import curves_against
-from neuroevo.reporting.seed_plots import GREY, count_axis
+from neuroevo.reporting.seed_plots import GREY, spending_axis
 from neuroevo.search.evaluation import Interval
 from neuroevo.studies.overall import CURVE_UNITS, Overall
 
@@ -113,9 +112,7 @@ class OverallFigures:
         axes.set_ylim(lowest - margin, highest + margin)
         for method, curve in curves.items():
             self._band(axes, method, [point.spent for point in curve], [point.score for point in curve])
-        count_axis(axes)
-        if unit == "seconds":
-            axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+        spending_axis(axes, unit)
 
     def _line(self, method: str) -> dict[str, Any]:
         return {"color": self.shades[method], "linewidth": 1.6}

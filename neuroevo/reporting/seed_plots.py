@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, StrMethodFormatter
 
 from neuroevo.numerics.arrays import Floats
 from neuroevo.reporting.figures import in_legend
@@ -70,6 +70,13 @@ def count_axis(axes: Axes) -> None:
     """Writes large counts on the horizontal axis in short form, such as 20k."""
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.xaxis.set_minor_formatter("")
+
+
+def spending_axis(axes: Axes, unit: str) -> None:
+    """Labels a logarithmic axis of episodes, steps or seconds in plain text, since our figures parse no mathtext."""
+    count_axis(axes)
+    if unit == "seconds":
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
 
 
 def draw_scores(axes: Axes, rows: Sequence[tuple[str, Interval, Sequence[float]]], shades: Sequence[Any]) -> None:

@@ -54,8 +54,8 @@ def make(config: dict[str, Any] | None = None) -> None:
         comparison.overall_verdict(),
         markdown(table.header, table.rows),
         table.note,
-        "[results.tex](results.tex) has the tables, and [figures](figures) has each task's curves, also as PDF. "
-        "The command writes a page with networks and replays too, which is too large to keep here.",
+        "[results.tex](results.tex) has the tables, and [figures/overall](figures/overall) the figures as PDF. "
+        "The command writes each task's curves too, and a page with networks and replays.",
     ]
     publish(NAME, "overall", "\n\n".join(parts))
     publish(NAME, "tasks", _by_task(comparison))
