@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from neuroevo.kernels import EpisodeState, Mask, Numbers, Record, Row, Rows, kernel, minimum, where
+from neuroevo.kernels import EpisodeState, Mask, Numbers, Record, Row, Rows, any_lane, kernel, minimum, where
 from neuroevo.scenarios.herding.course import MAX_FENCES, MAX_WAYPOINTS
 
 SHEEP = 20
@@ -101,6 +101,8 @@ def sees(constants: Constants, x: Row, y: Row, offset_x: Row, offset_y: Row) -> 
     visible = True
     for fence in range(BOUNDARY_FENCES, int(constants.fences)):
         visible &= ~crosses(constants, fence, x, y, offset_x, offset_y)
+        if not any_lane(visible):
+            break
     return visible
 
 
