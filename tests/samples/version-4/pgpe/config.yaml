@@ -1,0 +1,124 @@
+name: run
+seed: 1
+generations: 4
+budget:
+  steps: 900000
+algorithm:
+  use: pgpe
+  layers: [2]
+  population: null
+  radius: null
+  max_speed: null
+  rate: null
+  momentum: 0.9
+  deviation_rate: 0.1
+target: null
+time_limit: null
+population: 150
+mode: specialists
+combine: mean
+slots: shared
+fixed_episodes: false
+candidates: 2
+warm_start: []
+seeds: 3
+scenarios:
+  intercept:
+    use: intercept
+    params:
+      sectors: 17
+      sweep: 100.0
+      launch: upright
+      max_wind: 12.0
+      max_wander: 30.0
+      wind: null
+      wind_direction: null
+      wander: null
+      gusty: null
+    episodes: auto
+    validation_episodes: 4
+    test_episodes: 4
+    fitness: null
+    target: null
+    population: null
+    weight: 1.0
+    scale: null
+    neat: {}
+    comparators: {}
+neat:
+  weight_init_mean: 0.0
+  weight_init_stdev: 1.0
+  weight_init_type: gaussian
+  weight_mutate_rate: 0.6
+  weight_mutate_power: 0.3
+  weight_replace_rate: 0.02
+  weight_min_value: -30.0
+  weight_max_value: 30.0
+  bias_init_mean: 0.0
+  bias_init_stdev: 0.3
+  bias_init_type: gaussian
+  bias_mutate_rate: 0.4
+  bias_mutate_power: 0.15
+  bias_replace_rate: 0.02
+  bias_min_value: -30.0
+  bias_max_value: 30.0
+  response_init_mean: 1.0
+  response_init_stdev: 0.0
+  response_init_type: gaussian
+  response_mutate_rate: 0.0
+  response_mutate_power: 0.0
+  response_replace_rate: 0.0
+  response_min_value: -30.0
+  response_max_value: 30.0
+  time_constant_init_mean: 1.0
+  time_constant_init_stdev: 0.0
+  time_constant_init_type: gaussian
+  time_constant_mutate_rate: 0.0
+  time_constant_mutate_power: 0.0
+  time_constant_replace_rate: 0.0
+  time_constant_min_value: 0.01
+  time_constant_max_value: 10.0
+  feed_forward: true
+  adapt_steps: true
+  num_hidden: 0
+  initial_connection: full_direct
+  conn_add_prob: 0.3
+  conn_delete_prob: 0.05
+  node_add_prob: 0.08
+  node_delete_prob: 0.03
+  single_structural_mutation: false
+  structural_mutation_surer: default
+  activation_default: tanh
+  activation_options: []
+  activation_mutate_rate: 0.0
+  aggregation_default: sum
+  aggregation_options: []
+  aggregation_mutate_rate: 0.0
+  enabled_default: true
+  enabled_mutate_rate: 0.01
+  enabled_rate_to_true_add: 0.0
+  enabled_rate_to_false_add: 0.0
+  crossover: true
+  speciation: true
+  target_species: 8
+  compatibility_threshold: 3.0
+  compatibility_disjoint_coefficient: 1.0
+  compatibility_weight_coefficient: 0.5
+  species_fitness_func: max
+  max_stagnation: 20
+  species_elitism: 2
+  elitism: 1
+  population_elitism: 1.0
+  survival_threshold: 0.2
+  min_species_size: 2
+engine:
+  backend: auto
+  workers: 1
+  address: null
+  timeout: null
+checkpoints:
+  keep: 10
+  keep_every: null
+page: false
+comparators: {}
+sweep: {}
