@@ -10,7 +10,7 @@ import numpy as np
 
 from neuroevo.storage.files import refuse_newer
 
-VERSION = 4
+VERSION = 5
 STATE = "state.json"
 ARRAY = "$array"
 """In the JSON, an object with this key stands for the array in the file that it names."""

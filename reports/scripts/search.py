@@ -36,7 +36,7 @@ CHAMPIONS = ("pong", "intercept")
 PARTS = {
     "hidden nodes": {"grow": 0},
     "decay": {"decay": 0},
-    "widened steps": {"least_step": 0.001},
+    "least steps": {"least_step": 0.001},
     "mirrored steps": {"mirrored": False},
     "pruning": {"prune": 0},
 }

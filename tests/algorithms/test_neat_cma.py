@@ -6,6 +6,7 @@ from scipy import linalg
 
 import neuroevo
 from neuroevo.algorithms.contract import Scores
+from neuroevo.algorithms.neat_cma.decay import decay_factor
 from neuroevo.algorithms.neat_cma.plan import Plan
 from neuroevo.algorithms.neat_cma.starts import Starts
 from neuroevo.algorithms.neat_cma.step_limits import limited_steps
@@ -73,26 +74,71 @@ def chance(seed):
 
 
 LINEAR = {"hidden": 0, "grow": 0, "biases": False}
+NOISY = Plan(luck=0.9, overall_luck=0.9, episodes_each=8, generations=500)
+
+
+def settled_steps(plan, first, weights=3):
+    scales = np.full(weights, first)
+    for _ in range(200):
+        scales = limited_steps(scales, spread=0.1, least_step=None, plan=plan, is_plateau=False)
+    return scales
 
 
 @pytest.mark.parametrize(
     ("plan", "first", "last"),
     [
-        (Plan(luck=0.9), 0.01, 0.16),
+        (NOISY, 0.01, 0.16),
+        (replace(NOISY, episodes_each=1), 0.01, 0.01),
+        (replace(NOISY, episodes_each=1, generations=100), 0.01, 0.16),
+        (replace(NOISY, luck=0.7, episodes_each=100), 0.01, 0.01),
         (Plan(luck=0.1), 0.01, 0.01),
         (Plan(luck=0.1), 5.0, 0.2),
-        (Plan(luck=0.9, progress=1.0), 0.01, 0.048),
+        (replace(NOISY, progress=1.0), 0.01, 0.048),
         (Plan(luck=0.1, progress=1.0), 5.0, 0.06),
-        (Plan(luck=0.9, progress=0.1, affordable=2e6), 0.01, 0.4),
-        (Plan(luck=0.9, progress=1.0, affordable=2e6), 0.01, 0.12),
-        (Plan(luck=1.0, progress=0.1, affordable=4e5), 0.01, 0.16),
+        (replace(NOISY, progress=0.1, affordable=2e6), 0.01, 0.4),
+        (replace(NOISY, progress=0.1, affordable=2e6, overall_luck=0.6), 0.01, 0.16),
+        (replace(NOISY, progress=1.0, affordable=2e6), 0.01, 0.12),
+        (replace(NOISY, progress=0.1, affordable=4e5), 0.01, 0.16),
     ],
 )
 def test_steps_are_widened_under_much_luck_and_let_down_at_the_end_of_a_budget(plan, first, last):
-    scales = np.full(3, first)
-    for _ in range(200):
-        scales = limited_steps(scales, spread=0.1, least_step=None, plan=plan, is_plateau=False)
-    assert scales == pytest.approx(last)
+    assert settled_steps(plan, first) == pytest.approx(last)
+
+
+@pytest.mark.parametrize(
+    ("plan", "weights", "least"),
+    [
+        (Plan(luck=0.1, progress=0.2), 50, 0.03),
+        (Plan(luck=0.1, progress=0.2), 400, 0.015),
+        (Plan(luck=0.1, progress=1.0), 50, 0.009),
+        (Plan(luck=1e-30, progress=0.2), 50, 0.001),
+        (Plan(luck=0.1), 50, 0.001),
+    ],
+)
+def test_steps_cannot_collapse_in_a_game_with_luck_until_its_budget_runs_out(plan, weights, least):
+    assert settled_steps(plan, 1e-6, weights) == pytest.approx(least)
+
+
+def test_the_plan_keeps_the_luck_of_the_whole_run_apart_from_recent_luck():
+    plan = Plan()
+    for luck in [0.2] * 300 + [0.8] * 300:
+        plan = plan.after(Scores(np.zeros(4), {}, np.ones(4, bool), luck=luck, episodes=6), may_be_bold=True)
+    assert (plan.overall_luck, plan.luck, plan.luck_of_one) == pytest.approx((0.5, 0.8, 0.96), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("plan", "width", "factor"),
+    [
+        (Plan(generations=500), 5, 1),
+        (replace(NOISY, episodes_each=1), 5, 3),
+        (replace(NOISY, episodes_each=1), 0.5, 1),
+        (NOISY, 5, 0.4),
+        (replace(NOISY, generations=50), 5, 3),
+        (replace(NOISY, episodes_each=1, progress=1.0), 5, 0.3),
+    ],
+)
+def test_decay_is_strong_only_on_wide_weights_that_the_scores_can_hold(plan, width, factor):
+    assert decay_factor(plan, width) == pytest.approx(factor)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +149,7 @@ def test_the_worse_half_moves_the_mean_only_where_a_large_budget_meets_much_luck
     def mean_after(order_of_worse_half):
         params = LINEAR | {"population": 8, "decay": 0, "bold": bold}
         search = algorithm_of("neat-cma", inputs=6, outputs=1, params=params)
-        search.plan = Plan(luck=luck)
+        search.plan = Plan(luck=luck, overall_luck=luck)
         fitness = np.array([8.0, 7, 6, 5, *order_of_worse_half])
         return told(search, lambda _: fitness, 1, luck=luck, progress=0.1, affordable=budget).strategy.mean
 
@@ -113,7 +159,7 @@ def test_the_worse_half_moves_the_mean_only_where_a_large_budget_meets_much_luck
 def test_decay_keeps_weights_from_growing_by_chance():
     def size_with(decay):
         search = algorithm_of("neat-cma", inputs=40, outputs=1, params=LINEAR | {"decay": decay})
-        return np.abs(told(search, chance(0), 500, luck=1.0).strategy.mean).mean()
+        return np.abs(told(search, chance(0), 500, luck=0.9).strategy.mean).mean()
 
     assert size_with(2) < size_with(0) / 2
 

@@ -3,7 +3,8 @@ import pytest
 
 import neuroevo
 from neuroevo.algorithms.neat_cma.algorithm import NeatCma
-from neuroevo.search.parts.episode_count import adapted_count, luck_in, luck_of_one
+from neuroevo.numerics.luck import luck_of_one
+from neuroevo.search.parts.episode_count import adapted_count, luck_in
 from tests.support import FEW, resumes_exactly, small
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from neuroevo.algorithms.contract import Algorithm, Scores, Setup
+from neuroevo.algorithms.neat_cma.decay import decay_factor
 from neuroevo.algorithms.neat_cma.plan import USUAL_POPULATION, Plan
 from neuroevo.algorithms.neat_cma.settings import NeatCmaSettings
 from neuroevo.algorithms.neat_cma.starts import Starts
@@ -149,7 +150,7 @@ class NeatCma(Algorithm):
         self.plan = self.plan.after(scores, self.params.bold)
         self.starts.note(scores.fitness)
         strategy = self.strategy
-        decay = self.params.decay * self.plan.decay_factor
+        decay = self.params.decay * decay_factor(self.plan, strategy.width / self.spread)
         strategy.update(self._z, scores.fitness, self.params.mirrored, self.plan.rate, decay, self.plan.boldness)
         strategy.mean = self._within_bounds(strategy.mean)
         is_plateau = bool(scores.fitness.min() == scores.fitness.max())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroevo.algorithms.contract import Scores
+from neuroevo.numerics.luck import luck_of_one
 
 USUAL_POPULATION = 32
 LEAST_POPULATION = 16
@@ -31,16 +32,10 @@ LAST_CEILING = 0.3
 """At the end of the budget, steps are at most this share of what they may be at first."""
 LAST_RATE = 0.2
 """At the end of the budget, the mean takes this share of its step if all is luck."""
-LAST_DECAY = 0.1
-"""At the end of the budget, decay has this share of its strength."""
 LUCK_RATE = 0.05
 """How quickly the mean luck follows the generations' luck."""
 
-MOST_DECAY = 3
-LUCK_FOR_MOST_DECAY = 0.3
-"""Under luck, the scores hold fewer weights in place, so decay is stronger."""
-
-BOLD_LUCK = (0.6, 0.8)
+BOLD_LUCK = (0.74, 0.82)
 BOLD_EPISODES = (500_000, 1_200_000)
 """Boldness rises from 0 to 1 over each of these ranges. The episodes pay for 6 to 12 a network in each generation."""
 MOST_WIDENING = 2.5
@@ -58,16 +53,30 @@ class Plan:
     luck: float = 0.0
     """The recent generations' mean luck."""
     may_be_bold: bool = True
+    generations: int = 0
+    episodes_each: float = 1.0
+    """The recent generations' mean number of episodes a network."""
+    overall_luck: float = 0.0
+    """The mean luck of all generations."""
 
     def after(self, scores: Scores, may_be_bold: bool) -> "Plan":
         """The plan once a further generation has been scored."""
+        generations = self.generations + 1
         return Plan(
             played=self.played + scores.episodes * len(scores.fitness),
             affordable=scores.affordable,
             progress=scores.progress,
             luck=self.luck + LUCK_RATE * (scores.luck - self.luck),
             may_be_bold=may_be_bold,
+            generations=generations,
+            episodes_each=self.episodes_each + LUCK_RATE * (scores.episodes - self.episodes_each),
+            overall_luck=self.overall_luck + (scores.luck - self.overall_luck) / generations,
         )
+
+    @property
+    def luck_of_one(self) -> float:
+        """What `luck` would be with one episode a network. It depends on the game and the steps, not the budget."""
+        return luck_of_one(self.luck, self.episodes_each)
 
     @property
     def episodes(self) -> float:
@@ -110,11 +119,12 @@ class Plan:
         """From 0 to 1. It is 1 where the budget pays for many episodes a network, and scores are still mostly luck.
 
         In such a generation the networks play much alike, and none fails badly. So the steps can be wider, and the
-        worse half shows which way is uphill as well as the better half does.
+        worse half shows which way is uphill as well as the better half does. It goes by the luck of the whole run,
+        because recent luck is also high near the top of a narrow peak, which wide steps would lose.
         """
         if not self.may_be_bold:
             return 0.0
-        by_luck = np.interp(self.luck, BOLD_LUCK, (0, 1))
+        by_luck = np.interp(self.overall_luck, BOLD_LUCK, (0, 1))
         by_budget = np.interp(self.affordable or 0, BOLD_EPISODES, (0, 1))
         return float(by_luck * by_budget)
 
@@ -124,18 +134,9 @@ class Plan:
         return 1 + (MOST_WIDENING - 1) * self.boldness
 
     @property
-    def decay_factor(self) -> float:
-        """What `decay` is multiplied by. It falls towards the end, since decay keeps the mean off the very top.
-
-        Decay also grows with the square of the steps. Bold ones are left out of that, or it would undo their gain.
-        """
-        by_luck = np.interp(self.luck, (0, LUCK_FOR_MOST_DECAY), (1, MOST_DECAY))
-        return float(by_luck * LAST_DECAY**self._annealed / self.widening**2)
-
-    @property
     def ceiling(self) -> float:
         """The share of the largest step that is allowed now. Large steps find a good region, and small ones its top."""
-        return float(LAST_CEILING**self._annealed)
+        return float(LAST_CEILING**self.annealed)
 
     @property
     def rate(self) -> float:
@@ -143,9 +144,9 @@ class Plan:
 
         It falls later than the ceiling, since a search that is still climbing needs its whole steps.
         """
-        return float(LAST_RATE ** (self._annealed**2 * self.luck))
+        return float(LAST_RATE ** (self.annealed**2 * self.luck))
 
     @property
-    def _annealed(self) -> float:
+    def annealed(self) -> float:
         """0 until the annealing starts, and 1 at the end of the budget."""
         return max((self.progress or 0) - START_OF_ANNEALING, 0) / (1 - START_OF_ANNEALING)

@@ -15,7 +15,7 @@ class NeatCmaSettings(Settings):
     wanted_generations: ClassVar[int] = 1500
     """More generations help it more than more episodes do, since its mean averages luck out over them."""
     keys_that_need_a_budget: ClassVar[tuple[str, ...]] = ("bold",)
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
 
     population: Annotated[int | None, FromConfig()] = Field(None, ge=4, le=100_000)
     """Networks per generation. By default 16 to 128, by the budget, or 32 with neither a budget nor luck."""
@@ -23,7 +23,8 @@ class NeatCmaSettings(Settings):
     """The size of the first steps. Later ones are at most twice as large, or five times in a very noisy game. By
     default 0.1, with smaller first steps where there are many weights."""
     least_step: float | None = added(gt=0, le=1000)
-    """Steps never get smaller. By default, a hundredth of the spread."""
+    """Steps never get smaller. By default a hundredth of the spread, or up to three tenths in a game with luck and
+    a budget."""
     grow: int | None = Field(None, ge=0, le=100)
     """The hidden nodes that each change of the topology adds. By default, as many as the budget can train."""
     prune: float | None = Field(None, ge=0, le=100)
@@ -32,8 +33,8 @@ class NeatCmaSettings(Settings):
     hidden: int | None = Field(None, ge=0, le=1000)
     """The hidden nodes to start with. By default, most of those that the budget can train."""
     decay: float = added(0.5, ge=0, le=10)
-    """Chance makes weights grow until nodes saturate. This share of that growth is taken back, and up to three
-    times as much in a game with luck."""
+    """Chance makes weights grow until nodes saturate. This share of that growth is taken back. In a game with
+    luck it is up to three times as much, but less where an episode is nearly all luck."""
     bold: bool = added(True)
     """`false` keeps the usual steps and update in a very noisy game with a large budget."""
     biases: Annotated[bool, IN_STATE] = True

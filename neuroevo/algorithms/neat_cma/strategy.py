@@ -80,6 +80,11 @@ class Strategy:
         root = np.eye(len(mean)) if len(mean) <= MOST_CORRELATED else None
         return cls(mean, scales, root, path=np.zeros(len(mean)))
 
+    @property
+    def width(self) -> float:
+        """The mean size of a sample's weights."""
+        return float(np.hypot(self.mean, self.scales).mean())
+
     def draw(self, count: int, mirrored: bool, rng: np.random.Generator) -> Floats:
         """Draws z, as [sample, weight].
 
@@ -136,8 +141,7 @@ class Strategy:
         this slope by half the variance of the wandering would just stop that growth, as in Langevin dynamics. The
         slope is small in the directions where the scores have made the steps small, so it spares what matters.
         """
-        sizes = np.hypot(self.mean, self.scales)
-        slope = self.mean / sizes / sizes.mean()
+        slope = self.mean / np.hypot(self.mean, self.scales) / self.width
         in_scales: Floats = self.scales * slope
         return in_scales if self.root is None else in_scales @ self.root
 

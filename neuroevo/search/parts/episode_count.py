@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from neuroevo.numerics.arrays import LANES, Floats
+from neuroevo.numerics.luck import luck_of_one
 from neuroevo.search.parts.part import Part, PartSetup
 from neuroevo.search.rollout import Episodes, Played, Rollout
 
@@ -125,11 +126,6 @@ def luck_in(fitness: Floats, contenders: float = 1) -> float | None:
     residuals = table - table.mean(axis=1, keepdims=True) - table.mean(axis=0) + table.mean()
     variance_of_luck = np.sum(residuals**2) / ((genomes - 1) * (episodes - 1)) / episodes
     return min(float(variance_of_luck / variance_of_means), 1)
-
-
-def luck_of_one(luck: float, episodes: int) -> float:
-    """The luck of a single episode, from that of the mean of several. Its variance is so many times as large."""
-    return episodes * luck / (episodes * luck + 1 - luck)
 
 
 def adapted_count(count: float, luck: float, played_each: float) -> float:
