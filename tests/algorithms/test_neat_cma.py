@@ -156,6 +156,30 @@ def test_the_worse_half_moves_the_mean_only_where_a_large_budget_meets_much_luck
     assert np.allclose(mean_after([1, 2, 3, 4]), mean_after([4, 3, 2, 1])) != is_repelled
 
 
+@pytest.mark.parametrize(("budget", "is_reliable"), [(20_000, True), (1_000_000, False)])
+def test_with_a_small_budget_the_mean_follows_the_expected_score_and_not_the_better_half(budget, is_reliable):
+    rng = np.random.default_rng(0)
+
+    def race(weights):
+        """Full haste scores 3% more if it arrives, but fails in 30% of the episodes."""
+        haste = np.clip(0.5 + weights[:, 0] / 4, 0, 1)
+        arrives = rng.random(len(haste)) > 0.3 * haste
+        return arrives * (1 + 0.03 * haste)
+
+    search = algorithm_of("neat-cma", inputs=2, outputs=1, params=LINEAR | {"population": 32})
+    told(search, race, 200, luck=0.6, progress=0.1, affordable=budget)
+    assert (search.favourite().links["weight"][0] < 0) == is_reliable
+
+
+@pytest.mark.parametrize("fitness", [[3.0] * 4, [0.0] * 4, [-1e308, 1e308, 1e308, 0.0]])
+def test_a_proportional_update_stays_put_on_a_plateau_and_finite_on_huge_scores(fitness):
+    strategy = Strategy.around(np.zeros(3), np.ones(3))
+    z = strategy.draw(4, mirrored=False, rng=np.random.default_rng(0))
+    strategy.update(z, np.array(fitness), mirrored=False, proportionality=1.0)
+    assert np.isfinite(strategy.mean).all()
+    assert np.allclose(strategy.mean, 0) == (min(fitness) == max(fitness))
+
+
 def test_decay_keeps_weights_from_growing_by_chance():
     def size_with(decay):
         search = algorithm_of("neat-cma", inputs=40, outputs=1, params=LINEAR | {"decay": decay})

@@ -151,7 +151,15 @@ class NeatCma(Algorithm):
         self.starts.note(scores.fitness)
         strategy = self.strategy
         decay = self.params.decay * decay_factor(self.plan, strategy.width / self.spread)
-        strategy.update(self._z, scores.fitness, self.params.mirrored, self.plan.rate, decay, self.plan.boldness)
+        strategy.update(
+            self._z,
+            scores.fitness,
+            self.params.mirrored,
+            rate=self.plan.rate,
+            decay=decay,
+            repulsion=self.plan.boldness,
+            proportionality=self.plan.proportionality,
+        )
         strategy.mean = self._within_bounds(strategy.mean)
         is_plateau = bool(scores.fitness.min() == scores.fitness.max())
         strategy.scales = limited_steps(strategy.scales, self.spread, self.params.least_step, self.plan, is_plateau)

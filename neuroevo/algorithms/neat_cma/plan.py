@@ -41,6 +41,11 @@ BOLD_EPISODES = (500_000, 1_200_000)
 MOST_WIDENING = 2.5
 """A bold search takes steps that are so many times as large."""
 
+PROPORTIONAL_LUCK = (0.1, 0.4)
+PROPORTIONAL_EPISODES = (120_000, 250_000)
+"""The update becomes proportional as luck rises over the first range, and ceases to be as the budget rises over the
+second. Those episodes pay for 2 to 4 a network in each generation."""
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -126,6 +131,19 @@ class Plan:
             return 0.0
         by_luck = np.interp(self.overall_luck, BOLD_LUCK, (0, 1))
         by_budget = np.interp(self.affordable or 0, BOLD_EPISODES, (0, 1))
+        return float(by_luck * by_budget)
+
+    @property
+    def proportionality(self) -> float:
+        """From 0 to 1: how far the mean follows the scores themselves, and not their ranks.
+
+        With an episode or two a network, the better half is simply those that did not fail this time. Once half of the
+        episodes succeed, ranks would therefore reward only speed, and never reliability.
+        """
+        if self.affordable is None:
+            return 0.0
+        by_luck = np.interp(self.luck, PROPORTIONAL_LUCK, (0, 1))
+        by_budget = np.interp(self.affordable, PROPORTIONAL_EPISODES, (1, 0))
         return float(by_luck * by_budget)
 
     @property

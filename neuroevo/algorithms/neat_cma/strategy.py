@@ -38,6 +38,14 @@ def _recombination_weights(fitness: Floats) -> tuple[Floats, float]:
     return by_group[groups], parents
 
 
+def _proportional_weights(fitness: Floats) -> Floats:
+    """Weights that follow each score's distance from the mean. Their squares add up to 1, or on a plateau to 0."""
+    scores = fitness / max(np.abs(fitness).max(), TINY)  # Huge scores would overflow when squared.
+    centred = scores - scores.mean()
+    weights: Floats = centred / max(float(np.linalg.norm(centred)), TINY)
+    return weights
+
+
 def _net_of_mirrors(weights: Floats) -> Floats:
     """The weight of each independent draw, which is its own less that of its mirror image."""
     half = (len(weights) + 1) // 2
@@ -101,7 +109,14 @@ class Strategy:
         return self.scales * correlated
 
     def update(
-        self, z: Floats, fitness: Floats, mirrored: bool, rate: float = 1.0, decay: float = 0.0, repulsion: float = 0.0
+        self,
+        z: Floats,
+        fitness: Floats,
+        mirrored: bool,
+        rate: float = 1.0,
+        decay: float = 0.0,
+        repulsion: float = 0.0,
+        proportionality: float = 0.0,
     ) -> None:
         """Learns from the fitness of the samples with these z. With the defaults, it is the paper's update.
 
@@ -110,9 +125,13 @@ class Strategy:
             decay: How much of the growth that chance gives the weights is taken back. See `_slope_of_prior`.
             repulsion: How much the worse half pushes the mean away, from 0 to 1, beside the pull of the better half.
                 That makes the most of noisy scores, but keeps the mean off a peak that lies beside a cliff.
+            proportionality: How far the mean follows the scores themselves instead of their ranks, from 0 to 1.
         """
         weights, parents = _recombination_weights(fitness)
         mean_weights = self.mean_weights(weights, repulsion)
+        if proportionality:
+            proportional = _proportional_weights(fitness) / math.sqrt(parents)
+            mean_weights = mean_weights + proportionality * (proportional - mean_weights)
         independent_weights = _net_of_mirrors(mean_weights) if mirrored else mean_weights
         mean_step = mean_weights @ z
         variance_by_chance = float(independent_weights @ independent_weights)
