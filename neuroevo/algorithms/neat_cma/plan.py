@@ -35,7 +35,7 @@ LAST_RATE = 0.2
 LUCK_RATE = 0.05
 """How quickly the mean luck follows the generations' luck."""
 
-BOLD_LUCK = (0.74, 0.82)
+BOLD_LUCK = (0.6, 0.72)
 BOLD_EPISODES = (500_000, 1_200_000)
 """Boldness rises from 0 to 1 over each of these ranges. The episodes pay for 6 to 12 a network in each generation."""
 MOST_WIDENING = 2.5
