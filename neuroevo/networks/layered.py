@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 CACHED_BYTES = 600_000
 """The most bytes of weights in use at once. More would fall out of a core's level 2 cache."""
-FEW_WEIGHTS = 200
-FEW_EPISODES = 4 * LANES
+FEW_WEIGHTS = 1500
+FEW_EPISODES = 5 * LANES
 MOST_MIXED_BLOCKS = 6
 
 
@@ -37,7 +37,11 @@ def parameter_count(sizes: Sequence[int]) -> int:
 
 
 def dense_layout(weights: int, episodes: int, single: bool) -> tuple[bool, int]:
-    """Mixes lanes for few episodes or few weights. Mixed lanes are always full, but load a row for each weight."""
+    """Returns whether different networks share the lanes, and how many blocks of lanes are played at once.
+
+    Mixed lanes stay full, while one network's empty out as its episodes end. But they load a row for each weight. So
+    they pay where episodes are few, unless the network is large.
+    """
     lanes = 2 * LANES if single else LANES
     mixed = 2 * episodes < lanes or (weights < FEW_WEIGHTS and episodes < FEW_EPISODES)
     if not mixed:
