@@ -206,6 +206,16 @@ def test_a_larger_budget_gets_more_networks_and_larger_ones():
     assert (len(small.topology.nodes), len(large.topology.nodes)) == (2, 11)
 
 
+@pytest.mark.parametrize(
+    ("luck", "budget", "population"),
+    [(0.8, 5e6, 96), (0.8, 21e6, 396), (0.8, 1e10, 1024), (0.0, 21e6, 128)],
+)
+def test_with_luck_a_huge_budget_buys_networks_instead_of_episodes(luck, budget, population):
+    search = algorithm_of("neat-cma", inputs=2, outputs=1, params=LINEAR)
+    told(search, chance(0), 2, luck=luck, progress=0.001, affordable=budget)
+    assert search.ask().size == population
+
+
 @pytest.mark.parametrize(("progress", "step", "is_pruned"), [(0.7, 0.01, True), (0.55, 0.01, False), (0.7, 0.1, False)])
 def test_pruning_waits_for_the_end_of_the_budget_and_for_fine_steps(progress, step, is_pruned):
     wanted = np.array([1, 0, 1, 0, 0])

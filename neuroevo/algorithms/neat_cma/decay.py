@@ -4,9 +4,8 @@ The strength is the share that is taken back of the growth that chance gives the
 unless the scores hold them in place. That keeps nodes from saturating, but it can also starve a search.
 """
 
-import numpy as np
-
 from neuroevo.algorithms.neat_cma.plan import Plan
+from neuroevo.algorithms.neat_cma.ramp import ramp
 
 # These two are multiples of the setting `decay`.
 STRONG = 3.0
@@ -30,13 +29,8 @@ def decay_factor(plan: Plan, width: float) -> float:
 
     It fades towards the end of a budget, since decay keeps the mean off the very top.
     """
-    strength = _share(plan.luck, LUCK_FOR_STRONG) * _share(width, WIDTHS_FOR_STRONG)
+    strength = ramp(plan.luck, LUCK_FOR_STRONG) * ramp(width, WIDTHS_FOR_STRONG)
     factor = 1 + strength * (STRONG - 1)
-    weakness = _share(plan.luck_of_one, LUCK_OF_ONE_FOR_WEAK) * _share(plan.generations, GENERATIONS_FOR_WEAK)
+    weakness = ramp(plan.luck_of_one, LUCK_OF_ONE_FOR_WEAK) * ramp(plan.generations, GENERATIONS_FOR_WEAK)
     factor += weakness * (WEAK - factor)
     return float(factor * LAST_SHARE**plan.annealed)
-
-
-def _share(value: float, span: tuple[float, float]) -> float:
-    """0 below the span, 1 above it, and rising evenly between."""
-    return float(np.interp(value, span, (0, 1)))

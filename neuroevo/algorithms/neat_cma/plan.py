@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroevo.algorithms.contract import Scores
+from neuroevo.algorithms.neat_cma.ramp import ramp
 from neuroevo.numerics.luck import luck_of_one
 
 USUAL_POPULATION = 32
@@ -13,6 +14,10 @@ LEAST_POPULATION = 16
 MOST_POPULATION = 128
 POPULATION_FACTOR = 2.0
 """Times the fourth root of the episodes: 16 networks for 4,000 episodes, and 64 for a million."""
+MOST_EPISODES_PER_PLACE = 53_000
+"""In a game with luck, each place in the population gets at most so many of the budget's episodes, which is about 32
+in each generation. More networks average out luck as well as more episodes do, and they also try more directions."""
+MOST_POPULATION_WITH_LUCK = 1024
 
 WEIGHTS_FACTOR = 0.1
 """Times the square root of the episodes: hidden nodes get 10 weights for 10,000 episodes, and 100 for a million."""
@@ -94,6 +99,9 @@ class Plan:
         if self.affordable is None and not self.luck:
             return USUAL_POPULATION
         wanted = float(np.clip(POPULATION_FACTOR * self.episodes**0.25, LEAST_POPULATION, MOST_POPULATION))
+        if self.luck and self.affordable:
+            places = min(self.affordable / MOST_EPISODES_PER_PLACE, MOST_POPULATION_WITH_LUCK)
+            wanted = max(wanted, places)
         return 4 * round(wanted / 4)
 
     @property
@@ -129,9 +137,7 @@ class Plan:
         """
         if not self.may_be_bold:
             return 0.0
-        by_luck = np.interp(self.overall_luck, BOLD_LUCK, (0, 1))
-        by_budget = np.interp(self.affordable or 0, BOLD_EPISODES, (0, 1))
-        return float(by_luck * by_budget)
+        return ramp(self.overall_luck, BOLD_LUCK) * ramp(self.affordable or 0, BOLD_EPISODES)
 
     @property
     def proportionality(self) -> float:
@@ -142,9 +148,9 @@ class Plan:
         """
         if self.affordable is None:
             return 0.0
-        by_luck = np.interp(self.luck, PROPORTIONAL_LUCK, (0, 1))
-        by_budget = np.interp(self.affordable, PROPORTIONAL_EPISODES, (1, 0))
-        return float(by_luck * by_budget)
+        by_luck = ramp(self.luck, PROPORTIONAL_LUCK)
+        by_budget = 1 - ramp(self.affordable, PROPORTIONAL_EPISODES)
+        return by_luck * by_budget
 
     @property
     def widening(self) -> float:

@@ -15,10 +15,11 @@ class NeatCmaSettings(Settings):
     wanted_generations: ClassVar[int] = 1500
     """More generations help it more than more episodes do, since its mean averages luck out over them."""
     keys_that_need_a_budget: ClassVar[tuple[str, ...]] = ("bold",)
-    revision: ClassVar[int] = 3
+    revision: ClassVar[int] = 4
 
     population: Annotated[int | None, FromConfig()] = Field(None, ge=4, le=100_000)
-    """Networks per generation. By default 16 to 128, by the budget, or 32 with neither a budget nor luck."""
+    """Networks per generation. By default 16 to 128, by the budget, or up to 1,024 in a game with luck. With
+    neither a budget nor luck, 32."""
     spread: float | None = Field(None, gt=0, le=1000)
     """The size of the first steps. Later ones are at most twice as large, or five times in a very noisy game. By
     default 0.1, with smaller first steps where there are many weights."""
