@@ -6,7 +6,9 @@ from importlib import import_module
 REPORTS = (
     "search",
     "policy_gradient",
+    "pong_ten_minutes",
     "results",
+    "slime_hour",
     "referee",
     "published",
     "pictures",
