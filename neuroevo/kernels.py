@@ -2,7 +2,19 @@
 
 from neuroevo.numerics.arrays import LANES, Floats
 from neuroevo.numerics.compiler import kernel
-from neuroevo.numerics.maths import any_lane, atan2, clip, closest_approach, exp, length, log, sin_cos, tanh, wrap
+from neuroevo.numerics.maths import (
+    any_lane,
+    atan2,
+    clip,
+    closest_approach,
+    exp,
+    length,
+    log,
+    sin_cos,
+    tanh,
+    without_lowest_bit,
+    wrap,
+)
 from neuroevo.numerics.records import Numbers, Record, Rows, lane, skip
 from neuroevo.numerics.rows import (
     Mask,
@@ -64,5 +76,6 @@ __all__ = [
     "tanh",
     "uniform",
     "where",
+    "without_lowest_bit",
     "wrap",
 ]

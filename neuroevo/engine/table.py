@@ -17,6 +17,7 @@ from neuroevo.engine.scripts import KernelPolicy
 from neuroevo.networks.controller import Controller, Layout, Policy
 from neuroevo.numerics.arrays import LANES, Floats, Ints
 from neuroevo.numerics.compiler import address_of, kernel
+from neuroevo.numerics.maths import without_lowest_bit
 from neuroevo.numerics.records import NUMBERS, ROWS, Numbers, Rows, as_rows, lane, skip
 from neuroevo.numerics.rows import Row, lane_bits, lane_numbers, least, lowest_bit, maximum, minimum
 from neuroevo.scenarios.contract import Scenario
@@ -116,7 +117,7 @@ def _nearest_row(boxes: Rows, rows: int, cell: Numbers, inputs: int) -> int:
             waiting = lane_bits(bounds == 0) if exact else lane_bits((bounds > 0) & (bounds * rows < best))
             while waiting:
                 index = lowest_bit(waiting)
-                waiting &= waiting - 1  # Clears that bit.
+                waiting = without_lowest_bit(waiting)
                 if bounds[index] * rows < best:
                     best = min(best, _scan(pages, group * LANES + index, rows, cell, inputs))
                 if best < rows:

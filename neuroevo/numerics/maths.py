@@ -62,6 +62,11 @@ def any_lane(mask: Mask) -> bool:
 
 
 @kernel
+def without_lowest_bit(bits: int) -> int:
+    return bits & (bits - 1)
+
+
+@kernel
 def clip(x: Row, low: Row, high: Row) -> Row:
     return minimum(maximum(x, low), high)
 

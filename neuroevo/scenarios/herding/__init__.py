@@ -11,6 +11,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 from neuroevo.kernels import CompiledScenario, EpisodeCounts, Floats, Settings, file_or_inline
 from neuroevo.scenarios.herding import drawing, field, rear, rules
 from neuroevo.scenarios.herding.course import SHIPPED, SIZE, Course, shipped_course
+from neuroevo.scenarios.herding.grid import grid_constants
 
 PROGRESS_REWARD = 1.0
 SPEED_REWARD = 0.1
@@ -123,7 +124,6 @@ class Herding(CompiledScenario):
             "feelers": self.params.feelers,
             "start": self.course.start,
             "pen": self.course.pen,
-            "fences": len(lengths),
             "fence_x": origins[0],
             "fence_y": origins[1],
             "fence_along_x": (ends[0] - origins[0]) / lengths,
@@ -134,6 +134,7 @@ class Herding(CompiledScenario):
             "waypoint_y": route[1:-1, 1],
             "way_left": way_left[1:],
             "route_length": max(way_left[0], 1.0),
+            **grid_constants(self.course),
         }
 
     def substrate(self) -> list[Floats] | None:

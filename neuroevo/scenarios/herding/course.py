@@ -13,6 +13,8 @@ SIZE = 300.0
 EDGE_LOW = 2.0
 EDGE_HIGH = 297.0
 """The boundary fence runs along these two values of x, and of y."""
+BOUNDARY_FENCES = 4
+"""The first of a course's segments are the boundary."""
 MAX_FENCES = 256
 MAX_WAYPOINTS = 64
 SHIPPED = (1, 2, 3)

@@ -2,8 +2,21 @@
 
 import math
 
-from neuroevo.kernels import Mask, Row, any_lane, atan2, kernel, length, maximum, multiply_add, where
-from neuroevo.scenarios.herding.field import SHEEP, TINY, Constants, State, crosses, from_fence
+from neuroevo.kernels import (
+    Mask,
+    Row,
+    any_lane,
+    atan2,
+    kernel,
+    length,
+    lowest_bit,
+    maximum,
+    multiply_add,
+    where,
+    without_lowest_bit,
+)
+from neuroevo.scenarios.herding.fences import fences_of, from_fence, groups_in_box, passes
+from neuroevo.scenarios.herding.field import SHEEP, TINY, Constants, State
 
 FEAR_DISTANCE = 140.0
 """A sheep's fear of the dog, which lies between 0 and 1, is a half at this distance."""
@@ -46,12 +59,10 @@ def move_flock(state: State, constants: Constants) -> None:
         others = maximum(state.flock - 1, 1.0)
         gather_x = where(state.flock > 1, (sum_x - state.flock * x) * (GATHERING / others), 0.0)
         gather_y = where(state.flock > 1, (sum_y - state.flock * y) * (GATHERING / others), 0.0)
-        push_x, push_y, first_near, last_near = _fence_push(constants, x, y)
+        push_x, push_y, blocking = _fence_push(constants, x, y, free)
         vx, vy = _new_velocity(state, sheep, gather_x, gather_y, push_x, push_y)
 
-        moves = free
-        for fence in range(first_near, last_near + 1):
-            moves &= ~crosses(constants, fence, x, y, LOOK_AHEAD * vx, LOOK_AHEAD * vy)
+        moves = passes(constants, blocking, x, y, LOOK_AHEAD * vx, LOOK_AHEAD * vy, free)
         state.vx[sheep] = where(free, vx, 0.0)
         state.vy[sheep] = where(free, vy, 0.0)
         move_x, move_y = where(moves, vx, 0.0), where(moves, vy, 0.0)
@@ -61,22 +72,24 @@ def move_flock(state: State, constants: Constants) -> None:
 
 
 @kernel
-def _fence_push(constants: Constants, x: Row, y: Row) -> tuple[Row, Row, int, int]:
-    """The push from fences, and the first and last fence that is near enough to block a move."""
+def _fence_push(constants: Constants, x: Row, y: Row, free: Mask) -> tuple[Row, Row, int]:
+    """The push from fences, and the groups of fences that are near enough to block a move."""
     push_x = push_y = 0.0
-    first_near = int(constants.fences)
-    last_near = -1
+    blocking = 0
     reach = LOOK_AHEAD * TOP_SPEED + 0.01
-    for fence in range(int(constants.fences)):
-        along, across = from_fence(constants, fence, x, y)
-        beyond_end = abs(along - constants.fence_length[fence] / 2) - constants.fence_length[fence] / 2
-        push = where((abs(across) < FENCE_SPACE) & (beyond_end <= 0), across, 0.0)
-        push_x = multiply_add(push, -constants.fence_along_y[fence], push_x)
-        push_y = multiply_add(push, constants.fence_along_x[fence], push_y)
-        if any_lane((abs(across) < reach) & (beyond_end < reach)):
-            first_near = min(first_near, fence)
-            last_near = fence
-    return FENCE_PUSH * push_x, FENCE_PUSH * push_y, first_near, last_near
+    groups = groups_in_box(constants, x - FENCE_SPACE, y - FENCE_SPACE, x + FENCE_SPACE, y + FENCE_SPACE, free)
+    while groups:
+        group = lowest_bit(groups)
+        groups = without_lowest_bit(groups)
+        for fence in fences_of(constants, group):
+            along, across = from_fence(constants, fence, x, y)
+            beyond_end = abs(along - constants.fence_length[fence] / 2) - constants.fence_length[fence] / 2
+            push = where((abs(across) < FENCE_SPACE) & (beyond_end <= 0), across, 0.0)
+            push_x = multiply_add(push, -constants.fence_along_y[fence], push_x)
+            push_y = multiply_add(push, constants.fence_along_x[fence], push_y)
+            may_block = any_lane(free & (abs(across) < reach) & (beyond_end < reach))
+            blocking |= int(may_block) << group
+    return FENCE_PUSH * push_x, FENCE_PUSH * push_y, blocking
 
 
 @kernel

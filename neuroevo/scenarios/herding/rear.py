@@ -5,8 +5,9 @@ When a fence splits the flock, its centre lies between the halves and describes 
 
 import math
 
-from neuroevo.kernels import Row, kernel, length, maximum, where
-from neuroevo.scenarios.herding.field import SHEEP, TINY, Constants, State, in_frame, sees
+from neuroevo.kernels import Mask, Row, any_lane, kernel, length, maximum, minimum, where
+from neuroevo.scenarios.herding.fences import groups_in_box, hidden_waypoints, inner_groups, passes, sees_waypoint
+from neuroevo.scenarios.herding.field import SHEEP, TINY, Constants, State, in_frame
 
 GROUP_RADIUS = 60.0
 SCALE = 100.0
@@ -38,11 +39,12 @@ def route_from(constants: Constants, x: Row, y: Row) -> tuple[Row, Row]:
     """The shortest way to the pen by a waypoint in sight, and that waypoint. Without one, the way is infinite."""
     way: Row = math.inf
     waypoint: Row = 0.0
+    hidden = hidden_waypoints(constants, x, y)
     for index in range(int(constants.waypoints)):
         to_x = constants.waypoint_x[index] - x
         to_y = constants.waypoint_y[index] - y
         by_this = length(to_x, to_y) + constants.way_left[index]
-        better = (by_this <= way + SAME_WAY) & sees(constants, x, y, to_x, to_y)
+        better = sees_waypoint(constants, index, x, y, hidden, by_this <= way + SAME_WAY)
         way = where(better, by_this, way)
         waypoint = where(better, index, waypoint)
     return way, waypoint
@@ -75,6 +77,27 @@ def _last_sheep(state: State) -> tuple[Row, Row]:
 
 
 @kernel
+def _is_near(state: State, sheep: int, last_x: Row, last_y: Row) -> Mask:
+    """Whether a sheep is free, and near enough to the last one to be in its group."""
+    gap_x, gap_y = state.x[sheep] - last_x, state.y[sheep] - last_y
+    return (state.free[sheep] != 0) & (gap_x * gap_x + gap_y * gap_y < GROUP_RADIUS**2)
+
+
+@kernel
+def _fences_among(state: State, constants: Constants, last_x: Row, last_y: Row) -> int:
+    """The groups of fences that may stand between the last sheep and those near it."""
+    left = right = last_x
+    top = bottom = last_y
+    for sheep in range(SHEEP):
+        near = _is_near(state, sheep, last_x, last_y)
+        x = where(near, state.x[sheep], last_x)
+        y = where(near, state.y[sheep], last_y)
+        left, right = minimum(left, x), maximum(right, x)
+        top, bottom = minimum(top, y), maximum(bottom, y)
+    return inner_groups(groups_in_box(constants, left, top, right, bottom, state.flock > 0))
+
+
+@kernel
 def _measure_vector(state: State, place: int, x: Row, y: Row) -> None:
     """Writes a vector into `state.rear`, as its parts along and across the group's way ahead."""
     state.rear[place], state.rear[place + 1] = in_frame(x, y, state.rear_ahead_x, state.rear_ahead_y)
@@ -85,12 +108,13 @@ def survey_rear(state: State, constants: Constants) -> None:
     """Finds the rear group, which is the last sheep and those near it that it sees, and fills in `state.rear`."""
     _update_one_way(state, constants)
     last_x, last_y = _last_sheep(state)
+    fences = _fences_among(state, constants, last_x, last_y)
 
     count = sum_x = sum_y = drift_x = drift_y = 0.0
     for sheep in range(SHEEP):
         gap_x, gap_y = state.x[sheep] - last_x, state.y[sheep] - last_y
-        near = gap_x * gap_x + gap_y * gap_y < GROUP_RADIUS**2
-        member = where(near & sees(constants, last_x, last_y, gap_x, gap_y), state.free[sheep], 0.0)
+        near = _is_near(state, sheep, last_x, last_y)
+        member = where(passes(constants, fences, last_x, last_y, gap_x, gap_y, near), 1.0, 0.0)
         count += member
         sum_x += member * gap_x
         sum_y += member * gap_y
@@ -113,9 +137,11 @@ def _look_ahead(state: State, constants: Constants, last_x: Row, last_y: Row) ->
 
     Where the group's centre sees no waypoint, the last sheep's is taken.
     """
-    way, centres_waypoint = route_from(constants, state.rear_x, state.rear_y)
-    _, last_sheeps_waypoint = route_from(constants, last_x, last_y)
-    waypoint = where(way < math.inf, centres_waypoint, last_sheeps_waypoint)
+    way, waypoint = route_from(constants, state.rear_x, state.rear_y)
+    sees_none = way == math.inf
+    if any_lane(sees_none):
+        _, last_sheeps_waypoint = route_from(constants, last_x, last_y)
+        waypoint = where(sees_none, last_sheeps_waypoint, waypoint)
 
     x = y = next_x = next_y = 0.0
     for index in range(int(constants.waypoints)):

@@ -22,15 +22,14 @@ from neuroevo.kernels import (
     wrap,
 )
 from neuroevo.scenarios.herding.course import SIZE
+from neuroevo.scenarios.herding.fences import clear_distance, hidden_waypoints, sees_waypoint
 from neuroevo.scenarios.herding.field import (
     REAR_MEASURES,
     SHEEP,
     TINY,
     Constants,
     State,
-    clear_distance,
     in_frame,
-    sees,
 )
 from neuroevo.scenarios.herding.flock import move_flock
 from neuroevo.scenarios.herding.rear import survey_rear
@@ -253,13 +252,15 @@ def _choose_waypoint(state: State, constants: Constants) -> None:
     current = state.waypoint
     farthest = -1.0
     to_x = to_y = 0.0
+    hidden = hidden_waypoints(constants, state.centre_x, state.centre_y)
     for index in range(int(constants.waypoints)):
         if not any_lane(current <= index):
             continue
         x = constants.waypoint_x[index] - state.centre_x
         y = constants.waypoint_y[index] - state.centre_y
         squared = x * x + y * y
-        better = (current <= index) & (squared > farthest) & sees(constants, state.centre_x, state.centre_y, x, y)
+        is_farther = (current <= index) & (squared > farthest)
+        better = sees_waypoint(constants, index, state.centre_x, state.centre_y, hidden, is_farther)
         farthest = where(better, squared, farthest)
         state.waypoint = where(better, index, state.waypoint)
         chosen = state.waypoint == index
@@ -277,11 +278,13 @@ def _progress(state: State, constants: Constants) -> Row:
     total = 0.0
     for sheep in range(SHEEP):
         left = state.free[sheep] * constants.route_length
+        hidden = hidden_waypoints(constants, state.x[sheep], state.y[sheep])
         for index in range(int(constants.waypoints)):
             x = constants.waypoint_x[index] - state.x[sheep]
             y = constants.waypoint_y[index] - state.y[sheep]
-            visible = sees(constants, state.x[sheep], state.y[sheep], x, y)
-            left = where(visible, minimum(left, length(x, y) + constants.way_left[index]), left)
+            by_this = length(x, y) + constants.way_left[index]
+            better = sees_waypoint(constants, index, state.x[sheep], state.y[sheep], hidden, by_this < left)
+            left = where(better, by_this, left)
         total += 1 - left / constants.route_length
     return total / SHEEP
 

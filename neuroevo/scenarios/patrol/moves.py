@@ -19,6 +19,7 @@ from neuroevo.kernels import (
     minimum,
     uniform,
     where,
+    without_lowest_bit,
 )
 from neuroevo.scenarios.patrol.grid import (
     FLAG,
@@ -193,16 +194,11 @@ def _best_cell(one: Numbers, agent: int, penalty: Row) -> int:
     tied = lane_bits(penalty <= best + TIE)  # A bit for each cell.
     if best >= -TIE:
         tied |= 1 << OWN_CELL
-    if _without_lowest_bit(tied):
+    if without_lowest_bit(tied):
         count = 0
         for cell in range(CELLS):
             count += (tied >> cell) & 1
         passed_over = int(count * chance(one, agent, CELL_DRAW))
         for _ in range(passed_over):
-            tied = _without_lowest_bit(tied)
+            tied = without_lowest_bit(tied)
     return int(lowest_bit(tied))
-
-
-@kernel
-def _without_lowest_bit(bits: int) -> int:
-    return bits & (bits - 1)
