@@ -11,7 +11,7 @@ from reports.scripts.runs import middle_champion, run_folders, seeds_of
 GROUPS: dict[str, dict[str, int]] = {
     "games": {"gunner": 3, "herding": 3, "herding-course-2": 3, "herding-course-3": 3, "boxes": 3},
     "matches": {"slime": 1, "slime-self-play": 3, "pong-duel": 3},
-    "gymnasium": {"lander": 3, "walker": 3, "hopper": 3, "cheetah": 3, "swimmer": 3},
+    "gymnasium": {"lander": 10, "walker": 3, "hopper": 10, "cheetah": 10, "swimmer": 3},
 }
 """The configs of each table, with their seeds."""
 CHAMPIONS = ("gunner",)
