@@ -14,5 +14,5 @@ scenarios:
         until: {generation: 100}
       - params: {max_episode_steps: 400}
         wrappers: {use: "gymnasium.wrappers:ClipReward", min_reward: -10}
-        until: {generation: 190}
+        until: {generation: 600}
       - {}
