@@ -29,6 +29,8 @@ from neuroevo.scenarios.contract import OneStepScenario
 JOBS_PER_WORKER = 24
 LONGEST_JOB_SECONDS = 1.0
 MAX_JOB_EPISODES = 1024
+LEAST_EPISODES_PER_LANE = 4
+"""In a job. Empty lanes cost as much time as full ones, and a job's last episodes leave some empty."""
 ANSWERS_PER_JOB = 100_000
 """In a one-step scenario. Smaller jobs would spend their time in numpy's calls, where threads wait on each other."""
 
@@ -119,13 +121,12 @@ class Engine:
             jobs = self._job_count(request, backend)
             episode_parts = max(math.ceil(jobs / controllers), math.ceil(episodes / MAX_JOB_EPISODES))
         controller_ranges = _ranges(controllers, jobs, unit=1)
-        at_once = getattr(request.scenario, "episodes_at_once", LANES) if request.in_machine_code else 1
-        episode_ranges = _ranges(episodes, episode_parts, unit=at_once)
+        episode_ranges = _ranges(episodes, episode_parts, unit=_episodes_at_once(request))
         return list(product(controller_ranges, episode_ranges))
 
     def _job_count(self, request: Request, backend: Backend) -> int:
         """Returns enough jobs to even out the workers' loads, each long enough to be worth sending."""
-        jobs = JOBS_PER_WORKER * backend.workers
+        jobs = _most_jobs_per_worker(request, backend.workers) * backend.workers
         if _kind_of(request) not in self._episode_seconds:
             return jobs
         seconds = self._episode_seconds[_kind_of(request)] * len(request.controllers) * len(request.seeds)
@@ -134,6 +135,22 @@ class Engine:
         if jobs > 1:
             jobs += -jobs % backend.workers  # Round up to the same number for every worker.
         return jobs
+
+
+def _episodes_at_once(request: Request) -> int:
+    if not request.in_machine_code:
+        return 1
+    return getattr(request.scenario, "episodes_at_once", LANES)
+
+
+def _most_jobs_per_worker(request: Request, workers: int) -> int:
+    """More jobs even out the loads, but each needs enough episodes to keep its lanes full."""
+    lanes = _episodes_at_once(request)
+    if lanes == 1 or not request.compiled:
+        return JOBS_PER_WORKER
+    episodes = len(request.controllers) * len(request.seeds)
+    full_jobs = episodes // (workers * lanes * LEAST_EPISODES_PER_LANE)
+    return min(max(full_jobs, 1), JOBS_PER_WORKER)
 
 
 def _kind_of(request: Request) -> tuple[object, ...]:
