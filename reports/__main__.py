@@ -6,7 +6,7 @@ from importlib import import_module
 REPORTS = (
     "search",
     "policy_gradient",
-    "pong_ten_minutes",
+    "ten_minutes",
     "results",
     "slime_hour",
     "referee",
