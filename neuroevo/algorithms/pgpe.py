@@ -15,7 +15,7 @@ from neuroevo.algorithms.contract import Algorithm, Scores, Setup
 from neuroevo.algorithms.weight_search import PopulationSetting, WeightSearch
 from neuroevo.numerics.arrays import Floats, Structs
 from neuroevo.settings.markers import IN_STATE, FromConfig
-from neuroevo.settings.model import Settings
+from neuroevo.settings.model import Settings, added
 
 Length = Annotated[float | None, Field(gt=0, le=1000)]
 """A distance in the space of all the weights."""
@@ -42,6 +42,9 @@ class Pgpe(WeightSearch):
         or, without that, 4.5."""
         max_speed: Length = None
         """The furthest that the centre moves in a generation. By default, a fifteenth of `radius`."""
+        last_speed: float | None = added(gt=0, le=1000)
+        """With a `budget`, the top speed falls from `max_speed` to this by the end, and `rate` falls in proportion.
+        By default neither changes."""
         rate: Length = None
         """The length of the push that each generation gives the centre. By default, half of `max_speed`."""
         momentum: float = Field(0.9, ge=0, lt=1)
@@ -50,6 +53,7 @@ class Pgpe(WeightSearch):
         """The learning rate of each weight's standard deviation. 0 keeps them as they start."""
 
         scenario_defaults: ClassVar[Mapping[str, Any]] = {"episodes": "auto"}
+        keys_that_need_a_budget: ClassVar[tuple[str, ...]] = ("last_speed",)
 
     def __init__(self, params: Settings, setup: Setup) -> None:
         super().__init__(params, setup)
@@ -115,22 +119,29 @@ class Pgpe(WeightSearch):
         centre_gradient = (plus - minus) / 2 @ offsets / pairs
         deviation_gradient = (plus + minus) / 2 @ (offsets**2 - self.deviations**2) / self.deviations / pairs
 
-        self._accelerate(centre_gradient)
+        self._accelerate(centre_gradient, self._share_of_speed(scores.progress))
         self.centre = self.within_bounds(self.centre + self.velocity)
         most_change = MOST_DEVIATION_CHANGE * self.deviations
         change = np.clip(self.params.deviation_rate * deviation_gradient, -most_change, most_change)
         self.deviations = self.deviations + change
 
-    def _accelerate(self, gradient: Floats) -> None:
+    def _share_of_speed(self, progress: float | None) -> float:
+        """How much of the first speed is left. Each equal part of the budget changes it by the same factor."""
+        if self.params.last_speed is None or progress is None:
+            return 1.0
+        return float((self.params.last_speed / self._max_speed) ** progress)
+
+    def _accelerate(self, gradient: Floats, share_of_speed: float) -> None:
         """ClipUp: only the gradient's direction counts, and the speed has a limit."""
+        top_speed = share_of_speed * self._max_speed
         velocity = self.params.momentum * self.velocity
         steepness = np.linalg.norm(gradient)
         if steepness:
             rate = self.params.rate or RATE_PER_SPEED * self._max_speed
-            velocity += rate * gradient / steepness
+            velocity += share_of_speed * rate * gradient / steepness
         speed = np.linalg.norm(velocity)
-        if speed > self._max_speed:
-            velocity *= self._max_speed / speed
+        if speed > top_speed:
+            velocity *= top_speed / speed
         self.velocity = velocity
 
     def favourite(self) -> Floats:

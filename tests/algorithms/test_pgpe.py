@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import neuroevo
-from tests.support import algorithm_of, tell
+from tests.support import algorithm_of, resumes_exactly, small, statistic, tell
 
 
 def reference_step(centre, deviations, velocity, pairs, max_speed):
@@ -50,6 +50,43 @@ def test_its_defaults_descend_a_sphere_of_a_thousand_weights():
     for _ in range(300):
         search.tell(-((search.ask().weights - goal) ** 2).sum(axis=1))
     assert np.linalg.norm(search.ask().weights.mean(axis=0) - goal) < 0.15 * np.linalg.norm(goal)
+
+
+def distance_after_a_budget(**params):
+    goal = np.random.default_rng(0).normal(size=20)
+    search = neuroevo.Search(dimensions=20, algorithm={"use": "pgpe", "max_speed": 0.3, **params}, budget=9600)
+    while search.progress < 1:
+        search.tell(-np.abs(search.ask().weights - goal).sum(axis=1))
+    return np.linalg.norm(search.ask().weights.mean(axis=0) - goal)
+
+
+def test_a_low_last_speed_settles_on_the_optimum_that_a_constant_speed_circles():
+    assert distance_after_a_budget(last_speed=0.003) < 0.1 * distance_after_a_budget()
+
+
+@pytest.mark.parametrize("rate", [None, 0.1])
+def test_the_top_speed_and_the_push_fall_by_equal_factors_over_the_budget(rate):
+    """On a slope, full momentum reaches the top speed. Without momentum, the speed is that of one push."""
+    speeds = {}
+    for momentum in (0.99, 0):
+        params = {"population": 100, "max_speed": 0.4, "last_speed": 0.004, "rate": rate, "momentum": momentum}
+        search = neuroevo.Search(dimensions=2, algorithm={"use": "pgpe", **params}, budget=2000)
+        centres = [search.ask().weights.mean(axis=0)]
+        while search.progress < 1:
+            search.tell(search.ask().weights[:, 0])
+            centres.append(search.ask().weights.mean(axis=0))
+        speeds[momentum] = np.linalg.norm(np.diff(centres, axis=0), axis=1)
+    halfway_and_last = [9, 19]
+    assert speeds[0.99][halfway_and_last] == pytest.approx([0.04, 0.004])
+    assert speeds[0][halfway_and_last] == pytest.approx((rate or 0.2) * np.array([0.1, 0.01]))
+
+
+def test_a_run_slows_down_and_resumes_exactly():
+    algorithm = {"use": "pgpe", "max_speed": 0.3, "last_speed": 0.003}
+    run = resumes_exactly(small("intercept", algorithm=algorithm, generations=100, budget=2000))
+    speeds = statistic(run, "speed")
+    assert speeds[0] > 0.1
+    assert speeds[-1] < 0.005
 
 
 def test_equal_scores_move_nothing():
