@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from neuroevo.config.raw_config import read_config
 from neuroevo.reporting.sweep import Sweep
 from neuroevo.reporting.tables import number
 from neuroevo.storage.saved_controller import read_controller
@@ -43,6 +44,9 @@ PARTS = {
 ABLATION_BUDGETS = {"gunner": 1_000_000, "pong": 300_000, "patrol": 40_000}
 ABLATION_SEEDS = 3
 SEEDS_WITHOUT_BOLDNESS = 5
+LONG_SEEDS = 3
+LAST_SPEED = 0.03
+"""A tenth of the top speed that `pgpe` has by default."""
 
 
 def _config(task: str, algorithm: Any, budget: int) -> dict[str, Any]:
@@ -98,6 +102,16 @@ def _comparison() -> None:
     publish("search", "details", markdown(("task", "method", "median (range)", "against neat-cma", "weights"), details))
 
 
+def slowing_down(task: str) -> Sweep:
+    algorithm = RIVALS["pgpe"] | {"layers": TASKS[task].layers, "last_speed": LAST_SPEED}
+    return seeds_of("search", f"{task}-slowing-pgpe", _config(task, algorithm, TASKS[task].budget), SEEDS["pgpe"])
+
+
+def _slowing() -> None:
+    rows = [[task, spread(headlines(slowing_down(task).rows))] for task in TASKS]
+    publish("search", "slowing", markdown(("task", f"`pgpe` with `last_speed: {LAST_SPEED}`: median (range)"), rows))
+
+
 def ablated(task: str, part: str) -> Sweep:
     config = _config(task, {"use": "neat-cma", **PARTS.get(part, {})}, ABLATION_BUDGETS[task])
     return seeds_of("search", f"{task}-without-{part.replace(' ', '-')}", config, ABLATION_SEEDS)
@@ -124,7 +138,19 @@ def _boldness() -> None:
     publish("search", "boldness", markdown(("neat-cma with", "points won: median (range)", "seeds"), rows))
 
 
+def long_without_boldness() -> Sweep:
+    config = read_config("pong-long").data | {"algorithm": {"use": "neat-cma", "bold": False}, "comparators": []}
+    return seeds_of("search", "pong-long-without-boldness", config, LONG_SEEDS)
+
+
+def _long_boldness() -> None:
+    row = ["300 seconds", spread(headlines(long_without_boldness().rows))]
+    publish("search", "long-boldness", markdown(("`bold: false` gets", "points won: median (range)"), [row]))
+
+
 def make() -> None:
     _comparison()
+    _slowing()
     _ablation()
     _boldness()
+    _long_boldness()
