@@ -103,7 +103,7 @@ def test_a_fault_ends_the_run_with_its_cause_and_a_usable_checkpoint(name, engin
 def test_workers_logs_reach_the_run_log(method):
     config = write_config(small(sample("Logs"), generations=2))
     code = f"import multiprocessing, neuroevo; multiprocessing.set_start_method('{method}');"
-    code += f"neuroevo.run('{config}', out='{method}')"
+    code += f"neuroevo.run('{config}', out='{method}', workers=2)"
     subprocess.run([sys.executable, "-c", code], check=True)
     assert re.search(rf"INFO {method.title()}Process-\d baa from a worker", Path(method, "run.log").read_text())
     assert promised(method) == promised(neuroevo.run(config, settings={"engine.backend": "threads"}).folder)
