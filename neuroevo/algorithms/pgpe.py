@@ -42,7 +42,7 @@ class Pgpe(WeightSearch):
         or, without that, 4.5."""
         max_speed: Length = None
         """The furthest that the centre moves in a generation. By default, a fifteenth of `radius`."""
-        last_speed: float | None = added(gt=0, le=1000)
+        last_speed: Length = added()
         """With a `budget`, the top speed falls from `max_speed` to this by the end, and `rate` falls in proportion.
         By default neither changes."""
         rate: Length = None

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neuroevo.config.raw_config import read_config
 from neuroevo.reporting.sweep import Sweep
 from neuroevo.reporting.tables import number
 from neuroevo.storage.saved_controller import read_controller
@@ -139,8 +138,8 @@ def _boldness() -> None:
 
 
 def long_without_boldness() -> Sweep:
-    config = read_config("pong-long").data | {"algorithm": {"use": "neat-cma", "bold": False}, "comparators": []}
-    return seeds_of("search", "pong-long-without-boldness", config, LONG_SEEDS)
+    settings = {"algorithm.bold": False, "comparators": []}
+    return seeds_of("search", "pong-long-without-boldness", "pong-long", LONG_SEEDS, settings)
 
 
 def _long_boldness() -> None:
